@@ -1,0 +1,138 @@
+#include "mpi/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+
+typedef struct shoal_holding {
+    struct shoal_holding *older;
+    void *memory;
+    size_t bytes;
+    void *mapping; /* NULL for heap memory */
+    size_t mapped_bytes;
+    void (*close)(void *item);
+} shoal_holding;
+
+static void let_go(shoal_holding *holding) {
+    if (holding->close)
+        holding->close(holding->memory);
+    if (holding->mapping)
+        munmap(holding->mapping, holding->mapped_bytes);
+    else
+        free(holding->memory);
+}
+
+static void *hold(shoal_arena *arena, shoal_holding holding) {
+    shoal_holding *kept = holding.memory ? malloc(sizeof *kept) : NULL;
+    if (!kept) {
+        let_go(&holding);
+        return NULL;
+    }
+    *kept = holding;
+    kept->older = arena->newest;
+    arena->newest = kept;
+    return kept->memory;
+}
+
+/* A first touch of small pages costs more than reading a file into them. */
+static shoal_holding huge_pages(size_t bytes) {
+    const size_t span = (bytes / HUGE_PAGE + 2) * HUGE_PAGE;
+    char *mapping = mmap(NULL, span, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        return (shoal_holding){0};
+    char *aligned = mapping + -(uintptr_t)mapping % HUGE_PAGE;
+    madvise(aligned, span - HUGE_PAGE, MADV_HUGEPAGE);
+    return (shoal_holding){
+        .memory = aligned, .bytes = bytes, .mapping = mapping, .mapped_bytes = span};
+}
+
+static shoal_holding heap(size_t bytes) {
+    void *memory = NULL;
+    if (posix_memalign(&memory, ALIGNMENT, bytes ? bytes : 1) != 0)
+        return (shoal_holding){0};
+    return (shoal_holding){.memory = memset(memory, 0, bytes), .bytes = bytes};
+}
+
+void *shoal_allocate(shoal_arena *arena, int64_t count, size_t size) {
+    ptrdiff_t bytes = 0;
+    void *memory = NULL;
+    if (count >= 0 && !__builtin_mul_overflow(count, size, &bytes))
+        memory = hold(arena, bytes >= HUGE_PAGE ? huge_pages((size_t)bytes) : heap((size_t)bytes));
+    if (!memory)
+        shoal_fail(arena->world, "out of memory: rank %d needs %.0f MiB more", arena->world->rank,
+                   (double)count * (double)size / (1 << 20));
+    return memory;
+}
+
+static shoal_holding **link_to(shoal_arena *arena, const void *memory) {
+    shoal_holding **link = &arena->newest;
+    while ((*link)->memory != memory)
+        link = &(*link)->older;
+    return link;
+}
+
+static void unlink_and_let_go(shoal_holding **link) {
+    shoal_holding *holding = *link;
+    *link = holding->older;
+    let_go(holding);
+    free(holding);
+}
+
+void *shoal_resize(shoal_arena *arena, void *memory, int64_t count, size_t size) {
+    void *moved = shoal_allocate(arena, count, size);
+    if (moved && memory) {
+        shoal_holding **link = link_to(arena, memory);
+        const size_t bytes = (size_t)count * size;
+        memcpy(moved, memory, bytes < (*link)->bytes ? bytes : (*link)->bytes);
+        unlink_and_let_go(link);
+    }
+    return moved;
+}
+
+const char *shoal_format(shoal_arena *arena, const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length >= 0 && hold(arena, (shoal_holding){.memory = text, .bytes = (size_t)length + 1}))
+        return text;
+    shoal_fail(arena->world, "out of memory on rank %d", arena->world->rank);
+    return "";
+}
+
+void *shoal_new_handle(shoal_arena *arena, size_t size, void (*close)(void *item)) {
+    void *item = shoal_allocate(arena, 1, size);
+    if (item)
+        arena->newest->close = close;
+    return item;
+}
+
+void *shoal_map(shoal_arena *arena, int file, int64_t offset, size_t bytes, bool is_writable) {
+    const int64_t into_page = offset % sysconf(_SC_PAGESIZE);
+    const size_t span = (size_t)into_page + (bytes ? bytes : 1);
+    const int protection = is_writable ? PROT_READ | PROT_WRITE : PROT_READ;
+    char *mapping = mmap(NULL, span, protection, MAP_SHARED, file, offset - into_page);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    return hold(arena, (shoal_holding){.memory = mapping + into_page,
+                                       .bytes = bytes,
+                                       .mapping = mapping,
+                                       .mapped_bytes = span});
+}
+
+void shoal_release(shoal_arena *arena, const void *memory) {
+    if (memory)
+        unlink_and_let_go(link_to(arena, memory));
+}
+
+void shoal_arena_clear(void *arena) {
+    shoal_holding **newest = &((shoal_arena *)arena)->newest;
+    while (*newest)
+        unlink_and_let_go(newest);
+}

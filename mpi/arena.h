@@ -1,0 +1,41 @@
+/* Memory and handles that are all released together, newest first. All calls are local. */
+#pragma once
+
+#include "mpi/world.h"
+
+typedef struct shoal_arena {
+    shoal_world *world;
+    struct shoal_holding *newest;
+} shoal_arena;
+
+/* Declares an arena that is cleared when its scope ends, by whichever return. */
+#define SHOAL_SCRATCH(name, its_world)                                                             \
+    __attribute__((cleanup(shoal_arena_clear))) shoal_arena name[1] = {{.world = (its_world)}}
+
+/* Zeroed memory, aligned to 64 bytes, on huge pages when it is large. A count of 0 is fine.
+ * When memory runs out it notes a failure and gives NULL: agree before using the result. */
+#define SHOAL_NEW(arena, type, count) ((type *)shoal_allocate(arena, count, sizeof(type)))
+void *shoal_allocate(shoal_arena *arena, int64_t count, size_t size);
+
+/* Moves `memory`, which is this arena's or NULL, to room for `count` items; any new ones are
+ * zero. On failure it gives NULL and the old memory stays as it was. */
+#define SHOAL_RESIZE(arena, type, memory, count)                                                   \
+    ((type *)shoal_resize(arena, memory, count, sizeof(type)))
+void *shoal_resize(shoal_arena *arena, void *memory, int64_t count, size_t size);
+
+/* A formatted string. On failure it notes that and gives "". */
+const char *shoal_format(shoal_arena *arena, const char *format, ...) SHOAL_PRINTF(2);
+
+/* Like SHOAL_NEW for one item, but `close` is called on the item just before it is freed. */
+#define SHOAL_NEW_HANDLE(arena, type, close) ((type *)shoal_new_handle(arena, sizeof(type), close))
+void *shoal_new_handle(shoal_arena *arena, size_t size, void (*close)(void *item));
+
+/* Maps part of an open file, which may then be closed. Gives NULL, with errno set and no failure
+ * noted, where that cannot be done. */
+void *shoal_map(shoal_arena *arena, int file, int64_t offset, size_t bytes, bool is_writable);
+
+/* Releases one thing early. NULL is fine. */
+void shoal_release(shoal_arena *arena, const void *memory);
+
+/* Releases everything in a shoal_arena, which can then be used again. */
+void shoal_arena_clear(void *arena);

@@ -1,0 +1,147 @@
+#include "mpi/labels.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void shoal_spell_number(double value, char text[SHOAL_NUMBER_BYTES]) {
+    if (value == floor(value) && fabs(value) < 0x1p63) {
+        snprintf(text, SHOAL_NUMBER_BYTES, "%" PRId64, (int64_t)value);
+        return;
+    }
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(text, SHOAL_NUMBER_BYTES, "%.*g", digits, value);
+        if (strtod(text, NULL) == value)
+            return;
+    }
+}
+
+static bool is_plain_integer(const char *text) {
+    const bool is_negative = text[0] == '-';
+    const char *digits = text + is_negative;
+    const size_t length = strspn(digits, "0123456789");
+    if (length == 0 || digits[length] || (digits[0] == '0' && (length > 1 || is_negative)))
+        return false;
+    const char *largest = is_negative ? "9223372036854775808" : "9223372036854775807";
+    return length < strlen(largest) || (length == strlen(largest) && strcmp(digits, largest) <= 0);
+}
+
+static bool are_plain_integers(const char *const *text, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        if (!is_plain_integer(text[i]))
+            return false;
+    return true;
+}
+
+/* Gives room for each label's spelling, SHOAL_NUMBER_BYTES apart. */
+static char *new_spellings(shoal_arena *arena, int64_t count, shoal_labels *labels) {
+    const char **text = SHOAL_NEW(arena, const char *, count);
+    char *spellings = shoal_allocate(arena, count, SHOAL_NUMBER_BYTES);
+    *labels = (shoal_labels){.count = text && spellings ? count : 0, .text = text};
+    for (int64_t i = 0; i < labels->count; i++)
+        text[i] = spellings + i * SHOAL_NUMBER_BYTES;
+    return spellings;
+}
+
+shoal_labels shoal_labels_of_integers(shoal_arena *arena, const int64_t *values, int64_t count) {
+    shoal_labels labels;
+    char *spellings = new_spellings(arena, count, &labels);
+    for (int64_t i = 0; i < labels.count; i++)
+        snprintf(spellings + i * SHOAL_NUMBER_BYTES, SHOAL_NUMBER_BYTES, "%" PRId64, values[i]);
+    labels.kind = SHOAL_WHOLE_LABELS;
+    return labels;
+}
+
+shoal_labels shoal_labels_of_numbers(shoal_arena *arena, const double *values, int64_t count) {
+    shoal_labels labels;
+    char *spellings = new_spellings(arena, count, &labels);
+    for (int64_t i = 0; i < labels.count; i++)
+        shoal_spell_number(values[i], spellings + i * SHOAL_NUMBER_BYTES);
+    labels.kind =
+        are_plain_integers(labels.text, labels.count) ? SHOAL_WHOLE_LABELS : SHOAL_NUMBER_LABELS;
+    return labels;
+}
+
+static int compare_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Plain integers order by sign, then length, then digits. Other text equals none of them. */
+static int compare_whole(const void *a, const void *b) {
+    const char *x = *(const char *const *)a;
+    const char *y = *(const char *const *)b;
+    if ((x[0] == '-') != (y[0] == '-'))
+        return x[0] == '-' ? -1 : 1;
+    const size_t x_length = strlen(x);
+    const size_t y_length = strlen(y);
+    const int by_size = x_length == y_length ? strcmp(x, y) : x_length < y_length ? -1 : 1;
+    return x[0] == '-' ? -by_size : by_size;
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    const double x = strtod(*(const char *const *)a, NULL);
+    const double y = strtod(*(const char *const *)b, NULL);
+    return x < y ? -1 : x > y ? 1 : compare_text(a, b);
+}
+
+static int (*const comparisons[])(const void *, const void *) = {
+    [SHOAL_TEXT_LABELS] = compare_text,
+    [SHOAL_WHOLE_LABELS] = compare_whole,
+    [SHOAL_NUMBER_LABELS] = compare_numbers,
+};
+
+/* Every rank's labels, one after another, each ending in a zero byte. */
+static shoal_status gather_text(shoal_arena *arena, const shoal_labels *own, shoal_parcel *all) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    int64_t bytes = 0;
+    for (int64_t i = 0; i < own->count; i++)
+        bytes += (int64_t)strlen(own->text[i]) + 1;
+    char *packed = SHOAL_NEW(scratch, char, bytes);
+    TRY(shoal_agree(arena->world));
+    char *end = packed;
+    for (int64_t i = 0; i < own->count; i++)
+        end = stpcpy(end, own->text[i]) + 1;
+    return shoal_concatenate(arena, packed, bytes, 1, all);
+}
+
+shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_labels *own, shoal_labels *united) {
+    shoal_parcel all;
+    TRY(gather_text(arena, own, &all));
+    const int64_t count = shoal_total(arena->world, own->count);
+    const char **text = SHOAL_NEW(arena, const char *, count);
+    TRY(shoal_agree(arena->world));
+    const char *next = all.items;
+    for (int64_t i = 0; i < count; next += strlen(next) + 1)
+        text[i++] = next;
+
+    const shoal_label_kind kind =
+        are_plain_integers(text, count) ? SHOAL_WHOLE_LABELS : SHOAL_TEXT_LABELS;
+    qsort(text, (size_t)count, sizeof *text, comparisons[kind]);
+    int64_t distinct = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (distinct == 0 || strcmp(text[i], text[distinct - 1]) != 0)
+            text[distinct++] = text[i];
+    *united = (shoal_labels){.count = distinct, .text = text, .kind = kind};
+    return SHOAL_OK;
+}
+
+int64_t shoal_find_label(const shoal_labels *sorted, const char *text) {
+    if (sorted->count == 0)
+        return -1;
+    const char *const *found = bsearch(&text, sorted->text, (size_t)sorted->count,
+                                       sizeof *sorted->text, comparisons[sorted->kind]);
+    return found ? found - sorted->text : -1;
+}
+
+int32_t *shoal_match_labels(shoal_arena *arena, const shoal_labels *labels,
+                            const shoal_labels *sorted) {
+    int32_t *positions = SHOAL_NEW(arena, int32_t, labels->count);
+    int64_t next = 0; /* similar lists run in step, which saves most of the searches */
+    for (int64_t i = 0; positions && i < labels->count; i++) {
+        const bool is_next = next < sorted->count && !strcmp(sorted->text[next], labels->text[i]);
+        positions[i] = (int32_t)(is_next ? next : shoal_find_label(sorted, labels->text[i]));
+        next = positions[i] < 0 ? next : positions[i] + 1;
+    }
+    return positions;
+}

@@ -1,0 +1,18 @@
+/* Windows of memory that exist once per node, for what must be whole: a binned table, a model.
+ * Every function is collective. */
+#pragma once
+
+#include "mpi/collectives.h"
+
+/* Zeroed memory that all ranks of a node see. On failure it notes that and gives
+ * NULL: agree before using the result. Releasing it is local. */
+#define SHOAL_NEW_SHARED(arena, type, count) ((type *)shoal_new_shared(arena, count, sizeof(type)))
+void *shoal_new_shared(shoal_arena *arena, int64_t count, size_t size);
+
+/* Waits for the node's ranks, whose writes are then visible to each other. */
+void shoal_shared_barrier(shoal_world *world);
+
+/* Each rank has written `count` items from item `first` of its node's window. Afterwards every
+ * node's window has what all ranks wrote. */
+void shoal_shared_publish(shoal_world *world, void *window, int64_t first, int64_t count,
+                          size_t size);

@@ -1,0 +1,97 @@
+#include "mpi/startup.h"
+
+#include "mpi/collectives.h"
+#include "mpi/isa.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+/* Present only where the BLAS is OpenBLAS, which has read its variables before main starts. */
+void openblas_set_num_threads(int threads) __attribute__((weak));
+
+static int64_t number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? strtoll(text, NULL, 10) : 0;
+}
+
+/* Where each kind of launcher says how many processes it started. */
+static const char *const launcher_sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
+                                             "SLURM_STEP_NUM_TASKS"};
+
+/* On one node, probing for networks and starting a daemon are most of Open MPI's start-up time. */
+static void skip_network_probes(void) {
+    const int64_t launched = number_in("OMPI_COMM_WORLD_SIZE");
+    const bool is_alone =
+        !launched && !getenv("PMIX_RANK") && !getenv("PMI_RANK") && !getenv("SLURM_STEP_NUM_TASKS");
+    if (is_alone)
+        setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    if (is_alone || (launched && launched == number_in("OMPI_COMM_WORLD_LOCAL_SIZE")))
+        setenv("OMPI_MCA_pml", "ob1", 0);
+}
+
+static void use_one_thread(void) {
+    const char *const variables[] = {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
+    for (int i = 0; i < SHOAL_COUNT(variables); i++)
+        setenv(variables[i], "1", 1);
+    if (openblas_set_num_threads)
+        openblas_set_num_threads(1);
+}
+
+/* Another MPI's launcher starts separate one-rank programs, which would all write one output. */
+static void check_launcher(shoal_world *world) {
+    for (int i = 0; world->size == 1 && i < SHOAL_COUNT(launcher_sizes); i++) {
+        const int64_t launched = number_in(launcher_sizes[i]);
+        if (launched > 1)
+            shoal_fail(world,
+                       "the launcher started %" PRId64 " processes (%s), but MPI sees one rank: "
+                       "it belongs to another MPI than shoal was built with. Use that MPI's "
+                       "mpirun, or srun --mpi=pmix",
+                       launched, launcher_sizes[i]);
+        if (launched > 0)
+            return;
+    }
+}
+
+shoal_status shoal_start(shoal_world *world) {
+    skip_network_probes();
+    use_one_thread();
+    MPI_Init(NULL, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* a file-size limit becomes an ordinary write error */
+    shoal_world_open(world, MPI_COMM_WORLD, 0);
+    check_launcher(world);
+    return shoal_choose_isa(world);
+}
+
+void shoal_finish(shoal_world *world) {
+    shoal_world_close(world);
+    MPI_Finalize();
+}
+
+shoal_status shoal_hosts(shoal_arena *arena, const char **hosts) {
+    char name[MPI_MAX_PROCESSOR_NAME + 1];
+    int length = 0;
+    MPI_Get_processor_name(name, &length);
+    name[length++] = ',';
+    shoal_parcel all;
+    TRY(shoal_concatenate(arena, name, arena->world->node_rank == 0 ? length : 0, 1, &all));
+    ((char *)all.items)[all.count - 1] = '\0';
+    *hosts = all.items;
+    return SHOAL_OK;
+}
+
+const char *shoal_mpi_version(shoal_arena *arena) {
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0;
+    MPI_Get_library_version(version, &length);
+    return shoal_format(arena, "%.*s", (int)strcspn(version, ",\n"), version);
+}
+
+int64_t shoal_peak_memory(shoal_world *world) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    int64_t bytes = (int64_t)usage.ru_maxrss * 1024;
+    SHOAL_ALLREDUCE(world, &bytes, 1, SHOAL_GREATEST);
+    return bytes;
+}

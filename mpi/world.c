@@ -1,0 +1,79 @@
+#include "mpi/world.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void shoal_world_open(shoal_world *world, MPI_Comm ranks, int node_size) {
+    *world = (shoal_world){.piece_bytes = SHOAL_PIECE_BYTES};
+    MPI_Comm_dup(ranks, &world->all);
+    MPI_Comm_rank(world->all, &world->rank);
+    MPI_Comm_size(world->all, &world->size);
+
+    MPI_Comm_split_type(world->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &world->neighbors);
+    if (node_size > 0) {
+        MPI_Comm machine = world->neighbors;
+        MPI_Comm_split(machine, world->rank / node_size, 0, &world->neighbors);
+        MPI_Comm_free(&machine);
+    }
+    MPI_Comm_rank(world->neighbors, &world->node_rank);
+    MPI_Comm_size(world->neighbors, &world->node_size);
+
+    MPI_Comm_split(world->all, world->node_rank == 0 ? 0 : MPI_UNDEFINED, 0, &world->leaders);
+    if (world->node_rank == 0) {
+        MPI_Comm_rank(world->leaders, &world->node);
+        MPI_Comm_size(world->leaders, &world->nodes);
+    }
+    MPI_Bcast(&world->node, 1, MPI_INT, 0, world->neighbors);
+    MPI_Bcast(&world->nodes, 1, MPI_INT, 0, world->neighbors);
+}
+
+void shoal_world_split(const shoal_world *world, int group, int node_size, shoal_world *part) {
+    MPI_Comm ranks = MPI_COMM_NULL;
+    MPI_Comm_split(world->all, group, 0, &ranks);
+    shoal_world_open(part, ranks, node_size);
+    part->piece_bytes = world->piece_bytes;
+    MPI_Comm_free(&ranks);
+}
+
+void shoal_world_close(shoal_world *world) {
+    if (world->leaders != MPI_COMM_NULL)
+        MPI_Comm_free(&world->leaders);
+    MPI_Comm_free(&world->neighbors);
+    MPI_Comm_free(&world->all);
+}
+
+__attribute__((format(printf, 3, 0))) static void
+note_failure(shoal_world *world, shoal_status status, const char *format, va_list arguments) {
+    if (shoal_has_failed(world))
+        return;
+    world->status = status;
+    vsnprintf(world->failure, sizeof world->failure, format, arguments);
+}
+
+void shoal_fail(shoal_world *world, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    note_failure(world, SHOAL_FAILED, format, arguments);
+    va_end(arguments);
+}
+
+void shoal_misuse(shoal_world *world, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    note_failure(world, SHOAL_MISUSED, format, arguments);
+    va_end(arguments);
+}
+
+shoal_status shoal_share_failure(shoal_world *world) {
+    int first_failed = shoal_has_failed(world) ? world->rank : world->size;
+    MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, world->all);
+    if (first_failed < world->size) {
+        MPI_Bcast(&world->status, sizeof world->status, MPI_BYTE, first_failed, world->all);
+        MPI_Bcast(world->failure, sizeof world->failure, MPI_CHAR, first_failed, world->all);
+    }
+    return world->status;
+}
+
+double shoal_now(void) {
+    return MPI_Wtime();
+}
