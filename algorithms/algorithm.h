@@ -1,0 +1,77 @@
+/* An algorithm is one descriptor. Commands, model files and the conformance tests know nothing
+ * else about it. To add one, write its files and list it in registry.c. */
+#pragma once
+
+#include "algorithms/field.h"
+#include "algorithms/option.h"
+#include "algorithms/record.h"
+
+/* What a model gives for this rank's rows. It sets the arrays that apply and leaves the rest. */
+typedef struct shoal_prediction {
+    int32_t *labels;     /* a position among the classes, or a cluster */
+    double *probability; /* rows x classes */
+    double *numbers;
+    double *embedding; /* rows x components */
+    int64_t components;
+} shoal_prediction;
+
+/* Everything that one fit is given, and what it records. */
+typedef struct shoal_fitting {
+    const struct shoal_algorithm *algorithm;
+    shoal_world *world;
+    shoal_arena *arena; /* owns the model; it and `table` outlive the fit */
+    void *settings;     /* `fit` replaces a word such as "auto" by what it chose */
+    uint64_t seed;
+    const shoal_table *table;      /* has at least one row and one column, and a profile */
+    const shoal_table *validation; /* NULL if there is none */
+    shoal_record history;          /* a value per iteration */
+    shoal_record metrics;          /* final scores */
+} shoal_fitting;
+
+/* With none of the first three, an algorithm is unsupervised and its table has no target. */
+typedef enum shoal_trait {
+    SHOAL_CLASSIFIES = 1 << 0,
+    SHOAL_REGRESSES = 1 << 1,
+    SHOAL_LEARNS_RATINGS = 1 << 2,   /* a user or an item that it was not trained on is a gap */
+    SHOAL_TAKES_GAPS = 1 << 3,       /* otherwise a gap is filled with its column's mean */
+    SHOAL_TAKES_CATEGORIES = 1 << 4, /* otherwise each category becomes a column of 0 and 1 */
+} shoal_trait;
+
+typedef struct shoal_algorithm {
+    const char *name;
+    const char *summary; /* one line for --help */
+    unsigned traits;
+
+    const shoal_option *options;
+    size_t settings_bytes;
+    const shoal_field *fields; /* the arrays of /model */
+    size_t model_bytes;
+
+    /* Collective. Fills a zeroed model. */
+    shoal_status (*fit)(shoal_fitting *fitting, void *model);
+
+    /* Collective, optional. A loaded model's shapes are sound; this fails unless its values are
+     * safe to predict with too, as indices must be. `shape` has the columns and the target that
+     * `predict` will get, and no rows. It may also fill members that are not fields. */
+    shoal_status (*check)(shoal_arena *arena, const shoal_table *shape, void *model);
+
+    /* Collective. A row's result depends on that row alone. */
+    shoal_status (*predict)(shoal_arena *arena, const void *model, const shoal_table *table,
+                            shoal_prediction *prediction);
+
+    /* Collective, optional. Adds the algorithm's own measures of a prediction, such as inertia,
+     * to the ones that any target has. */
+    shoal_status (*score)(const void *model, const shoal_table *table,
+                          const shoal_prediction *prediction, shoal_record *scores);
+} shoal_algorithm;
+
+/* Collective. An iterative `fit` calls this after each iteration, with a model that `predict` can
+ * use and its own history added. It reports progress and scores the validation rows. */
+SHOAL_CHECKED shoal_status shoal_end_iteration(shoal_fitting *fitting, const void *model,
+                                               int64_t done, int64_t most);
+
+/* Ends with NULL. */
+extern const shoal_algorithm *const shoal_algorithms[];
+
+/* Local. NULL if there is none of that name. */
+const shoal_algorithm *shoal_find_algorithm(const char *name);

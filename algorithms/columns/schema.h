@@ -1,0 +1,28 @@
+/* What a model remembers about its input, so that any later file is prepared the same way. */
+#pragma once
+
+#include "mpi/table.h"
+
+typedef enum shoal_task { SHOAL_INFER_TASK, SHOAL_CLASSIFY, SHOAL_REGRESS } shoal_task;
+typedef enum shoal_scale { SHOAL_UNSCALED, SHOAL_STANDARD, SHOAL_LOG1P } shoal_scale;
+
+typedef struct shoal_schema {
+    unsigned traits; /* the algorithm's; they say what must be filled and expanded */
+    shoal_scale scale;
+    int64_t columns;
+    const shoal_column *column;
+    const double *fill;   /* by column: its mean, which stands in for a gap */
+    const double *centre; /* by column: a number becomes (x - centre) / spread */
+    const double *spread;
+    shoal_column target; /* its categories are the classes */
+} shoal_schema;
+
+/* Collective. Learns the schema from a raw table that has a profile. */
+SHOAL_CHECKED shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table,
+                                              unsigned traits, shoal_scale scale,
+                                              shoal_schema *schema);
+
+/* Local. Tables with no rows: the columns that the model reads, and the ones that its algorithm
+ * sees after categories are expanded. The second notes a failure when memory runs out. */
+shoal_table shoal_raw_shape(const shoal_schema *schema);
+shoal_table shoal_encoded_shape(shoal_arena *arena, const shoal_schema *schema);

@@ -1,0 +1,47 @@
+/* A trained model with everything that it needs to be applied to a raw table. Every function is
+ * collective. */
+#pragma once
+
+#include "algorithms/algorithm.h"
+#include "algorithms/columns/schema.h"
+#include "algorithms/scores/scores.h"
+
+typedef struct shoal_model {
+    const shoal_algorithm *algorithm;
+    shoal_schema schema;
+    void *learned; /* the algorithm's own struct */
+    shoal_record history;
+    shoal_scores scores;
+} shoal_model;
+
+/* The options that every algorithm takes. */
+typedef struct shoal_training {
+    int64_t seed;
+    shoal_task task; /* training replaces SHOAL_INFER_TASK by its choice */
+    shoal_scale scale;
+} shoal_training;
+
+extern const shoal_option shoal_training_options[];
+
+/* Local. The algorithm's default settings; NULL with a noted failure when memory runs out. */
+void *shoal_new_settings(shoal_arena *arena, const shoal_algorithm *algorithm);
+
+typedef struct shoal_lesson {
+    const shoal_algorithm *algorithm;
+    void *settings;
+    shoal_training training;
+    const shoal_table *table;      /* raw, as are the other tables here */
+    const shoal_table *validation; /* held-out rows, or NULL */
+    double validation_share;       /* in their place, the share of `table` to hold out */
+    const shoal_table *given_rows; /* the file that a shoal_given_rows option names, or NULL */
+} shoal_lesson;
+
+/* The tables must outlive the model. */
+SHOAL_CHECKED shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson,
+                                       shoal_model *model);
+
+SHOAL_CHECKED shoal_status shoal_predict(shoal_arena *arena, const shoal_model *model,
+                                         const shoal_table *table, shoal_prediction *prediction);
+
+SHOAL_CHECKED shoal_status shoal_evaluate(shoal_arena *arena, const shoal_model *model,
+                                          const shoal_table *table, shoal_scores *scores);

@@ -1,0 +1,19 @@
+#include "algorithms/algorithm.h"
+
+#include <string.h>
+
+/* In the order that --help lists them. */
+#define ALGORITHMS(X)
+
+#define DECLARE(name) extern const shoal_algorithm shoal_##name;
+ALGORITHMS(DECLARE)
+
+#define ADDRESS(name) &shoal_##name,
+const shoal_algorithm *const shoal_algorithms[] = {ALGORITHMS(ADDRESS) NULL};
+
+const shoal_algorithm *shoal_find_algorithm(const char *name) {
+    const shoal_algorithm *const *algorithm = shoal_algorithms;
+    while (*algorithm && strcmp((*algorithm)->name, name) != 0)
+        algorithm++;
+    return *algorithm;
+}

@@ -1,0 +1,27 @@
+# Compiles the kernels once for each instruction set. mpi/isa.c checks for the same features.
+function(shoal_add_kernels library)
+  set(baseline_bytes 16)
+  set(avx2_bytes 32)
+  set(avx512_bytes 64)
+  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
+  if(SHOAL_EMULATE_AVX512)
+    set(avx512_flags ${avx2_flags} -Wno-psabi)
+  else()
+    set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl
+                     -mprefer-vector-width=512)
+  endif()
+
+  set(instruction_sets baseline)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND instruction_sets avx2 avx512)
+  endif()
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+  foreach(isa IN LISTS instruction_sets)
+    add_library(kernels_${isa} OBJECT ${ARGN})
+    target_link_libraries(kernels_${isa} PRIVATE shoal_settings)
+    target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags})
+    target_compile_definitions(kernels_${isa} PRIVATE
+      SHOAL_KERNEL_ISA=${isa} SHOAL_VECTOR_BYTES=${${isa}_bytes})
+    target_sources(${library} PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
+  endforeach()
+endfunction()

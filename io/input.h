@@ -1,0 +1,34 @@
+/* Opens a data file of any format as a table. The table is raw: it has the file's own columns,
+ * gaps and categories, and algorithms/columns/ turns it into what a model takes. */
+#pragma once
+
+#include "algorithms/option.h"
+#include "mpi/table.h"
+
+typedef enum shoal_header { SHOAL_INFER_HEADER, SHOAL_HAS_HEADER, SHOAL_NO_HEADER } shoal_header;
+
+typedef struct shoal_input_request {
+    /* From the command line. */
+    const char *target; /* a column's name, or a path in an HDF5 file */
+    const char *user, *item;
+    shoal_header header;
+    const char *separator;
+
+    /* From the job. */
+    bool is_ratings;
+    /* `target` is a default and not the user's word, so a file without it is no error. With no
+     * `target`, an HDF5 file's /y and the third column of ratings are taken where they exist. */
+    bool may_lack_target;
+    bool ignores_target; /* it is left out of the columns, but its values are not needed */
+    /* For a file that a trained model is applied to: the columns and target that it was trained
+     * on. A column that had categories then is read as categories now, whatever it looks like;
+     * one that had numbers must have numbers; and one that it never had may hold anything. */
+    const shoal_table *trained_on;
+} shoal_input_request;
+
+/* The options that set the first part of a shoal_input_request. */
+extern const shoal_option shoal_input_options[];
+
+/* Collective. The table has at least one row, and lives as long as the arena. */
+SHOAL_CHECKED shoal_status shoal_open_input(shoal_arena *arena, const char *path,
+                                            const shoal_input_request *request, shoal_table *table);

@@ -1,0 +1,46 @@
+# Each test_*.c is a cmocka program that runs under mpiexec; each test_*.sh drives the program.
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(test_support PUBLIC shoal_core ${CMOCKA_LIBRARY})
+target_compile_definitions(test_support PUBLIC SHOAL_SHIPPED_DATA="${PROJECT_SOURCE_DIR}/data")
+
+# Open MPI's permissions to run as root and on more ranks than cores. Other MPIs ignore them.
+set(launch_environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1
+  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_odls_base_sigkill_timeout=0
+  OPENBLAS_NUM_THREADS=1)
+if(SHOAL_SANITIZE)
+  list(APPEND launch_environment ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
+endif()
+
+function(shoal_add_test name environment)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT "${launch_environment};${environment}")
+endfunction()
+
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(source IN LISTS programs)
+  string(REGEX REPLACE "test_(.*)\\.c$" "\\1" name ${source})
+  string(REPLACE "/" "_" program test_${name})
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE test_support)
+  set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
+  foreach(ranks 1 2 3 4 7)
+    shoal_add_test(${name}:${ranks} "" ${launch} ${ranks} $<TARGET_FILE:${program}>)
+  endforeach()
+  if(NOT name MATCHES "^mpi/") # the runs above use the best kernels that the CPU has
+    foreach(isa baseline avx2)
+      shoal_add_test(${name}:${isa} SHOAL_ISA=${isa} ${launch} 2 $<TARGET_FILE:${program}>)
+    endforeach()
+  endif()
+endforeach()
+
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.sh)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE "test_(.*)\\.sh$" "\\1" name ${script})
+  shoal_add_test(${name} "SHOAL=$<TARGET_FILE:shoal>;MPIEXEC=${MPIEXEC_EXECUTABLE}"
+                 bash ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+endforeach()

@@ -1,0 +1,72 @@
+#include "tests/support/training.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static shoal_labels numbered(shoal_arena *arena, int64_t count) {
+    int64_t *numbers = SHOAL_NEW(arena, int64_t, count);
+    for (int64_t i = 0; i < count; i++)
+        numbers[i] = i;
+    return shoal_labels_of_integers(arena, numbers, count);
+}
+
+const shoal_table *test_table(shoal_arena *arena, test_data data) {
+    const shoal_partition rows = shoal_own_partition(arena->world, data.rows);
+    const shoal_rows all = {.count = data.rows,
+                            .columns = data.columns,
+                            .type = data.floats ? SHOAL_FLOAT32 : SHOAL_FLOAT64,
+                            .values = data.floats ? (const void *)data.floats : data.values};
+    shoal_column *columns = SHOAL_NEW(arena, shoal_column, data.columns);
+    for (int64_t column = 0; data.categories && column < data.columns; column++)
+        columns[column].categories = numbered(arena, data.categories[column]);
+    shoal_table *table = SHOAL_NEW(arena, shoal_table, 1);
+    *table = (shoal_table){.rows = rows,
+                           .columns = data.columns,
+                           .column = columns,
+                           .type = all.type,
+                           .source.whole = shoal_rows_slice(&all, rows.first, rows.local),
+                           .numbers = data.targets ? data.targets + rows.first : NULL,
+                           .weights = data.weights ? data.weights + rows.first : NULL};
+    return table;
+}
+
+static void apply(shoal_arena *arena, const char *name, const char *value, shoal_lesson *lesson) {
+    const shoal_option *own = shoal_find_option(lesson->algorithm->options, name);
+    const shoal_option *common = shoal_find_option(shoal_training_options, name);
+    if (own)
+        shoal_set_option(arena, own, value, lesson->settings);
+    else if (common)
+        shoal_set_option(arena, common, value, &lesson->training);
+    else if (value && strcmp(name, "validate") == 0)
+        lesson->validation_share = strtod(value, NULL);
+    else
+        shoal_misuse(arena->world, "there is no option --%s", name);
+}
+
+shoal_lesson test_lesson(shoal_arena *arena, const shoal_algorithm *algorithm,
+                         const shoal_table *table, const char *options) {
+    shoal_lesson lesson = {
+        .algorithm = algorithm, .settings = shoal_new_settings(arena, algorithm), .table = table};
+    shoal_set_presets(arena, shoal_training_options, &lesson.training);
+    const size_t bytes = strlen(options) + 1;
+    char *rest = memcpy(SHOAL_NEW(arena, char, (int64_t)bytes), options, bytes);
+    for (char *value = NULL; (value = strsep(&rest, " "));) {
+        const char *name = strsep(&value, "=");
+        if (name[0])
+            apply(arena, name, value, &lesson);
+    }
+    return lesson;
+}
+
+shoal_status test_train(shoal_arena *arena, const shoal_algorithm *algorithm,
+                        const shoal_table *table, const char *options, shoal_model *model) {
+    shoal_lesson lesson = test_lesson(arena, algorithm, table, options);
+    TRY(shoal_agree(arena->world));
+    return shoal_train(arena, &lesson, model);
+}
+
+void *test_gather(shoal_arena *arena, const void *items, int64_t count, size_t size) {
+    shoal_parcel all;
+    CHECK_OK(shoal_concatenate(arena, items, count, size, &all));
+    return all.items;
+}

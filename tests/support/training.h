@@ -1,0 +1,32 @@
+/* Tables and training runs for the tests of algorithms. Every function is collective. */
+#pragma once
+
+#include "algorithms/model.h"
+#include "tests/support/check.h"
+
+/* A whole table as every rank writes it down. Only `rows`, `columns` and the values are needed. */
+typedef struct test_data {
+    int64_t rows, columns;
+    const double *values;  /* row by row; or */
+    const float *floats;   /* the same in float32 */
+    const double *targets; /* whole numbers are classes or numbers by the usual rule */
+    const double *weights;
+    const int64_t *categories; /* by column: how many, named 0, 1, ...; 0 for numbers */
+} test_data;
+
+/* This rank's share, as a reader would give it. */
+const shoal_table *test_table(shoal_arena *arena, test_data data);
+
+/* Trains as `shoal train` does. `options` is such as "clusters=3 init=first seed=1"; it may also
+ * have validate=SHARE. */
+SHOAL_CHECKED shoal_status test_train(shoal_arena *arena, const shoal_algorithm *algorithm,
+                                      const shoal_table *table, const char *options,
+                                      shoal_model *model);
+
+/* The same in two steps, for a test that sets more of the lesson. */
+shoal_lesson test_lesson(shoal_arena *arena, const shoal_algorithm *algorithm,
+                         const shoal_table *table, const char *options);
+
+/* Every rank's `count` items, in rank order. */
+#define TEST_GATHER(arena, items, count) test_gather(arena, items, count, sizeof *(items))
+void *test_gather(shoal_arena *arena, const void *items, int64_t count, size_t size);
