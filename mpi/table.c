@@ -1,5 +1,6 @@
 #include "mpi/table.h"
 
+#include <assert.h>
 #include <string.h>
 
 static size_t dense_row_bytes(const shoal_rows *rows) {
@@ -133,6 +134,7 @@ static void *moved_items(shoal_arena *arena, const void *items, int64_t count, s
 
 static shoal_status move_sparse_rows(shoal_arena *arena, const shoal_rows *from, int64_t global,
                                      shoal_rows *to) {
+    assert(from->starts);
     shoal_world *world = arena->world;
     SHOAL_SCRATCH(scratch, world);
     int64_t *counts = SHOAL_NEW(scratch, int64_t, world->size);
