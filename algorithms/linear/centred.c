@@ -1,0 +1,112 @@
+#include "algorithms/linear/centred.h"
+
+#include "algorithms/kernels/rows.h"
+#include "mpi/block_sum.h"
+
+#include <math.h>
+
+/* Each is a vector by column, of sums over stored values. All the rows' weight follows them. */
+enum { WEIGHTS, OFFSETS, SQUARES, MOMENTS };
+
+static void add_moments(const shoal_centred *x, int64_t first, double *sums) {
+    const shoal_rows rows = shoal_table_block(x->table, first);
+    const int64_t columns = rows.columns;
+    for (int64_t row = 0; row < rows.count; row++) {
+        const double weight = x->table->weights[first + row];
+        const int64_t start = rows.starts ? rows.starts[row] : row * columns;
+        const int64_t end = rows.starts ? rows.starts[row + 1] : start + columns;
+        for (int64_t at = start; at < end; at++) {
+            const int64_t column = rows.starts ? rows.indices[at] : at - start;
+            const double offset = shoal_value_at(&rows, at) - x->mean[column];
+            sums[WEIGHTS * columns + column] += weight;
+            sums[OFFSETS * columns + column] += weight * offset;
+            sums[SQUARES * columns + column] += weight * offset * offset;
+        }
+        sums[MOMENTS * columns] += weight;
+    }
+}
+
+/* Moves the mean to the weighted one. The squares are accurate if it does not move far. */
+static void weigh(shoal_centred *x, shoal_block_sum *sum) {
+    const shoal_table *table = x->table;
+    const int64_t columns = table->columns;
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block)
+        add_moments(x, first, shoal_block_sum_next(sum));
+    const double *sums = shoal_block_sum_total(sum);
+    x->weight = sums[MOMENTS * columns];
+    for (int64_t column = 0; x->weight > 0 && column < columns; column++) {
+        const double mean = x->mean[column];
+        const double zeros = x->weight - sums[WEIGHTS * columns + column];
+        const double shift = (sums[OFFSETS * columns + column] - zeros * mean) / x->weight;
+        const double squares = sums[SQUARES * columns + column] + zeros * mean * mean;
+        x->mean[column] += shift;
+        x->squares[column] = fmax(squares - x->weight * shift * shift, 0);
+    }
+}
+
+static void check_range(shoal_world *world, const shoal_centred *x) {
+    if (!(x->weight > 0))
+        shoal_fail(world, "every row has a weight of 0");
+    for (int64_t column = 0; column < x->table->columns; column++) {
+        const shoal_profile *profile = &x->table->profile[column];
+        const double range = profile->greatest - profile->least;
+        char spare[SHOAL_NUMBER_BYTES];
+        if (!isfinite(range * range * x->weight * (double)x->table->columns))
+            shoal_fail(world, "the values of column %s are too large to square; rescale them",
+                       shoal_column_name(x->table->column, column, spare));
+    }
+}
+
+shoal_status shoal_centre(shoal_arena *arena, const shoal_table *table, shoal_centred *x) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    *x = (shoal_centred){.table = table,
+                         .weight = (double)table->rows.global,
+                         .mean = SHOAL_NEW(arena, double, table->columns),
+                         .squares = SHOAL_NEW(arena, double, table->columns)};
+    const int64_t length = table->weights ? MOMENTS * table->columns + 1 : 0;
+    shoal_block_sum *sum = shoal_block_sum_new(scratch, &table->rows, length, NULL);
+    TRY(shoal_agree(arena->world));
+    for (int64_t column = 0; column < table->columns; column++) {
+        x->mean[column] = table->profile[column].mean;
+        x->squares[column] = table->profile[column].variance * x->weight;
+    }
+    for (int pass = 0; table->weights && pass < 2; pass++)
+        weigh(x, sum);
+    check_range(arena->world, x);
+    return shoal_agree(arena->world);
+}
+
+double shoal_centred_trace(const shoal_centred *x) {
+    double trace = 0;
+    for (int64_t column = 0; column < x->table->columns; column++)
+        trace += x->squares[column];
+    return trace;
+}
+
+void shoal_centred_copy(const shoal_centred *x, const shoal_rows *rows, int64_t first,
+                        double *out) {
+    SHOAL_KERNELS(rows)->widen(rows, x->mean, out, rows->columns);
+    for (int64_t row = 0; x->table->weights && row < rows->count; row++) {
+        const double root = sqrt(x->table->weights[first + row]);
+        for (int64_t column = 0; column < rows->columns; column++)
+            out[row * rows->columns + column] *= root;
+    }
+}
+
+bool shoal_centred_fits_float32(const shoal_centred *x) {
+    const shoal_table *table = x->table;
+    bool fits = table->type == SHOAL_FLOAT32 && !table->is_sparse && !table->weights;
+    for (int64_t column = 0; fits && column < table->columns; column++) {
+        const double squares = x->squares[column];
+        fits = squares == 0 || (squares > 1e-24 * x->weight && squares < 1e30);
+    }
+    return fits;
+}
+
+float *shoal_centred_float32_mean(shoal_arena *arena, const shoal_centred *x,
+                                  shoal_type precision) {
+    float *mean = precision == SHOAL_FLOAT32 ? SHOAL_NEW(arena, float, x->table->columns) : NULL;
+    for (int64_t column = 0; mean && column < x->table->columns; column++)
+        mean[column] = (float)x->mean[column];
+    return mean;
+}

@@ -1,0 +1,22 @@
+/* The leading eigenpairs of X'X by block Lanczos from a random start, with full
+ * reorthogonalisation and thick restarts (Golub and Underwood, 1977; Wu and Simon, 2000).
+ *
+ * Each step streams the rows once to multiply a block of directions by X'X. Rank 0 holds the basis,
+ * about 3 count x columns, and solves the small projected problem. A spectrum that falls off takes
+ * about 3 count directions in all; a flat one takes several times more. */
+#pragma once
+
+#include "algorithms/linear/centred.h"
+#include "algorithms/linear/eigen.h"
+
+typedef struct shoal_lanczos {
+    const shoal_centred *x;
+    shoal_type precision; /* as in gram.h */
+    uint64_t seed;
+    int64_t directions_left; /* the budget, which a search uses up */
+    bool has_converged;
+} shoal_lanczos;
+
+/* Collective. Fills `pairs` with the best that the budget allows. */
+SHOAL_CHECKED shoal_status shoal_lanczos_search(shoal_world *world, shoal_lanczos *search,
+                                                const shoal_eigenpairs *pairs);
