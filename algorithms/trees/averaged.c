@@ -1,0 +1,155 @@
+/* Each node gets a run of trees in proportion to its ranks, and each of those takes the next tree
+ * whenever it is free. A tree depends only on the seed and its number, not on who grows it. */
+#include "algorithms/trees/averaged.h"
+
+#include "algorithms/trees/bag.h"
+#include "algorithms/trees/out_of_bag.h"
+#include "algorithms/trees/walk.h"
+#include "mpi/messages.h"
+#include "mpi/shared.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+/* One rank's part in growing the trees. */
+typedef struct plantation {
+    const shoal_binned_table *table;
+    shoal_averaging averaging;
+    uint64_t seed;
+    int64_t first, end;     /* the node's trees */
+    _Atomic int64_t *taken; /* how many of them its ranks have started */
+    shoal_grower *grower;
+    uint8_t *draws;
+    double *gains;
+    int64_t *importance; /* in fixed point, so that the order of the trees does not matter */
+    shoal_tree *grown;
+} plantation;
+
+static shoal_status choose_criterion(shoal_world *world, bool has_classes,
+                                     shoal_criterion *criterion) {
+    if (*criterion == SHOAL_AUTO_CRITERION)
+        *criterion = has_classes ? SHOAL_GINI : SHOAL_VARIANCE;
+    if (has_classes && *criterion == SHOAL_VARIANCE)
+        shoal_misuse(world, "--criterion variance is for numbers, but the target is classes; "
+                            "add --task regress, or use gini or entropy");
+    if (!has_classes && *criterion != SHOAL_VARIANCE)
+        shoal_misuse(world, "--criterion gini and entropy are for classes, but the target is "
+                            "numbers; add --task classify, or use variance");
+    return shoal_agree(world);
+}
+
+static void share_out_trees(shoal_world *world, plantation *work) {
+    int nodes[world->size];
+    shoal_allgather(world, &world->node, sizeof world->node, nodes);
+    int64_t before = 0;
+    for (int rank = 0; rank < world->size; rank++)
+        before += nodes[rank] < world->node;
+    work->first = work->averaging.trees * before / world->size;
+    work->end = work->averaging.trees * (before + world->node_size) / world->size;
+}
+
+/* Every tree that gains anything has an equal say. */
+static void credit_gains(plantation *work) {
+    double total = 0;
+    for (int64_t column = 0; column < work->table->columns; column++)
+        total += work->gains[column];
+    for (int64_t column = 0; column < work->table->columns; column++) {
+        if (isnormal(total))
+            work->importance[column] += (int64_t)(work->gains[column] / total * 0x1p40);
+        work->gains[column] = 0;
+    }
+}
+
+static void grow_own_trees(shoal_arena *arena, plantation *work) {
+    while (!shoal_has_failed(arena->world)) {
+        const int64_t tree = work->first + atomic_fetch_add(work->taken, 1);
+        if (tree >= work->end)
+            return;
+        shoal_progress(arena->world, "trees",
+                       (tree - work->first) * work->averaging.trees / (work->end - work->first),
+                       work->averaging.trees);
+        if (work->draws)
+            shoal_draw_bag(work->table, work->seed, tree, 0, work->table->rows, work->draws);
+        work->grown[tree] = shoal_grow_tree(
+            arena, work->grower, work->draws,
+            shoal_random_stream(work->seed, SHOAL_FOR_FEATURES, (uint64_t)tree), work->gains);
+        credit_gains(work);
+    }
+}
+
+/* Columns share alike if no split gained anything. */
+static void total_importance(shoal_world *world, int64_t *own, int64_t columns, double *shares) {
+    SHOAL_ALLREDUCE(world, own, columns, SHOAL_ADD);
+    int64_t total = 0;
+    for (int64_t column = 0; column < columns; column++)
+        total += own[column];
+    for (int64_t column = 0; column < columns; column++)
+        shares[column] = total ? (double)own[column] / (double)total : 1 / (double)columns;
+}
+
+static shoal_status grow_trees(shoal_fitting *fitting, const shoal_binned_table *table,
+                               shoal_growth growth, shoal_averaging averaging,
+                               shoal_ensemble *model) {
+    shoal_world *world = fitting->world;
+    SHOAL_SCRATCH(scratch, world);
+    plantation work = {.table = table,
+                       .averaging = averaging,
+                       .seed = fitting->seed,
+                       .taken = SHOAL_NEW_SHARED(scratch, _Atomic int64_t, 1),
+                       .grower = shoal_new_grower(scratch, table, growth),
+                       .draws =
+                           averaging.is_bagged ? SHOAL_NEW(scratch, uint8_t, table->rows) : NULL,
+                       .gains = SHOAL_NEW(scratch, double, table->columns),
+                       .importance = SHOAL_NEW(scratch, int64_t, table->columns),
+                       .grown = SHOAL_NEW(scratch, shoal_tree, averaging.trees)};
+    double *importance = SHOAL_NEW(fitting->arena, double, table->columns);
+    TRY(shoal_agree(world));
+    share_out_trees(world, &work);
+    grow_own_trees(scratch, &work);
+    TRY(shoal_agree(world));
+    shoal_progress(world, "trees", averaging.trees, averaging.trees);
+    total_importance(world, work.importance, table->columns, importance);
+    model->importance = importance;
+    model->trees = averaging.trees;
+    model->leaf_classes = table->classes;
+    return shoal_gather_trees(fitting->arena, work.grown, work.first, work.end, model);
+}
+
+shoal_status shoal_fit_averaged(shoal_fitting *fitting, shoal_tree_settings *settings,
+                                shoal_averaging averaging, shoal_ensemble *model) {
+    SHOAL_SCRATCH(scratch, fitting->world);
+    TRY(choose_criterion(fitting->world, fitting->table->target.categories.count > 0,
+                         &settings->criterion));
+    shoal_binning binning;
+    shoal_binned_table table;
+    TRY(shoal_bin_table(scratch, fitting->table, settings->bins, fitting->arena, &binning, &table));
+    shoal_set_binning(model, &binning);
+    const shoal_growth growth = {.criterion = settings->criterion,
+                                 .depth = settings->depth == SHOAL_NO_DEPTH_LIMIT ? INT64_MAX
+                                                                                  : settings->depth,
+                                 .min_leaf = settings->min_leaf,
+                                 .features = averaging.features};
+    TRY(grow_trees(fitting, &table, growth, averaging, model));
+    return averaging.is_bagged ? shoal_score_out_of_bag(fitting, &table, model) : SHOAL_OK;
+}
+
+shoal_status shoal_check_averaged(shoal_arena *arena, const shoal_table *shape, void *model) {
+    return shoal_check_ensemble(arena->world, model, shape->target.categories.count);
+}
+
+shoal_status shoal_predict_averaged(shoal_arena *arena, const void *model, const shoal_table *table,
+                                    shoal_prediction *prediction) {
+    const shoal_ensemble *ensemble = model;
+    const int64_t rows = table->rows.local, classes = ensemble->leaf_classes;
+    double *means = SHOAL_NEW(arena, double, rows *shoal_outputs(classes));
+    int32_t *labels = classes ? SHOAL_NEW(arena, int32_t, rows) : NULL;
+    TRY(shoal_agree(arena->world));
+    TRY(shoal_sum_trees(arena->world, ensemble, table, means));
+    for (int64_t i = 0; i < rows * shoal_outputs(classes); i++)
+        means[i] /= (double)ensemble->trees;
+    for (int64_t row = 0; labels && row < rows; row++)
+        labels[row] = shoal_likeliest_class(means + row * classes, classes);
+    prediction->labels = labels;
+    *(classes ? &prediction->probability : &prediction->numbers) = means;
+    return SHOAL_OK;
+}

@@ -1,0 +1,30 @@
+/* Models that average independently grown trees: a forest, or a single tree. */
+#pragma once
+
+#include "algorithms/trees/ensemble.h"
+#include "algorithms/trees/grow.h"
+
+enum { SHOAL_NO_DEPTH_LIMIT = -1 }; /* the word "none" */
+
+/* The options of one tree. */
+typedef struct shoal_tree_settings {
+    int64_t depth, min_leaf, bins;
+    shoal_criterion criterion;
+} shoal_tree_settings;
+
+typedef struct shoal_averaging {
+    int64_t trees;
+    int64_t features; /* from 1 to all */
+    bool is_bagged;   /* or else each tree has every row once, and no row is out of bag */
+} shoal_averaging;
+
+/* Collective. Replaces an automatic criterion by its choice. */
+SHOAL_CHECKED shoal_status shoal_fit_averaged(shoal_fitting *fitting, shoal_tree_settings *settings,
+                                              shoal_averaging averaging, shoal_ensemble *model);
+
+/* Collective. These two are a shoal_algorithm's `check` and `predict`. */
+SHOAL_CHECKED shoal_status shoal_check_averaged(shoal_arena *arena, const shoal_table *shape,
+                                                void *model);
+SHOAL_CHECKED shoal_status shoal_predict_averaged(shoal_arena *arena, const void *model,
+                                                  const shoal_table *table,
+                                                  shoal_prediction *prediction);

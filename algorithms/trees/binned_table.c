@@ -1,0 +1,95 @@
+#include "algorithms/trees/binned_table.h"
+
+#include "algorithms/trees/node.h"
+#include "mpi/shared.h"
+
+#include <string.h>
+
+/* Sums over a tree's rows, and its nodes' numbers, fit in 31 bits. */
+enum { MOST_ROWS = 1000 * 1000 * 1000 };
+
+/* Collective. Every rank's values, one per row, or NULL with a noted failure. */
+static const void *share(shoal_arena *arena, const shoal_partition *rows, const void *own,
+                         size_t size) {
+    char *all = shoal_new_shared(arena, rows->global, size);
+    if (shoal_agree(arena->world) != SHOAL_OK)
+        return NULL;
+    if (rows->local)
+        memcpy(all + (size_t)rows->first * size, own, (size_t)rows->local * size);
+    shoal_shared_publish(arena->world, all, rows->first, rows->local, size);
+    return all;
+}
+
+static shoal_status share_targets(shoal_arena *arena, const shoal_table *table,
+                                  shoal_binned_table *binned) {
+    if (binned->classes)
+        binned->labels = share(arena, &table->rows, table->labels, sizeof(int32_t));
+    else
+        binned->numbers = share(arena, &table->rows, table->numbers, sizeof(double));
+    if (shoal_total(arena->world, table->weights != NULL))
+        binned->weights = share(arena, &table->rows, table->weights, sizeof(double));
+    return shoal_agree(arena->world);
+}
+
+static bool is_usable(const shoal_binned_table *binned, int64_t row) {
+    return !binned->weights || binned->weights[row] > 0;
+}
+
+static shoal_status order_rows(shoal_arena *arena, shoal_binned_table *binned) {
+    shoal_world *world = arena->world;
+    uint32_t *order = SHOAL_NEW_SHARED(arena, uint32_t, binned->rows);
+    int64_t *places = SHOAL_NEW(arena, int64_t, binned->classes + 2);
+    TRY(shoal_agree(world));
+    for (int64_t row = 0; row < binned->rows; row++) {
+        places[1 + (binned->labels ? binned->labels[row] : 0)] += is_usable(binned, row);
+        binned->usable += is_usable(binned, row);
+    }
+    for (int64_t label = 1; label < binned->classes; label++)
+        places[label] += places[label - 1];
+    for (int64_t row = 0; world->node_rank == 0 && row < binned->rows; row++)
+        if (is_usable(binned, row))
+            order[places[binned->labels ? binned->labels[row] : 0]++] = (uint32_t)row;
+    shoal_shared_barrier(world);
+    binned->order = order;
+    if (binned->usable == 0)
+        shoal_fail(world, "every row has a weight of 0");
+    return shoal_agree(world);
+}
+
+static shoal_status share_bins(shoal_arena *arena, const shoal_table *table, const shoal_rows *rows,
+                               const shoal_binning *binning, shoal_binned_table *binned) {
+    const int64_t columns = table->columns;
+    uint8_t *bins = SHOAL_NEW_SHARED(arena, uint8_t, binned->rows * columns);
+    shoal_binned_column *column = SHOAL_NEW(arena, shoal_binned_column, columns);
+    TRY(shoal_agree(arena->world));
+    shoal_bin_rows(binning, table->column, rows, bins + table->rows.first * columns);
+    shoal_shared_publish(arena->world, bins, table->rows.first, rows->count, (size_t)columns);
+    for (int64_t i = 0; i < columns; i++) {
+        column[i] = (shoal_binned_column){.last_bin = 1 + (int)shoal_length_of(binning->ends, i),
+                                          .has_gaps = table->profile[i].gaps > 0,
+                                          .has_categories = table->column[i].categories.count > 0};
+        binned->has_gaps |= column[i].has_gaps;
+    }
+    binned->bins = bins;
+    binned->column = column;
+    return SHOAL_OK;
+}
+
+shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table, int64_t bins,
+                             shoal_arena *model_arena, shoal_binning *binning,
+                             shoal_binned_table *binned) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    if (table->rows.global > MOST_ROWS || table->columns > SHOAL_MOST_TREE_COLUMNS)
+        shoal_fail(arena->world, "tree models take at most %d rows and %d columns", MOST_ROWS,
+                   SHOAL_MOST_TREE_COLUMNS);
+    TRY(shoal_agree(arena->world));
+    *binned = (shoal_binned_table){.rows = table->rows.global,
+                                   .columns = table->columns,
+                                   .classes = table->target.categories.count};
+    shoal_rows rows;
+    TRY(shoal_table_hold(scratch, table, &rows));
+    TRY(shoal_learn_binning(model_arena, table, &rows, bins, binning));
+    TRY(share_bins(arena, table, &rows, binning, binned));
+    TRY(share_targets(arena, table, binned));
+    return order_rows(arena, binned);
+}

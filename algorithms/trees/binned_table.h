@@ -1,0 +1,27 @@
+/* A whole training table as bins, with its targets, held once per node. */
+#pragma once
+
+#include "algorithms/trees/bins.h"
+
+typedef struct shoal_binned_column {
+    int last_bin;
+    bool has_gaps, has_categories;
+} shoal_binned_column;
+
+typedef struct shoal_binned_table {
+    int64_t rows, columns;
+    int64_t classes; /* 0 for a target of numbers */
+    const shoal_binned_column *column;
+    bool has_gaps;
+    const uint8_t *bins; /* row by row */
+    const int32_t *labels;
+    const double *numbers;
+    const double *weights; /* NULL when rows count alike */
+    int64_t usable;        /* rows whose weight is not 0 */
+    const uint32_t *order; /* those rows, class by class */
+} shoal_binned_table;
+
+/* Collective. Learns a binning, which `model_arena` owns, and applies it. */
+SHOAL_CHECKED shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table,
+                                           int64_t bins, shoal_arena *model_arena,
+                                           shoal_binning *binning, shoal_binned_table *binned);

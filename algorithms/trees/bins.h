@@ -1,0 +1,37 @@
+/* Tree models see each cell as one byte, its bin. Bin 0 is a gap.
+ *
+ * A column of numbers has rising edges, and a value's bin is 1 + the number of edges below it.
+ * A column of categories lists, in place of edges, the categories that have bins 1, 2, ... to
+ * themselves; any others share the bin after those. */
+#pragma once
+
+#include "mpi/table.h"
+
+enum { SHOAL_GAP_BIN = 0, SHOAL_LAST_BIN = 255, SHOAL_BINS = 256, SHOAL_MOST_EDGES = 254 };
+
+typedef struct shoal_binning {
+    int64_t columns;
+    const int64_t *ends; /* by column: where its edges end, and the next column's start */
+    const double *edges;
+} shoal_binning;
+
+/* Where part `index` starts, given where each part ends. */
+static inline int64_t shoal_start_of(const int64_t *ends, int64_t index) {
+    return index ? ends[index - 1] : 0;
+}
+
+static inline int64_t shoal_length_of(const int64_t *ends, int64_t index) {
+    return ends[index] - shoal_start_of(ends, index);
+}
+
+/* Collective. At most `bins` bins for each column of numbers. `rows` has all of this rank's. */
+SHOAL_CHECKED shoal_status shoal_learn_binning(shoal_arena *arena, const shoal_table *table,
+                                               const shoal_rows *rows, int64_t bins,
+                                               shoal_binning *binning);
+
+/* Local. Writes the bins row by row, and tells whether there was a gap. */
+bool shoal_bin_rows(const shoal_binning *binning, const shoal_column *columns,
+                    const shoal_rows *rows, uint8_t *bins);
+
+/* Local. One column of dense or sparse rows. */
+void shoal_read_column(const shoal_rows *rows, int64_t column, double *values);

@@ -1,0 +1,120 @@
+#include "algorithms/trees/edges.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Unsigned integers in the order of the numbers. */
+static uint64_t sort_key(double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    const uint64_t sign = (uint64_t)1 << 63;
+    return bits & sign ? -bits : bits | sign;
+}
+
+/* A radix sort that skips the bytes which all keys share. Gives the array that has the result. */
+static shoal_tally *sort_tallies(shoal_tally *from, int64_t count, shoal_tally *to) {
+    uint64_t varying = 0;
+    for (int64_t i = 1; i < count; i++)
+        varying |= sort_key(from[i].value) ^ sort_key(from[0].value);
+    for (int shift = 0; shift < 64; shift += 8) {
+        if ((varying >> shift & 0xff) == 0)
+            continue;
+        int64_t places[257] = {0};
+        for (int64_t i = 0; i < count; i++)
+            places[(sort_key(from[i].value) >> shift & 0xff) + 1]++;
+        for (int digit = 1; digit < 256; digit++)
+            places[digit] += places[digit - 1];
+        for (int64_t i = 0; i < count; i++)
+            to[places[sort_key(from[i].value) >> shift & 0xff]++] = from[i];
+        shoal_tally *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    return from;
+}
+
+int64_t shoal_merge_tallies(shoal_tally *tallies, int64_t count, shoal_tally *spare) {
+    const shoal_tally *sorted = sort_tallies(tallies, count, spare);
+    int64_t merged = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (merged && tallies[merged - 1].value == sorted[i].value)
+            tallies[merged - 1].rows += sorted[i].rows;
+        else
+            tallies[merged++] = sorted[i];
+    return merged;
+}
+
+/* At least `low` and below `high`, even for adjacent or huge numbers. */
+static double between(double low, double high) {
+    const double middle = low / 2 + high / 2;
+    return middle >= low && middle < high ? middle : low;
+}
+
+/* Bin b is the tallies up to ends[b]. Each takes an equal share of the rows that are left, and a
+ * value with more than that stands alone. */
+static int64_t cut_by_rows(const shoal_tally *tallies, int64_t count, int64_t bins, int64_t *ends) {
+    int64_t rows_left = 0, rows = 0, made = 0;
+    for (int64_t i = 0; i < count; i++)
+        rows_left += tallies[i].rows;
+    for (int64_t i = 0; i + 1 < count && made + 1 < bins; i++) {
+        rows += tallies[i].rows;
+        if (rows && shoal_max(rows, tallies[i + 1].rows) * (bins - made) >= rows_left) {
+            ends[made++] = i + 1;
+            rows_left -= rows;
+            rows = 0;
+        }
+    }
+    ends[made] = count;
+    return made + 1;
+}
+
+static void halve_widest(const shoal_tally *tallies, int64_t *ends, int64_t bins) {
+    int64_t widest = 0;
+    double most = -1;
+    for (int64_t bin = 0; bin < bins; bin++) {
+        const double width =
+            tallies[ends[bin] - 1].value - tallies[shoal_start_of(ends, bin)].value;
+        if (width > most) {
+            most = width;
+            widest = bin;
+        }
+    }
+    int64_t cut = shoal_start_of(ends, widest);
+    const double middle = between(tallies[cut].value, tallies[ends[widest] - 1].value);
+    while (tallies[cut].value <= middle)
+        cut++;
+    memmove(ends + widest + 1, ends + widest, (size_t)(bins - widest) * sizeof *ends);
+    ends[widest] = cut;
+}
+
+int64_t shoal_choose_edges(const shoal_tally *tallies, int64_t count, int64_t bins, double *edges) {
+    int64_t ends[SHOAL_BINS] = {0}, made = 0;
+    if (count <= bins)
+        for (; made < count; made++)
+            ends[made] = made + 1;
+    else
+        for (made = cut_by_rows(tallies, count, bins - bins / 8, ends); made < bins; made++)
+            halve_widest(tallies, ends, made);
+    for (int64_t bin = 0; bin + 1 < made; bin++)
+        edges[bin] = between(tallies[ends[bin] - 1].value, tallies[ends[bin]].value);
+    return shoal_max(made - 1, 0);
+}
+
+static int by_value(const void *a, const void *b) {
+    const shoal_tally *first = a, *second = b;
+    return (first->value > second->value) - (first->value < second->value);
+}
+
+static int commonest_first(const void *a, const void *b) {
+    const shoal_tally *first = a, *second = b;
+    return first->rows == second->rows ? by_value(a, b) : first->rows > second->rows ? -1 : 1;
+}
+
+int64_t shoal_choose_categories(shoal_tally *tallies, int64_t count, double *categories) {
+    const int64_t kept = shoal_min(count, SHOAL_MOST_EDGES);
+    qsort(tallies, (size_t)count, sizeof *tallies, commonest_first);
+    qsort(tallies, (size_t)kept, sizeof *tallies, by_value);
+    for (int64_t i = 0; i < kept; i++)
+        categories[i] = tallies[i].value;
+    return kept;
+}

@@ -1,0 +1,171 @@
+#include "algorithms/trees/ensemble.h"
+
+#include "mpi/shared.h"
+
+#include <string.h>
+
+enum { SET_WORDS = sizeof(shoal_bin_set) / sizeof(uint64_t) };
+
+const shoal_field shoal_ensemble_fields[] = {
+    {SHOAL_VECTOR(shoal_ensemble, importance, columns), .is_per_column = true,
+     .help = "each column's share of the gain"},
+    {SHOAL_SCALAR(shoal_ensemble, leaf_classes), .help = "classes in a leaf; 0 for a number"},
+    {SHOAL_VECTOR(shoal_ensemble, edges, edge_count), .help = "the bounds between bins"},
+    {SHOAL_VECTOR(shoal_ensemble, edge_ends, columns), .help = "where each column's edges end"},
+    {SHOAL_VECTOR(shoal_ensemble, nodes, node_count), .help = "splits and leaves, packed"},
+    /* Prediction never reads these, so loading need not either. */
+    {SHOAL_VECTOR(shoal_ensemble, node_weights, node_count), .may_be_infinite = true,
+     .help = "the training weight that reached each node"},
+    {SHOAL_VECTOR(shoal_ensemble, node_ends, trees), .help = "where each tree's nodes end"},
+    {SHOAL_VECTOR(shoal_ensemble, values, value_count), .help = "leaves' class shares or numbers"},
+    {SHOAL_VECTOR(shoal_ensemble, value_ends, trees), .help = "where each tree's values end"},
+    {SHOAL_VECTOR(shoal_ensemble, sets, set_words), .help = "the sets of categories of splits"},
+    {SHOAL_VECTOR(shoal_ensemble, set_ends, trees), .help = "where each tree's sets end"},
+    {0}};
+
+shoal_binning shoal_ensemble_binning(const shoal_ensemble *ensemble) {
+    return (shoal_binning){
+        .columns = ensemble->columns, .ends = ensemble->edge_ends, .edges = ensemble->edges};
+}
+
+void shoal_set_binning(shoal_ensemble *ensemble, const shoal_binning *binning) {
+    ensemble->columns = binning->columns;
+    ensemble->edge_ends = binning->ends;
+    ensemble->edges = binning->edges;
+    ensemble->edge_count = shoal_start_of(binning->ends, binning->columns);
+}
+
+shoal_tree shoal_ensemble_tree(const shoal_ensemble *ensemble, int64_t index) {
+    const int64_t root = shoal_start_of(ensemble->node_ends, index);
+    return (shoal_tree){.classes = ensemble->leaf_classes,
+                        .node_count = shoal_length_of(ensemble->node_ends, index),
+                        .value_count = shoal_length_of(ensemble->value_ends, index),
+                        .set_count = shoal_length_of(ensemble->set_ends, index),
+                        .nodes = ensemble->nodes + root,
+                        .weights = ensemble->node_weights + root,
+                        .values = ensemble->values + shoal_start_of(ensemble->value_ends, index),
+                        .sets = (const shoal_bin_set *)ensemble->sets +
+                                shoal_start_of(ensemble->set_ends, index)};
+}
+
+/* Turns the lengths that each rank knows into ends that all know, and gives the last. */
+static int64_t agree_on_ends(shoal_world *world, int64_t *lengths, int64_t trees) {
+    SHOAL_ALLREDUCE(world, lengths, trees, SHOAL_ADD);
+    for (int64_t tree = 1; tree < trees; tree++)
+        lengths[tree] += lengths[tree - 1];
+    return lengths[trees - 1];
+}
+
+static void place(void *array, const int64_t *ends, int64_t tree, const void *part, size_t size) {
+    memcpy((char *)array + (size_t)shoal_start_of(ends, tree) * size, part,
+           (size_t)shoal_length_of(ends, tree) * size);
+}
+
+static void publish(shoal_world *world, void *array, const int64_t *ends, int64_t first,
+                    int64_t end, size_t size) {
+    const int64_t start = shoal_start_of(ends, first);
+    const int64_t count = world->node_rank == 0 ? shoal_start_of(ends, end) - start : 0;
+    shoal_shared_publish(world, array, start, count, size);
+}
+
+shoal_status shoal_gather_trees(shoal_arena *arena, const shoal_tree *grown, int64_t first,
+                                int64_t end, shoal_ensemble *ensemble) {
+    shoal_world *world = arena->world;
+    const int64_t trees = ensemble->trees;
+    int64_t *node_ends = SHOAL_NEW(arena, int64_t, trees);
+    int64_t *value_ends = SHOAL_NEW(arena, int64_t, trees);
+    int64_t *set_ends = SHOAL_NEW(arena, int64_t, trees);
+    TRY(shoal_agree(world));
+    for (int64_t tree = first; tree < end; tree++) {
+        node_ends[tree] = grown[tree].node_count;
+        value_ends[tree] = grown[tree].value_count;
+        set_ends[tree] = grown[tree].set_count;
+    }
+    ensemble->node_count = agree_on_ends(world, node_ends, trees);
+    ensemble->value_count = agree_on_ends(world, value_ends, trees);
+    ensemble->set_words = agree_on_ends(world, set_ends, trees) * SET_WORDS;
+
+    shoal_node *nodes = SHOAL_NEW_SHARED(arena, shoal_node, ensemble->node_count);
+    float *weights = SHOAL_NEW_SHARED(arena, float, ensemble->node_count);
+    double *values = SHOAL_NEW_SHARED(arena, double, ensemble->value_count);
+    uint64_t *sets = SHOAL_NEW_SHARED(arena, uint64_t, ensemble->set_words);
+    TRY(shoal_agree(world));
+    for (int64_t tree = first; tree < end; tree++) {
+        if (grown[tree].node_count == 0)
+            continue;
+        place(nodes, node_ends, tree, grown[tree].nodes, sizeof *nodes);
+        place(weights, node_ends, tree, grown[tree].weights, sizeof *weights);
+        place(values, value_ends, tree, grown[tree].values, sizeof *values);
+        place(sets, set_ends, tree, grown[tree].sets, sizeof(shoal_bin_set));
+    }
+    publish(world, nodes, node_ends, first, end, sizeof *nodes);
+    publish(world, weights, node_ends, first, end, sizeof *weights);
+    publish(world, values, value_ends, first, end, sizeof *values);
+    publish(world, sets, set_ends, first, end, sizeof(shoal_bin_set));
+
+    ensemble->node_ends = node_ends;
+    ensemble->value_ends = value_ends;
+    ensemble->set_ends = set_ends;
+    ensemble->nodes = nodes;
+    ensemble->node_weights = weights;
+    ensemble->values = values;
+    ensemble->sets = sets;
+    return SHOAL_OK;
+}
+
+static bool are_sound_ends(const int64_t *ends, int64_t parts, int64_t total, int64_t shortest,
+                           int64_t longest) {
+    for (int64_t part = 0; part < parts; part++)
+        if (ends[part] < 0 || shoal_length_of(ends, part) < shortest ||
+            shoal_length_of(ends, part) > longest)
+            return false;
+    return parts > 0 && ends[parts - 1] == total;
+}
+
+static bool is_sound_layout(const shoal_ensemble *model) {
+    const int64_t trees = model->trees;
+    return model->columns <= SHOAL_MOST_TREE_COLUMNS &&
+           are_sound_ends(model->edge_ends, model->columns, model->edge_count, 0,
+                          SHOAL_MOST_EDGES) &&
+           are_sound_ends(model->node_ends, trees, model->node_count, 1, INT32_MAX) &&
+           are_sound_ends(model->value_ends, trees, model->value_count, 0, INT64_MAX) &&
+           are_sound_ends(model->set_ends, trees, model->set_words / SET_WORDS, 0, INT32_MAX);
+}
+
+/* Children lie after their parent, so every walk ends. Leaves and splits alternate at random,
+ * hence the arithmetic in place of branches. */
+static bool is_sound_tree(const shoal_tree *tree, int64_t columns) {
+    const uint64_t count = (uint64_t)tree->node_count;
+    const uint64_t outcomes = (uint64_t)shoal_min(
+        tree->classes + tree->value_count / shoal_outputs(tree->classes), SHOAL_LEAF);
+    bool is_sound = true;
+    for (uint64_t at = 0; at < count; at++) {
+        const shoal_node node = tree->nodes[at];
+        uint64_t link = shoal_node_link(node);
+        if (node & SHOAL_TESTS_SET) {
+            if (link >= (uint64_t)tree->set_count || tree->sets[link].left_child >= count)
+                return false;
+            link = tree->sets[link].left_child;
+        }
+        const bool is_leaf = (link - SHOAL_LEAF < outcomes) & ((uint8_t)node == 0);
+        const bool is_split = (link > at) & (link < count - 1);
+        is_sound &= (is_leaf | is_split) & (shoal_node_column(node) < columns);
+    }
+    return is_sound;
+}
+
+shoal_status shoal_check_ensemble(shoal_world *world, const shoal_ensemble *ensemble,
+                                  int64_t leaf_classes) {
+    if (ensemble->leaf_classes != leaf_classes || !is_sound_layout(ensemble))
+        shoal_fail(world, "the model is damaged: its trees' arrays do not fit together");
+    const int64_t end = ensemble->trees * (world->rank + 1) / world->size;
+    for (int64_t index = ensemble->trees * world->rank / world->size;
+         index < end && !shoal_has_failed(world); index++) {
+        const shoal_tree tree = shoal_ensemble_tree(ensemble, index);
+        if (!is_sound_tree(&tree, ensemble->columns))
+            shoal_fail(world,
+                       "the model is damaged: tree %" PRId64 " has a node that leads nowhere",
+                       index + 1);
+    }
+    return shoal_agree(world);
+}

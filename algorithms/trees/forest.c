@@ -1,0 +1,62 @@
+/* Random forests (Breiman, 2001): the mean of trees that each grow on a bootstrap sample, and
+ * choose each split among a few random columns. A tree costs about rows x features x its depth. */
+#include "algorithms/trees/averaged.h"
+
+#include <math.h>
+
+enum { AUTO_FEATURES = -1, SQRT_FEATURES = -2, ALL_FEATURES = -3 };
+
+typedef struct settings {
+    int64_t trees, features, depth, min_leaf, bins;
+    shoal_criterion criterion;
+} settings;
+
+static const shoal_option options[] = {
+    {SHOAL_OPTION(settings, trees), .preset = "100", .range = "[1,1000000]",
+     .help = "trees to grow"},
+    {SHOAL_OPTION(settings, features), .preset = "auto", .range = "[1,inf)",
+     .words = "auto|sqrt|all",
+     .help = "columns tried at each split; auto is sqrt for classes and all for numbers"},
+    {SHOAL_OPTION(settings, depth), .preset = "none", .range = "[1,inf)", .words = "none",
+     .help = "the most splits above a leaf"},
+    {SHOAL_OPTION(settings, min_leaf), .preset = "1", .range = "[1,inf)",
+     .help = "the fewest distinct rows in a leaf"},
+    {SHOAL_OPTION(settings, criterion), .preset = "auto", .words = "auto|gini|entropy|variance",
+     .help = "the impurity that splits lower; auto is gini or variance"},
+    {SHOAL_OPTION(settings, bins), .preset = "255", .range = "[2,255]",
+     .help = "the most ranges that a column of numbers is cut into"},
+    {0}};
+
+static int64_t count_features(int64_t features, const shoal_table *table) {
+    if (features == AUTO_FEATURES)
+        features = table->target.categories.count ? SQRT_FEATURES : ALL_FEATURES;
+    if (features == SQRT_FEATURES)
+        return (int64_t)sqrt((double)table->columns);
+    return features == ALL_FEATURES ? table->columns : features;
+}
+
+static shoal_status fit(shoal_fitting *fitting, void *model) {
+    settings *chosen = fitting->settings;
+    chosen->features = count_features(chosen->features, fitting->table);
+    if (chosen->features > fitting->table->columns)
+        shoal_misuse(fitting->world, "--features %" PRId64 " exceeds the %" PRId64 " columns",
+                     chosen->features, fitting->table->columns);
+    TRY(shoal_agree(fitting->world));
+    shoal_tree_settings tree = {chosen->depth, chosen->min_leaf, chosen->bins, chosen->criterion};
+    const shoal_averaging averaging = {chosen->trees, chosen->features, .is_bagged = true};
+    TRY(shoal_fit_averaged(fitting, &tree, averaging, model));
+    chosen->criterion = tree.criterion;
+    return SHOAL_OK;
+}
+
+const shoal_algorithm shoal_forest = {.name = "forest",
+                                      .summary = "a random forest, for classes or numbers",
+                                      .traits = SHOAL_CLASSIFIES | SHOAL_REGRESSES |
+                                                SHOAL_TAKES_GAPS | SHOAL_TAKES_CATEGORIES,
+                                      .options = options,
+                                      .settings_bytes = sizeof(settings),
+                                      .fields = shoal_ensemble_fields,
+                                      .model_bytes = sizeof(shoal_ensemble),
+                                      .fit = fit,
+                                      .check = shoal_check_averaged,
+                                      .predict = shoal_predict_averaged};

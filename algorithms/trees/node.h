@@ -1,0 +1,99 @@
+/* A tree is an array of 64-bit nodes. The root is first, a right child follows its left sibling,
+ * and children come after their parent. From the highest bit down, a node has
+ *
+ *     22 bits   the column that it tests
+ *      1 bit    whether it tests for a set of bins, not against a threshold
+ *      1 bit    whether gaps go right
+ *     32 bits   its link: the left child, or the number of its set, or SHOAL_LEAF + its outcome
+ *      8 bits   255 - threshold
+ *
+ * A row goes right if its bin exceeds the threshold. Adding the bin to the node then carries into
+ * the link, so one addition finds the child. A leaf has nothing but its link. */
+#pragma once
+
+#include "algorithms/trees/bins.h"
+
+typedef uint64_t shoal_node;
+
+enum { SHOAL_LINK_SHIFT = 8, SHOAL_COLUMN_SHIFT = 42, SHOAL_MOST_TREE_COLUMNS = 1 << 22 };
+
+#define SHOAL_LEAF ((uint32_t)1 << 31)
+#define SHOAL_GAPS_GO_RIGHT ((shoal_node)1 << 40)
+#define SHOAL_TESTS_SET ((shoal_node)1 << 41)
+
+typedef struct shoal_bin_set {
+    uint64_t goes_right[SHOAL_BINS / 64]; /* a bit for each bin, the gaps' among them */
+    uint64_t left_child;
+} shoal_bin_set;
+
+/* An outcome below `classes` is that class alone. Any other is row outcome - classes of `values`,
+ * which has each class's share, or one number. */
+typedef struct shoal_tree {
+    int64_t classes; /* 0 if leaves hold numbers */
+    int64_t node_count, value_count, set_count;
+    const shoal_node *nodes;
+    const float *weights; /* by node: the training weight that reached it */
+    const double *values;
+    const shoal_bin_set *sets;
+} shoal_tree;
+
+/* The length of a row of `values`. */
+static inline int64_t shoal_outputs(int64_t classes) {
+    return classes ? classes : 1;
+}
+
+static inline shoal_node shoal_leaf_node(int64_t outcome) {
+    return (SHOAL_LEAF + (shoal_node)outcome) << SHOAL_LINK_SHIFT;
+}
+
+static inline shoal_node shoal_threshold_node(int64_t column, int threshold, bool gaps_go_right,
+                                              int64_t left_child) {
+    return (shoal_node)column << SHOAL_COLUMN_SHIFT | (gaps_go_right ? SHOAL_GAPS_GO_RIGHT : 0) |
+           (shoal_node)left_child << SHOAL_LINK_SHIFT | (shoal_node)(SHOAL_LAST_BIN - threshold);
+}
+
+static inline shoal_node shoal_set_node(int64_t column, int64_t set) {
+    return (shoal_node)column << SHOAL_COLUMN_SHIFT | SHOAL_TESTS_SET |
+           (shoal_node)set << SHOAL_LINK_SHIFT;
+}
+
+static inline int64_t shoal_node_column(shoal_node node) {
+    return (int64_t)(node >> SHOAL_COLUMN_SHIFT);
+}
+
+static inline uint32_t shoal_node_link(shoal_node node) {
+    return (uint32_t)(node >> SHOAL_LINK_SHIFT);
+}
+
+static inline int shoal_node_threshold(shoal_node node) {
+    return SHOAL_LAST_BIN - (uint8_t)node;
+}
+
+/* The child that a row with this bin goes to. A leaf gives its link. */
+static inline uint32_t shoal_next_node(const shoal_tree *tree, shoal_node node, uint8_t bin) {
+    if (node & SHOAL_TESTS_SET) {
+        const shoal_bin_set *set = &tree->sets[shoal_node_link(node)];
+        return (uint32_t)(set->left_child + (set->goes_right[bin / 64] >> bin % 64 & 1));
+    }
+    const bool is_gap_to_right = (bin == SHOAL_GAP_BIN) & ((node & SHOAL_GAPS_GO_RIGHT) != 0);
+    return shoal_node_link(node + (uint8_t)(bin - is_gap_to_right));
+}
+
+/* Adds what a leaf predicts to a row's sums. */
+static inline void shoal_add_outcome(const shoal_tree *tree, int64_t outcome, double *sums) {
+    if (outcome < tree->classes) {
+        sums[outcome] += 1;
+        return;
+    }
+    const int64_t outputs = shoal_outputs(tree->classes);
+    for (int64_t output = 0; output < outputs; output++)
+        sums[output] += tree->values[(outcome - tree->classes) * outputs + output];
+}
+
+/* The first of those with the greatest sum. */
+static inline int32_t shoal_likeliest_class(const double *sums, int64_t classes) {
+    int32_t likeliest = 0;
+    for (int32_t label = 1; label < classes; label++)
+        likeliest = sums[label] > sums[likeliest] ? label : likeliest;
+    return likeliest;
+}

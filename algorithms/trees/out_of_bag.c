@@ -1,0 +1,101 @@
+#include "algorithms/trees/out_of_bag.h"
+
+#include "algorithms/trees/bag.h"
+#include "algorithms/trees/walk.h"
+#include "mpi/block_sum.h"
+
+#include <math.h>
+
+enum { LOSS, WEIGHT, TOTALS };
+
+/* What the trees so far say about each local row. */
+typedef struct verdicts {
+    const shoal_binned_table *table;
+    shoal_partition rows;
+    double *sums, *losses;
+    int32_t *voters;
+} verdicts;
+
+/* 1 for a wrong class, or the squared error. */
+static double loss_of(const shoal_binned_table *table, int64_t row, const double *sums,
+                      int32_t voters) {
+    if (!table->classes) {
+        const double error = sums[0] / voters - table->numbers[row];
+        return error * error;
+    }
+    return shoal_likeliest_class(sums, table->classes) != table->labels[row];
+}
+
+/* Adds a tree's verdicts on some rows from local row `first`, and what they change in the totals.
+ */
+static void hear_tree(const verdicts *so_far, const shoal_tree *tree, int64_t first, int64_t count,
+                      const uint8_t *draws, double *changes) {
+    const shoal_binned_table *table = so_far->table;
+    const int64_t global_first = so_far->rows.first + first;
+    uint16_t left_out[SHOAL_WALK_ROWS] = {0};
+    int64_t walking = 0;
+    for (int64_t row = 0; row < count; row++) {
+        left_out[walking] = (uint16_t)row;
+        walking += draws[row] == 0;
+    }
+    const shoal_binned_rows rows = {table->bins + global_first * table->columns, table->columns,
+                                    table->has_gaps};
+    uint32_t outcomes[SHOAL_WALK_ROWS];
+    shoal_walk(tree, &rows, left_out, walking, outcomes);
+    double more_loss = 0, more_weight = 0;
+    for (int64_t i = 0; i < walking; i++) {
+        const int64_t local = first + left_out[i], row = global_first + left_out[i];
+        const double weight = table->weights ? table->weights[row] : 1;
+        double *sums = so_far->sums + local * shoal_outputs(table->classes);
+        shoal_add_outcome(tree, outcomes[left_out[i]], sums);
+        const int32_t voters = ++so_far->voters[local];
+        const double loss = weight * loss_of(table, row, sums, voters);
+        more_loss += loss - so_far->losses[local];
+        more_weight += weight * (voters == 1);
+        so_far->losses[local] = loss;
+    }
+    changes[LOSS] += more_loss;
+    changes[WEIGHT] += more_weight;
+}
+
+static void hear_tree_on_all_rows(const verdicts *so_far, const shoal_ensemble *forest,
+                                  int64_t index, uint64_t seed, shoal_block_sum *changes) {
+    const shoal_tree tree = shoal_ensemble_tree(forest, index);
+    const shoal_partition rows = so_far->rows;
+    for (int64_t first = 0; first < rows.local; first += rows.block) {
+        const int64_t count = shoal_min(rows.block, rows.local - first);
+        uint8_t draws[SHOAL_LARGEST_BLOCK];
+        shoal_draw_bag(so_far->table, seed, index, rows.first + first, count, draws);
+        double *block_changes = shoal_block_sum_next(changes);
+        for (int64_t done = 0; done < count; done += SHOAL_WALK_ROWS)
+            hear_tree(so_far, &tree, first + done, shoal_min(SHOAL_WALK_ROWS, count - done),
+                      draws + done, block_changes);
+    }
+}
+
+shoal_status shoal_score_out_of_bag(shoal_fitting *fitting, const shoal_binned_table *table,
+                                    const shoal_ensemble *forest) {
+    SHOAL_SCRATCH(scratch, fitting->world);
+    const shoal_partition rows = fitting->table->rows;
+    const verdicts so_far = {
+        .table = table,
+        .rows = rows,
+        .sums = SHOAL_NEW(scratch, double, rows.local *shoal_outputs(table->classes)),
+        .losses = SHOAL_NEW(scratch, double, rows.local),
+        .voters = SHOAL_NEW(scratch, int32_t, rows.local)};
+    shoal_block_sum *changes = shoal_block_sum_new(scratch, &rows, TOTALS, NULL);
+    TRY(shoal_agree(fitting->world));
+    const char *name = table->classes ? "oob_accuracy" : "oob_rmse";
+    double loss = 0, weight = 0, score = 0;
+    for (int64_t index = 0; index < forest->trees; index++) {
+        hear_tree_on_all_rows(&so_far, forest, index, fitting->seed, changes);
+        const double *change = shoal_block_sum_total(changes);
+        loss = fmax(loss + change[LOSS], 0);
+        weight += change[WEIGHT];
+        score = table->classes ? 1 - loss / weight : sqrt(loss / weight);
+        shoal_record_add(&fitting->history, name, score);
+    }
+    if (weight > 0)
+        shoal_record_add(&fitting->metrics, name, score);
+    return shoal_agree(fitting->world);
+}

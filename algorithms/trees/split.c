@@ -1,0 +1,193 @@
+#include "algorithms/trees/split.h"
+
+#include <string.h>
+
+enum {
+    BATCH = 32,        /* columns that are read in one pass over a node's rows */
+    TILE = 8,          /* rows that are read together */
+    LOOK_AHEAD = 32,   /* rows that are fetched before they are needed */
+    MOST_RANKINGS = 4, /* classes by whose share categories are ranked */
+};
+
+struct shoal_splitter {
+    const shoal_binned_table *table;
+    shoal_cut (*best_cut)(const shoal_node_sums *node, const uint8_t *bins, int last_bin);
+    int64_t features;
+    shoal_random random;
+    int32_t *columns; /* shuffled as they are drawn */
+    uint8_t *batch;
+    uint8_t *trial, *kept; /* keys that are being tried, and those of the best split */
+    shoal_split best;
+};
+
+/* An odd number of cache lines, so that the columns of a batch do not evict each other. */
+static int64_t stride_for(int64_t rows) {
+    return shoal_round_up(rows, SHOAL_CUT_SLACK) | SHOAL_CUT_SLACK;
+}
+
+shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table *table,
+                                   int64_t features) {
+    shoal_splitter *splitter = SHOAL_NEW(arena, shoal_splitter, 1);
+    const int64_t room = stride_for(table->usable) + SHOAL_CUT_SLACK;
+    if (splitter)
+        *splitter =
+            (shoal_splitter){.table = table,
+                             .best_cut = SHOAL_KERNELS(cuts)->best,
+                             .features = features,
+                             .columns = SHOAL_NEW(arena, int32_t, table->columns),
+                             .batch = SHOAL_NEW(arena, uint8_t, shoal_min(features, BATCH) * room),
+                             .trial = SHOAL_NEW(arena, uint8_t, room),
+                             .kept = SHOAL_NEW(arena, uint8_t, room)};
+    return splitter;
+}
+
+void shoal_reset_splitter(shoal_splitter *splitter, shoal_random random) {
+    splitter->random = random;
+    for (int32_t column = 0; column < splitter->table->columns; column++)
+        splitter->columns[column] = column;
+}
+
+static void draw_columns(shoal_splitter *splitter, int64_t first, int64_t count) {
+    const int64_t all = splitter->table->columns;
+    int32_t *columns = splitter->columns;
+    for (int64_t i = first; splitter->features < all && i < first + count; i++) {
+        const int64_t other = i + (shoal_random_32(&splitter->random) * (all - i) >> 32);
+        const int32_t drawn = columns[other];
+        columns[other] = columns[i];
+        columns[i] = drawn;
+    }
+}
+
+/* Copies the node's bins in `count` columns, each to a stretch of its own. The rows after the
+ * node's are other rows of the table, so reading on is harmless. */
+static void read_batch(const shoal_binned_table *table, const shoal_node_rows *node,
+                       const int32_t *columns, int64_t count, uint8_t *restrict batch) {
+    const int64_t rows = node->sums.rows, stride = stride_for(rows), width = table->columns;
+    const shoal_drawn_row *drawn = node->drawn;
+    for (int64_t first = 0; first < rows; first += TILE) {
+        const uint8_t *tile[TILE];
+        for (int i = 0; i < TILE; i++) {
+            tile[i] = table->bins + drawn[first + i].row * width;
+            __builtin_prefetch(table->bins + drawn[first + i + LOOK_AHEAD].row * width + width / 2);
+        }
+        for (int64_t column = 0; column < count; column++)
+            for (int i = 0; i < TILE; i++)
+                batch[column * stride + first + i] = tile[i][columns[column]];
+    }
+}
+
+static bool improve(shoal_split *best, shoal_cut cut, int64_t column, shoal_key_kind kind,
+                    const uint8_t *keys) {
+    if (!(cut.gain > best->cut.gain))
+        return false;
+    best->cut = cut;
+    best->column = column;
+    best->kind = kind;
+    best->keys = keys;
+    return true;
+}
+
+static bool improve_by_trial(shoal_splitter *splitter, shoal_cut cut, int64_t column,
+                             shoal_key_kind kind) {
+    uint8_t *trial = splitter->trial;
+    if (!improve(&splitter->best, cut, column, kind, trial))
+        return false;
+    splitter->trial = splitter->kept;
+    splitter->kept = trial;
+    return true;
+}
+
+static void try_gaps_last(shoal_splitter *splitter, const shoal_node_sums *sums, int64_t column,
+                          const uint8_t *bins) {
+    uint8_t *restrict keys = splitter->trial, greatest = 0;
+    for (int64_t i = 0, rows = sums->rows; i < rows; i++) {
+        keys[i] = (uint8_t)(bins[i] - 1);
+        greatest = bins[i] > greatest ? bins[i] : greatest;
+    }
+    const int last_bin = splitter->table->column[column].last_bin;
+    const shoal_cut cut = splitter->best_cut(sums, keys, last_bin);
+    if (cut.threshold + 1 < greatest) /* or else gaps stand alone, which has been tried */
+        improve_by_trial(splitter, cut, column, SHOAL_GAPS_LAST_KEY);
+}
+
+/* Ranks the bins that occur by their mean of one channel, and gives their number. */
+static int rank_bins(const shoal_node_rows *node, const shoal_channel *channel, const uint8_t *bins,
+                     int last_bin, int16_t *ranks) {
+    int32_t weights[SHOAL_BINS], sums[SHOAL_BINS];
+    memset(weights, 0, (size_t)(last_bin + 1) * sizeof *weights);
+    memset(sums, 0, (size_t)(last_bin + 1) * sizeof *sums);
+    for (int32_t i = 0; i < node->sums.rows; i++)
+        weights[bins[i]] += node->weights[i];
+    for (int32_t i = channel->first; i < channel->end; i++)
+        sums[bins[i]] += channel->amounts[i];
+    int order[SHOAL_BINS], count = 0;
+    for (int bin = 0; bin <= last_bin; bin++) {
+        ranks[bin] = SHOAL_NO_RANK;
+        if (weights[bin] == 0)
+            continue;
+        int at = count++;
+        for (; at > 0 && (int64_t)sums[order[at - 1]] * weights[bin] >
+                             (int64_t)sums[bin] * weights[order[at - 1]];
+             at--)
+            order[at] = order[at - 1];
+        order[at] = bin;
+    }
+    for (int rank = 0; rank < count; rank++)
+        ranks[order[rank]] = (int16_t)rank;
+    return count;
+}
+
+/* For numbers or two classes, the best of all sets is a cut of one ranking (Fisher, 1958). With
+ * more classes, the heaviest and the next few each rank the categories in turn. */
+static void try_categories(shoal_splitter *splitter, const shoal_node_rows *node, int64_t column,
+                           const uint8_t *bins) {
+    const shoal_node_sums *sums = &node->sums;
+    const int last_bin = splitter->table->column[column].last_bin, channels = sums->channel_count;
+    int heaviest = 0;
+    for (int i = 1; channels > 2 && i < channels; i++)
+        heaviest = sums->channels[i].total > sums->channels[heaviest].total ? i : heaviest;
+    for (int i = 0; i < (channels > 2 ? shoal_min(channels, MOST_RANKINGS) : 1); i++) {
+        int16_t ranks[SHOAL_BINS];
+        const int count =
+            rank_bins(node, &sums->channels[(heaviest + i) % channels], bins, last_bin, ranks);
+        if (count < 2)
+            return;
+        for (int32_t row = 0; row < sums->rows; row++)
+            splitter->trial[row] = (uint8_t)ranks[bins[row]];
+        const shoal_cut cut = splitter->best_cut(sums, splitter->trial, count - 1);
+        if (improve_by_trial(splitter, cut, column, SHOAL_RANK_KEY))
+            memcpy(splitter->best.ranks, ranks, (size_t)(last_bin + 1) * sizeof *ranks);
+    }
+}
+
+static void try_column(shoal_splitter *splitter, const shoal_node_rows *node, int64_t column,
+                       const uint8_t *bins) {
+    const shoal_binned_column *about = &splitter->table->column[column];
+    if (about->has_categories) {
+        try_categories(splitter, node, column, bins);
+        return;
+    }
+    const shoal_cut cut = splitter->best_cut(&node->sums, bins, about->last_bin);
+    improve(&splitter->best, cut, column, SHOAL_BIN_KEY, bins);
+    if (about->has_gaps && memchr(bins, SHOAL_GAP_BIN, (size_t)node->sums.rows))
+        try_gaps_last(splitter, &node->sums, column, bins);
+}
+
+const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node) {
+    const int64_t columns = splitter->table->columns, features = splitter->features;
+    shoal_split *best = &splitter->best;
+    best->cut.gain = -1;
+    best->keys = NULL;
+    for (int64_t tried = 0; tried < (best->keys ? features : columns);) {
+        if (best->keys && best->keys != splitter->kept)
+            best->keys = memcpy(splitter->kept, best->keys, (size_t)node->sums.rows);
+        const int64_t count = tried < features ? shoal_min(BATCH, features - tried) : 1;
+        draw_columns(splitter, tried, count);
+        read_batch(splitter->table, node, splitter->columns + tried, count, splitter->batch);
+        for (int64_t i = 0; i < count; i++)
+            try_column(splitter, node, splitter->columns[tried + i],
+                       splitter->batch + i * stride_for(node->sums.rows));
+        tried += count;
+    }
+    return best->keys ? best : NULL;
+}

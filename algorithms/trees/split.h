@@ -1,0 +1,36 @@
+/* Finds a node's best split among randomly drawn columns. All calls are local.
+ *
+ * Every kind of split is a threshold on one key per row. The key is the bin; or the bin less 1,
+ * which moves gaps to the far right; or the category's rank by its mean target. */
+#pragma once
+
+#include "algorithms/trees/node_rows.h"
+#include "mpi/random.h"
+
+typedef enum shoal_key_kind { SHOAL_BIN_KEY, SHOAL_GAPS_LAST_KEY, SHOAL_RANK_KEY } shoal_key_kind;
+
+enum {
+    SHOAL_NO_RANK = -1,
+    SHOAL_SPLIT_SLACK = 64, /* drawn rows that may be read beyond a node's */
+};
+
+typedef struct shoal_split {
+    shoal_cut cut;
+    int64_t column;
+    shoal_key_kind kind;
+    const uint8_t *keys;       /* by row of the node */
+    int16_t ranks[SHOAL_BINS]; /* by bin, for SHOAL_RANK_KEY; SHOAL_NO_RANK if no row has it */
+} shoal_split;
+
+typedef struct shoal_splitter shoal_splitter;
+
+/* NULL or a noted failure when memory runs out. */
+shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table *table,
+                                   int64_t features);
+
+/* Starts a tree, whose columns are drawn from `random`. */
+void shoal_reset_splitter(shoal_splitter *splitter, shoal_random random);
+
+/* Tries `features` columns, and more until one can be split. The result lasts until the next
+ * call, and is NULL if none can. */
+const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node);
