@@ -1,0 +1,91 @@
+#include "algorithms/clusters/clustering.h"
+
+#include "algorithms/kernels/rows.h"
+
+#include <math.h>
+#include <string.h>
+
+static shoal_status measure_weights(shoal_clustering *clustering) {
+    const shoal_table *table = clustering->table;
+    double least = table->weights ? (double)INFINITY : 1, greatest = table->weights ? 0 : 1;
+    for (int64_t row = 0; table->weights && row < table->rows.local; row++)
+        if (table->weights[row] > 0) {
+            least = fmin(least, table->weights[row]);
+            greatest = fmax(greatest, table->weights[row]);
+        }
+    SHOAL_ALLREDUCE(clustering->world, &least, 1, SHOAL_LEAST);
+    SHOAL_ALLREDUCE(clustering->world, &greatest, 1, SHOAL_GREATEST);
+    if (greatest < 1e-60 || greatest > 1e60)
+        shoal_fail(clustering->world, "the greatest weight is %g, not between 1e-60 and 1e60",
+                   greatest);
+    clustering->least_weight = least;
+    clustering->greatest_weight = greatest;
+    return shoal_agree(clustering->world);
+}
+
+shoal_status shoal_open_clustering(shoal_arena *arena, const shoal_table *table, int64_t clusters,
+                                   shoal_clustering *clustering) {
+    double *typical = SHOAL_NEW(arena, double, table->columns *SHOAL_TYPICAL_ROWS);
+    *clustering = (shoal_clustering){.world = arena->world,
+                                     .table = table,
+                                     .clusters = clusters,
+                                     .columns = table->columns,
+                                     .typical = typical,
+                                     .chunks = shoal_new_chunks(arena, table, &clustering->coder)};
+    TRY(measure_weights(clustering));
+    TRY(shoal_table_hold(arena, table, &clustering->chunks.rows));
+    int64_t rows[SHOAL_TYPICAL_ROWS];
+    for (int64_t i = 0; i < SHOAL_TYPICAL_ROWS; i++)
+        rows[i] = i * table->rows.global / SHOAL_TYPICAL_ROWS;
+    shoal_fetch_rows(clustering, rows, SHOAL_TYPICAL_ROWS, typical);
+    clustering->coder = shoal_new_coder(arena, typical, SHOAL_TYPICAL_ROWS, table->columns);
+    shoal_keep_codes(arena, &clustering->chunks);
+    return shoal_agree(arena->world);
+}
+
+void shoal_fetch_rows(const shoal_clustering *clustering, const int64_t *rows, int64_t count,
+                      double *values) {
+    const shoal_partition *own = &clustering->table->rows;
+    const int64_t columns = clustering->columns;
+    memset(values, 0, (size_t)(count * columns) * sizeof *values);
+    for (int64_t i = 0; i < count; i++)
+        if (rows[i] >= own->first && rows[i] < own->first + own->local) {
+            const shoal_rows row =
+                shoal_rows_slice(&clustering->chunks.rows, rows[i] - own->first, 1);
+            SHOAL_KERNELS(rows)->widen(&row, NULL, values + i * columns, columns);
+        }
+    shoal_allreduce(clustering->world, values, count * columns, SHOAL_UINT64, SHOAL_OR);
+}
+
+/* Masses become integers, so that their running total is the same on any number of ranks. */
+static int64_t units_of(double mass, double greatest, double most_units) {
+    return greatest > 0 ? (int64_t)(mass / greatest * most_units) : 1;
+}
+
+void shoal_draw_rows(const shoal_clustering *clustering, const double *mass, shoal_random *random,
+                     int64_t count, int64_t *rows) {
+    const shoal_partition *own = &clustering->table->rows;
+    const double most_units = ldexp(1, shoal_bits_per_row(clustering->table));
+    double greatest = 0;
+    for (int64_t row = 0; row < own->local; row++)
+        greatest = mass[row] > greatest ? mass[row] : greatest;
+    SHOAL_ALLREDUCE(clustering->world, &greatest, 1, SHOAL_GREATEST);
+    int64_t units = 0;
+    for (int64_t row = 0; row < own->local; row++)
+        units += units_of(mass[row], greatest, most_units);
+    const int64_t total = shoal_total(clustering->world, units);
+    int64_t start = units;
+    shoal_totals_before(clustering->world, &start, 1);
+
+    for (int64_t i = 0, row = 0, passed = start; i < count; i++) {
+        const __uint128_t spread =
+            (__uint128_t)i * (uint64_t)total + (uint64_t)shoal_random_below(random, total);
+        const int64_t target = (int64_t)(spread / (uint64_t)count);
+        rows[i] = -1;
+        if (target < start || target >= start + units)
+            continue;
+        while (passed <= target)
+            passed += units_of(mass[row++], greatest, most_units);
+        rows[i] = own->first + row - 1;
+    }
+}

@@ -1,0 +1,83 @@
+#include "algorithms/clusters/means.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { MOST_DIGIT_BITS = 50, MOST_DIGITS = 12, HIGHEST_SCALE = 900 };
+
+/* The middle size of the column's typical values other than 0. */
+static double typical_size(const shoal_clustering *clustering, int64_t column, double otherwise) {
+    double sizes[SHOAL_TYPICAL_ROWS];
+    int64_t count = 0;
+    for (int64_t row = 0; row < SHOAL_TYPICAL_ROWS; row++) {
+        sizes[count] = fabs(clustering->typical[row * clustering->columns + column]);
+        count += sizes[count] > 0;
+    }
+    return count > 0 ? shoal_middle_value(sizes, count) : otherwise;
+}
+
+/* The first digit holds the largest term, and there are enough more for a typical value of the
+ * least weight to keep all its bits. That is two, unless there are wild outliers. */
+shoal_means shoal_new_means(shoal_arena *arena, const shoal_clustering *clustering) {
+    const int64_t columns = clustering->columns, stride = columns + 1;
+    const int bits = (int)shoal_min(MOST_DIGIT_BITS, shoal_bits_per_row(clustering->table));
+    double *scales = SHOAL_NEW(arena, double, stride);
+    double *units = SHOAL_NEW(arena, double, stride);
+    int64_t digits = 1;
+    for (int64_t column = 0; scales && units && column < stride; column++) {
+        const shoal_profile *profile = &clustering->table->profile[column];
+        const double largest = column < columns ? fmax(-profile->least, profile->greatest) : 1;
+        const double typical = column < columns ? typical_size(clustering, column, largest) : 1;
+        int top = 0, bottom = 0;
+        frexp(2 * largest * clustering->greatest_weight, &top);
+        frexp(typical * clustering->least_weight, &bottom);
+        scales[column] = ldexp(1, (int)shoal_min(HIGHEST_SCALE, bits - top));
+        units[column] = 1 / scales[column];
+        digits = shoal_max(digits, shoal_pieces(top - bottom + DBL_MANT_DIG, bits));
+    }
+    digits = shoal_min(digits, MOST_DIGITS);
+    const int64_t size = clustering->clusters * digits * stride;
+    return (shoal_means){.own = {stride, digits, bits, scales, SHOAL_NEW(arena, int64_t, size)},
+                         .units = units,
+                         .clusters = clustering->clusters,
+                         .totals = SHOAL_NEW(arena, int64_t, size),
+                         .weights = SHOAL_NEW(arena, double, clustering->clusters)};
+}
+
+/* The extra bits of long double make the mean of equal values that very value. */
+static long double total_of(const shoal_means *means, int64_t cluster, int64_t column) {
+    const shoal_digit_sums *layout = &means->own;
+    const int64_t *digits = means->totals + cluster * layout->digits * layout->stride + column;
+    const long double finer = 1 / (double)(INT64_C(1) << layout->digit_bits);
+    long double total = 0;
+    for (int64_t digit = layout->digits - 1; digit >= 0; digit--)
+        total = total * finer + (long double)digits[digit * layout->stride];
+    return total * (long double)means->units[column];
+}
+
+int64_t shoal_total_means(shoal_world *world, shoal_means *means) {
+    const int64_t size = means->clusters * means->own.digits * means->own.stride;
+    memcpy(means->totals, means->own.sums, (size_t)size * sizeof *means->totals);
+    SHOAL_ALLREDUCE(world, means->totals, size, SHOAL_ADD);
+    int64_t empty = 0;
+    for (int64_t cluster = 0; cluster < means->clusters; cluster++) {
+        means->weights[cluster] = (double)total_of(means, cluster, means->own.stride - 1);
+        empty += means->weights[cluster] <= 0;
+    }
+    return empty;
+}
+
+void shoal_move_centres(const shoal_means *means, double *centres, double *squared_drifts) {
+    const int64_t columns = means->own.stride - 1;
+    for (int64_t cluster = 0; cluster < means->clusters; cluster++) {
+        const long double weight = total_of(means, cluster, columns), share = 1 / weight;
+        double *centre = centres + cluster * columns, drift = 0;
+        for (int64_t column = 0; weight > 0 && column < columns; column++) {
+            const double mean = (double)(total_of(means, cluster, column) * share);
+            drift += (mean - centre[column]) * (mean - centre[column]);
+            centre[column] = mean;
+        }
+        squared_drifts[cluster] = drift;
+    }
+}

@@ -1,0 +1,23 @@
+/* The clusters' weighted means, from sums that have no rounding. So only the rows that change
+ * cluster are touched, and their order and their ranks do not matter. */
+#pragma once
+
+#include "algorithms/clusters/clustering.h"
+#include "algorithms/kernels/exact.h"
+
+typedef struct shoal_means {
+    shoal_digit_sums own; /* of this rank's rows */
+    const double *units;  /* by column: what 1 in the first digit is worth */
+    int64_t clusters;
+    int64_t *totals;
+    double *weights; /* by cluster, over all ranks */
+} shoal_means;
+
+/* Local; notes a failure when memory runs out. */
+shoal_means shoal_new_means(shoal_arena *arena, const shoal_clustering *clustering);
+
+/* Collective. Sets the totals and the weights, and gives the number of clusters with no weight. */
+int64_t shoal_total_means(shoal_world *world, shoal_means *means);
+
+/* Local. Moves each centre that has weight to its mean, and tells how far it went. */
+void shoal_move_centres(const shoal_means *means, double *centres, double *squared_drifts);

@@ -1,0 +1,95 @@
+#include "algorithms/distances/codes.h"
+
+#include "algorithms/kernels/rows.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_TYPICAL_ROWS = 63, BATCH_ROWS = 16 };
+
+/* Beyond every coded distance, so the places that fill up the last panel are never nearest. */
+#define FILLER_SQUARED_LENGTH 0x1p120F
+
+static int compare_values(const void *a, const void *b) {
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+double shoal_middle_value(double *values, int64_t count) {
+    qsort(values, (size_t)count, sizeof *values, compare_values);
+    return values[count / 2];
+}
+
+shoal_coder shoal_new_coder(shoal_arena *arena, const double *typical, int64_t count,
+                            int64_t columns) {
+    const shoal_coder coder = {
+        .columns = columns,
+        .origin = SHOAL_NEW(arena, double, columns),
+        .centred = SHOAL_NEW(arena, float, shoal_round_up(columns, SHOAL_PANEL) * BATCH_ROWS)};
+    const int64_t used = shoal_min(count, MOST_TYPICAL_ROWS);
+    for (int64_t column = 0; coder.origin && column < columns; column++) {
+        double values[MOST_TYPICAL_ROWS];
+        for (int64_t i = 0; i < used; i++)
+            values[i] = typical[i * count / used * columns + column];
+        coder.origin[column] = shoal_middle_value(values, used);
+    }
+    return coder;
+}
+
+static shoal_codes new_codes(shoal_arena *arena, int64_t rows, int64_t columns, int64_t multiple) {
+    const int64_t pairs = shoal_pieces(columns, 2), pair_bytes = sizeof(int32_t);
+    const int64_t stride =
+        (int64_t)sizeof(shoal_code) + shoal_round_up(pairs, multiple) * pair_bytes;
+    return (shoal_codes){.pairs = pairs,
+                         .stride = stride,
+                         .bytes = SHOAL_NEW(arena, char, rows *stride + SHOAL_PANEL * pair_bytes)};
+}
+
+shoal_codes shoal_new_codes(shoal_arena *arena, int64_t rows, int64_t columns) {
+    return new_codes(arena, rows, columns, 1);
+}
+
+shoal_panels shoal_new_panels(shoal_arena *arena, int64_t points, int64_t columns) {
+    const int64_t room = shoal_round_up(points, SHOAL_PANEL);
+    return (shoal_panels){.codes = new_codes(arena, room, columns, SHOAL_PANEL),
+                          .pairs = SHOAL_NEW(arena, int32_t, shoal_pieces(columns, 2) * room),
+                          .steps = SHOAL_NEW(arena, float, room),
+                          .squared_lengths = SHOAL_NEW(arena, float, room)};
+}
+
+void shoal_encode_rows(const shoal_coder *coder, const shoal_rows *rows, const shoal_codes *codes) {
+    const int64_t stride = shoal_round_up(coder->columns, SHOAL_PANEL);
+    const shoal_rows_kernels *copies = SHOAL_KERNELS(rows);
+    const shoal_tiles_kernels *tiles = SHOAL_KERNELS(tiles);
+    for (int64_t first = 0; first < rows->count; first += BATCH_ROWS) {
+        const shoal_rows batch =
+            shoal_rows_slice(rows, first, shoal_min(BATCH_ROWS, rows->count - first));
+        const shoal_codes theirs = shoal_codes_from(*codes, first);
+        copies->narrow(&batch, coder->origin, coder->centred, stride);
+        tiles->encode(coder->centred, batch.count, stride, &theirs);
+    }
+}
+
+void shoal_encode_points(const shoal_coder *coder, const double *points, const int32_t *order,
+                         int64_t count, shoal_panels *panels) {
+    const int64_t pairs = panels->codes.pairs;
+    panels->slack = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const shoal_rows point =
+            shoal_rows_of_doubles(points + order[i] * coder->columns, 1, coder->columns);
+        const shoal_codes place = shoal_codes_from(panels->codes, i);
+        shoal_encode_rows(coder, &point, &place);
+        const shoal_code *code = shoal_code_at(&place, 0);
+        int32_t *panel = panels->pairs + i / SHOAL_PANEL * pairs * SHOAL_PANEL;
+        for (int64_t pair = 0; pair < pairs; pair++)
+            panel[pair * SHOAL_PANEL + i % SHOAL_PANEL] = code->pairs[pair];
+        panels->steps[i] = code->step;
+        panels->squared_lengths[i] = code->squared_length;
+        if (code->step >= SHOAL_UNCODED_STEP)
+            panels->slack = INFINITY;
+    }
+    for (int64_t i = count; i % SHOAL_PANEL != 0; i++) {
+        panels->steps[i] = 0;
+        panels->squared_lengths[i] = FILLER_SQUARED_LENGTH;
+    }
+}

@@ -1,0 +1,41 @@
+/* Makes the 16-bit codes that the distance tiles read (see kernels/tiles.h). All calls are local,
+ * and those that allocate note a failure when memory runs out. */
+#pragma once
+
+#include "algorithms/kernels/tiles.h"
+#include "mpi/table.h"
+
+/* Codes are comparable if one coder made them. They are most precise near its origin. */
+typedef struct shoal_coder {
+    int64_t columns;
+    double *origin;
+    float *centred; /* scratch */
+} shoal_coder;
+
+/* The origin is the median of some of the `count` typical rows, so outliers do not pull it. */
+shoal_coder shoal_new_coder(shoal_arena *arena, const double *typical, int64_t count,
+                            int64_t columns);
+
+shoal_codes shoal_new_codes(shoal_arena *arena, int64_t rows, int64_t columns);
+shoal_panels shoal_new_panels(shoal_arena *arena, int64_t points, int64_t columns);
+
+static inline shoal_codes shoal_codes_from(shoal_codes codes, int64_t first) {
+    codes.bytes += first * codes.stride;
+    return codes;
+}
+
+/* May overwrite the start of the codes that follow, so encode in order. */
+void shoal_encode_rows(const shoal_coder *coder, const shoal_rows *rows, const shoal_codes *codes);
+
+/* Point i of the panels is row order[i] of `points`. */
+void shoal_encode_points(const shoal_coder *coder, const double *points, const int32_t *order,
+                         int64_t count, shoal_panels *panels);
+
+static inline shoal_rows shoal_rows_of_doubles(const double *values, int64_t count,
+                                               int64_t columns) {
+    return (shoal_rows){
+        .count = count, .columns = columns, .type = SHOAL_FLOAT64, .values = values};
+}
+
+/* The middle one of at least one value, which it reorders. */
+double shoal_middle_value(double *values, int64_t count);

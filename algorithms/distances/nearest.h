@@ -1,0 +1,39 @@
+/* Each row's nearest point, exactly as float64 distances give it, with ties to the lowest point.
+ *
+ * The tiles bracket the distances, and float64 settles the rows whose brackets overlap. When the
+ * points move, bounds per group of points spare most of the work (Ding et al. 2015, "Yinyang
+ * k-means"). All calls are local. */
+#pragma once
+
+#include "algorithms/distances/chunks.h"
+#include "algorithms/kernels/exact.h"
+
+typedef struct shoal_nearest shoal_nearest;
+
+/* One chunk's result, valid until the next search. */
+typedef struct shoal_search {
+    shoal_rows rows;     /* dense */
+    shoal_matches found; /* every row, in order, if `before` is NULL; else those that changed */
+    const int32_t *before;
+} shoal_search;
+
+/* `chunks` and `points` must outlive the result. One that `remembers` keeps bounds for the rows
+ * that `chunks` has now. NULL with a noted failure when memory runs out. */
+shoal_nearest *shoal_new_nearest(shoal_arena *arena, const shoal_chunks *chunks,
+                                 const double *points, int64_t count, bool remembers);
+
+/* Searches afresh for the chunk that starts at row `first`. */
+shoal_search shoal_find_nearest(shoal_nearest *nearest, int64_t first);
+
+/* The rest are for one that remembers. */
+
+/* Tells that the points have moved, each by the root of its entry. Update every chunk next. */
+void shoal_points_moved(shoal_nearest *nearest, const double *squared_drifts);
+shoal_search shoal_update_nearest(shoal_nearest *nearest, int64_t first);
+
+/* The present points of `count` rows. */
+void shoal_recall_nearest(const shoal_nearest *nearest, int64_t first, int64_t count,
+                          int32_t *points);
+
+/* Makes `point` the row's own until the next update. */
+void shoal_impose_nearest(shoal_nearest *nearest, int64_t row, int32_t point);

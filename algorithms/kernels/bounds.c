@@ -1,0 +1,133 @@
+#include "algorithms/kernels/bounds.h"
+
+#include "algorithms/kernels/lanes.h"
+
+typedef uint16_t eight_rows __attribute__((vector_size(16)));
+
+/* For each byte, the positions of its set bits in order, and their count. */
+/* clang-format off */
+#define BEFORE(byte, nth, bit) (__builtin_popcount((byte) & ((2 << (bit)) - 1)) <= (nth))
+#define POSITION(b, n) (BEFORE(b, n, 0) + BEFORE(b, n, 1) + BEFORE(b, n, 2) + BEFORE(b, n, 3) + \
+                        BEFORE(b, n, 4) + BEFORE(b, n, 5) + BEFORE(b, n, 6))
+#define POSITIONS(b) {POSITION(b, 0), POSITION(b, 1), POSITION(b, 2), POSITION(b, 3), \
+                      POSITION(b, 4), POSITION(b, 5), POSITION(b, 6), POSITION(b, 7)}
+#define FOR_4(X, b) X(b), X((b) + 1), X((b) + 2), X((b) + 3)
+#define FOR_16(X, b) FOR_4(X, b), FOR_4(X, (b) + 4), FOR_4(X, (b) + 8), FOR_4(X, (b) + 12)
+#define FOR_64(X, b) FOR_16(X, b), FOR_16(X, (b) + 16), FOR_16(X, (b) + 32), FOR_16(X, (b) + 48)
+#define FOR_BYTES(X) FOR_64(X, 0), FOR_64(X, 64), FOR_64(X, 128), FOR_64(X, 192)
+/* clang-format on */
+static const eight_rows set_positions[] = {FOR_BYTES(POSITIONS)};
+static const uint8_t set_counts[] = {FOR_BYTES(__builtin_popcount)};
+
+/* Appends `first` plus the position of each set bit, with no branch. */
+KERNEL_INLINE uint16_t *append_rows(uint16_t *end, int64_t first, unsigned bits) {
+    UNROLLED
+    for (int lane = 0; lane < FLOAT_LANES; lane += 8) {
+        const unsigned byte = bits >> lane & 255;
+        const eight_rows rows = set_positions[byte] + (uint16_t)(first + lane);
+        memcpy(end, &rows, sizeof rows);
+        end += set_counts[byte];
+    }
+    return end;
+}
+
+/* Drops the lanes past the last row, and pads the list by repeating its last entry. */
+KERNEL_INLINE void close_list(shoal_row_list *list, uint16_t *end, int64_t rows) {
+    while (end > list->rows && end[-1] >= rows)
+        end--;
+    list->count = end - list->rows;
+    const uint16_t last = list->count > 0 ? end[-1] : 0;
+    for (int i = 0; i < SHOAL_PANEL; i++)
+        end[i] = last;
+}
+
+KERNEL_INLINE void list_groups(shoal_bounds bounds, int64_t first, int64_t count,
+                               shoal_row_list *list) {
+    uint16_t *end = list->rows;
+    for (int64_t row = 0; row < bounds.rows; row += FLOAT_LANES) {
+        floats least = load_floats(shoal_lower_bound(&bounds, first, row));
+        for (int64_t group = first + 1; group < first + count; group++)
+            least = lesser_floats(least, load_floats(shoal_lower_bound(&bounds, group, row)));
+        end = append_rows(end, row, lanes_at_most(least, load_floats(bounds.upper + row)));
+    }
+    close_list(list, end, bounds.rows);
+}
+
+static void list_doubtful(const shoal_bounds *bounds, int64_t first, int64_t count,
+                          shoal_row_list *list) {
+    if (count == 1)
+        list_groups(*bounds, first, 1, list);
+    else
+        list_groups(*bounds, first, count, list);
+}
+
+/* The factors outweigh the rounding of the sums. A negative lower bound stays negative. */
+static void loosen(const shoal_bounds *bounds, const float *drift, const float *group_drift,
+                   shoal_row_list *list) {
+    const shoal_bounds b = *bounds;
+    uint16_t *end = list->rows;
+    for (int64_t row = 0; row < b.rows; row += FLOAT_LANES) {
+        floats upper = {0}, least = repeat_float(INFINITY);
+        UNROLLED
+        for (int lane = 0; lane < FLOAT_LANES; lane++)
+            upper[lane] = drift[b.point[row + lane]];
+        upper = (upper + load_floats(b.upper + row)) * (1 + 0x1p-22F);
+        store_floats(b.upper + row, upper);
+        for (int64_t group = 0; group < b.groups; group++) {
+            float *place = shoal_lower_bound(&b, group, row);
+            const floats lower = (load_floats(place) - group_drift[group]) * (1 - 0x1p-22F);
+            store_floats(place, lower);
+            least = lesser_floats(least, lower);
+        }
+        end = append_rows(end, row, lanes_at_most(least, upper));
+    }
+    close_list(list, end, b.rows);
+}
+
+static void absorb(const shoal_bounds *bounds, int64_t group, const shoal_row_list *list,
+                   const shoal_brackets *found) {
+    const shoal_bounds b = *bounds;
+    const shoal_brackets f = *found;
+    const uint16_t *rows = list->rows;
+    const int64_t count = list->count;
+    if (b.groups == 1) {
+        for (int64_t i = 0; i < count; i++) {
+            b.point[rows[i]] = f.point[i];
+            b.upper[rows[i]] = f.upper[i];
+            b.lower[rows[i]] = f.rest[i];
+        }
+        return;
+    }
+    float *lower = shoal_lower_bound(&b, group, 0);
+    const float *const others[2] = {f.lower, f.rest};
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t row = rows[i];
+        const bool is_own = f.point[i] == b.point[row];
+        if (f.upper[i] < b.upper[row]) {
+            float *left = shoal_lower_bound(&b, b.point[row] / b.group_size, row);
+            *left = *left < b.own_lower[row] ? *left : b.own_lower[row];
+            b.point[row] = f.point[i];
+            b.upper[row] = f.upper[i];
+            b.own_lower[row] = f.lower[i];
+            lower[row] = f.rest[i];
+        } else {
+            lower[row] = others[is_own][i];
+        }
+    }
+}
+
+static void list_changed(const shoal_bounds *bounds, const int32_t *before, shoal_row_list *list) {
+    const shoal_bounds b = *bounds;
+    uint16_t *end = list->rows;
+    for (int64_t row = 0; row < b.rows; row += FLOAT_LANES) {
+        const ints differs = load_ints(b.point + row) != load_ints(before + row);
+        end = append_rows(
+            end, row, lanes_at_most(__builtin_convertvector(differs, floats), repeat_float(-1)));
+    }
+    close_list(list, end, b.rows);
+}
+
+SHOAL_DEFINE_KERNELS(bounds) = {.loosen = loosen,
+                                .list_doubtful = list_doubtful,
+                                .absorb = absorb,
+                                .list_changed = list_changed};

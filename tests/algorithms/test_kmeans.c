@@ -1,0 +1,312 @@
+#include "algorithms/clusters/kmeans.h"
+#include "mpi/random.h"
+#include "tests/support/training.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Rows in `groups` clumps of deviation `spread`, whose centres have deviation 1 about `offset`. */
+static test_data clumps(int64_t rows, int64_t columns, int64_t groups, double spread,
+                        double offset) {
+    double *values = SHOAL_NEW(test_arena, double, rows *columns);
+    for (int64_t row = 0; row < rows; row++) {
+        shoal_random noise = shoal_random_stream(1, 0, (uint64_t)row);
+        shoal_random centre =
+            shoal_random_stream(1, 1, (uint64_t)shoal_random_below(&noise, groups));
+        for (int64_t column = 0; column < columns; column++)
+            values[row * columns + column] =
+                offset + shoal_random_normal(&centre) + spread * shoal_random_normal(&noise);
+    }
+    return (test_data){.rows = rows, .columns = columns, .values = values};
+}
+
+static double *copy_of(test_data data) {
+    double *values = SHOAL_NEW(test_arena, double, data.rows *data.columns);
+    return memcpy(values, data.values, (size_t)(data.rows * data.columns) * sizeof *values);
+}
+
+static test_data narrowed(test_data data) {
+    float *floats = SHOAL_NEW(test_arena, float, data.rows *data.columns);
+    for (int64_t i = 0; i < data.rows * data.columns; i++)
+        floats[i] = (float)data.values[i];
+    return (test_data){.rows = data.rows, .columns = data.columns, .floats = floats};
+}
+
+static double cell(const test_data *data, int64_t row, int64_t column) {
+    const int64_t at = row * data->columns + column;
+    return data->floats ? (double)data->floats[at] : data->values[at];
+}
+
+static shoal_model train_in(shoal_arena *arena, test_data data, const char *options) {
+    shoal_model model;
+    CHECK_OK(test_train(arena, &shoal_kmeans, test_table(arena, data), options, &model));
+    return model;
+}
+
+static const shoal_kmeans_model *train(test_data data, const char *options) {
+    return train_in(test_arena, data, options).learned;
+}
+
+static int32_t nearest_by_force(const test_data *data, int64_t row, const double *centres,
+                                int64_t clusters, double *least) {
+    int32_t nearest = 0;
+    *least = INFINITY;
+    for (int32_t cluster = 0; cluster < clusters; cluster++) {
+        double square = 0;
+        for (int64_t column = 0; column < data->columns; column++) {
+            const double gap = cell(data, row, column) - centres[cluster * data->columns + column];
+            square += gap * gap;
+        }
+        if (square < *least) {
+            *least = square;
+            nearest = cluster;
+        }
+    }
+    return nearest;
+}
+
+/* Assigns the rows and gives the inertia; then moves the centres, if `means` is set. */
+static double step_by_force(const test_data *data, const double *centres, int64_t clusters,
+                            int32_t *labels, double *means) {
+    const int64_t columns = data->columns;
+    long double *sums = SHOAL_NEW(test_arena, long double, clusters *columns);
+    long double *weights = SHOAL_NEW(test_arena, long double, clusters);
+    double inertia = 0;
+    for (int64_t row = 0; row < data->rows; row++) {
+        const double weight = data->weights ? data->weights[row] : 1;
+        double square = 0;
+        labels[row] = nearest_by_force(data, row, centres, clusters, &square);
+        inertia += weight * square;
+        weights[labels[row]] += weight;
+        for (int64_t column = 0; column < columns; column++)
+            sums[labels[row] * columns + column] += weight * cell(data, row, column);
+    }
+    for (int64_t i = 0; means && i < clusters * columns; i++)
+        means[i] = (double)(sums[i] / weights[i / columns]);
+    return inertia;
+}
+
+static void check_against_force(test_data data, int64_t clusters) {
+    const shoal_model trained = train_in(
+        test_arena, data,
+        shoal_format(test_arena, "clusters=%" PRId64 " init=first iterations=6 tolerance=0",
+                     clusters));
+    const shoal_kmeans_model *model = trained.learned;
+    const shoal_series *history = shoal_record_find(&trained.history, "inertia");
+    double *centres = SHOAL_NEW(test_arena, double, clusters *data.columns);
+    int32_t *labels = SHOAL_NEW(test_arena, int32_t, data.rows);
+    for (int64_t i = 0; i < clusters * data.columns; i++)
+        centres[i] = cell(&data, i / data.columns, i % data.columns);
+    int64_t wrong = 0;
+    step_by_force(&data, centres, clusters, labels, centres);
+    for (int64_t i = 0; i < history->count; i++) {
+        const bool is_last = i + 1 == history->count;
+        const double inertia =
+            step_by_force(&data, centres, clusters, labels, is_last ? NULL : centres);
+        wrong += !(fabs(history->values[i] - inertia) <= 1e-6 * inertia);
+    }
+    CHECK_EQUAL(wrong, 0);
+    for (int64_t i = 0; i < clusters * data.columns; i++)
+        wrong += !(fabs(model->centroids[i] - centres[i]) <= 1e-13 * fabs(centres[i]));
+    CHECK_EQUAL(wrong, 0);
+
+    shoal_prediction prediction;
+    CHECK_OK(shoal_predict(test_arena, &trained, test_table(test_arena, data), &prediction));
+    for (int64_t row = 0; row < model->rows.local; row++)
+        wrong += model->assignment[row] != labels[model->rows.first + row] ||
+                 prediction.labels[row] != model->assignment[row];
+    CHECK_EQUAL(wrong, 0);
+}
+
+static void equals_brute_force_in_every_shape(void **state) {
+    (void)state;
+    static const int64_t shapes[][3] = {{300, 1, 3},   {500, 2, 150}, {700, 8, 16},   {400, 33, 5},
+                                        {500, 35, 50}, {90, 300, 20}, {700, 31, 270}, {40, 3, 1}};
+    for (int64_t i = 0; i < SHOAL_COUNT(shapes); i++) {
+        const test_data data = clumps(shapes[i][0], shapes[i][1], 9, 0.6, 0);
+        check_against_force(i % 2 ? data : narrowed(data), shapes[i][2]);
+    }
+}
+
+static void equals_brute_force_at_every_scale(void **state) {
+    (void)state;
+    check_against_force(clumps(400, 20, 4, 1e-7, 0), 40);
+    check_against_force(clumps(400, 3, 4, 0.5, 1e6), 20);
+    static const double scales[] = {1e-40, 1e-12, 1e16, 1e60};
+    test_data data = clumps(200, 34, 5, 0.5, 0);
+    for (int64_t i = 0; i <= SHOAL_COUNT(scales); i++) {
+        double *values = copy_of(data);
+        for (int64_t at = 0; i < SHOAL_COUNT(scales) && at < data.rows * data.columns; at++)
+            values[at] *= scales[i];
+        if (i == SHOAL_COUNT(scales))
+            values[data.columns] = 1e37;
+        check_against_force((test_data){data.rows, data.columns, .values = values}, 20);
+    }
+}
+
+static void weights_count_as_copies(void **state) {
+    (void)state;
+    test_data data = clumps(300, 6, 5, 0.5, 0);
+    double weights[300];
+    for (int row = 0; row < 300; row++)
+        weights[row] = 0.1 + row % 7 * 1e3;
+    data.weights = weights;
+    check_against_force(data, 7);
+}
+
+static void ties_go_to_the_lowest_cluster(void **state) {
+    (void)state;
+    double grid[2 * 289];
+    for (int64_t row = 0; row < 289; row++) {
+        const int64_t place = row * 100 % 289, line = place / 17;
+        grid[2 * row] = (double)(place % 17);
+        grid[2 * row + 1] = (double)line;
+    }
+    const test_data data = {289, 2, .values = grid};
+    shoal_model model = train_in(test_arena, data, "clusters=140 iterations=1");
+    shoal_kmeans_model *learned = model.learned;
+    memcpy(learned->centroids, grid, sizeof(double[140][2]));
+    shoal_prediction prediction;
+    CHECK_OK(shoal_predict(test_arena, &model, test_table(test_arena, data), &prediction));
+    int64_t wrong = 0;
+    double square = 0;
+    for (int64_t row = 0; row < learned->rows.local; row++)
+        wrong += prediction.labels[row] !=
+                 nearest_by_force(&data, learned->rows.first + row, grid, 140, &square);
+    CHECK_EQUAL(wrong, 0);
+}
+
+static void large_offsets_do_no_damage(void **state) {
+    (void)state;
+    const float values[] = {1e6F, 1e6F + 0.25F, 1e6F + 4, 1e6F + 4.25F};
+    const shoal_kmeans_model *model = train((test_data){4, 1, .floats = values}, "clusters=2");
+    CHECK_EQUAL(fmin(model->centroids[0], model->centroids[1]), 1e6 + 0.125);
+    CHECK_EQUAL(fmax(model->centroids[0], model->centroids[1]), 1e6 + 4.125);
+    CHECK_EQUAL(model->inertia, 0.0625);
+}
+
+static void too_few_distinct_rows_give_a_warning(void **state) {
+    (void)state;
+    double values[30];
+    for (int row = 0; row < 30; row++)
+        values[row] = 0.1 + 0.7 * (row % 3);
+    static const char *const starts[] = {"clusters=5", "clusters=5 init=first",
+                                         "clusters=5 init=random"};
+    for (int64_t i = 0; i < SHOAL_COUNT(starts); i++) {
+        const shoal_model trained =
+            train_in(test_arena, (test_data){30, 1, .values = values}, starts[i]);
+        const shoal_kmeans_model *model = trained.learned;
+        CHECK_EQUAL(model->inertia, 0);
+        CHECK(shoal_record_find(&trained.history, "inertia")->count < 6);
+        for (int cluster = 0; cluster < 5; cluster++)
+            CHECK(isfinite(model->centroids[cluster]));
+    }
+    CHECK(test_was_warned("3 of the 5 clusters"));
+}
+
+static shoal_status train_from(test_data data, test_data start, const char *options,
+                               shoal_model *model) {
+    shoal_lesson lesson =
+        test_lesson(test_arena, &shoal_kmeans, test_table(test_arena, data), options);
+    lesson.given_rows = test_table(test_arena, start);
+    return shoal_train(test_arena, &lesson, model);
+}
+
+static void empty_clusters_are_refilled(void **state) {
+    (void)state;
+    const test_data data = {4, 1, .values = (const double[]){0, 1, 10, 11}};
+    const test_data start = {3, 1, .values = (const double[]){0, 1, 1000}};
+    shoal_model trained;
+    CHECK_OK(train_from(data, start, "init=start.csv", &trained));
+    const shoal_kmeans_model *model = trained.learned;
+    CHECK(model->sizes[0] > 0 && model->sizes[1] > 0 && model->sizes[2] > 0);
+    CHECK_EQUAL(model->inertia, 0.5);
+    CHECK_FAILS(train_from(data, start, "init=start.csv clusters=2", &trained), "--init has 3");
+}
+
+/* Five clumps have two rows each among 6,000, so a uniform sample would miss some. */
+static void seeding_finds_small_distant_clumps(void **state) {
+    (void)state;
+    test_data data = clumps(6000, 4, 20, 0.001, 0);
+    double *values = copy_of(data);
+    for (int64_t i = 0; i < 10; i++)
+        for (int64_t column = 0; column < 4; column++)
+            values[i * 577 * 4 + column] = (double)(20 + 10 * (i % 5));
+    data.values = values;
+    for (int seed = 0; seed < 3; seed++)
+        CHECK_NEAR(train(data, shoal_format(test_arena, "clusters=25 seed=%d", seed))->inertia,
+                   6000 * 4 * 1e-6, 0.002);
+}
+
+static void restarts_keep_the_best_run(void **state) {
+    (void)state;
+    const test_data data = clumps(300, 2, 12, 0.02, 0);
+    const shoal_model best = train_in(test_arena, data, "clusters=12 init=random restarts=8");
+    const double inertia = ((const shoal_kmeans_model *)best.learned)->inertia;
+    CHECK(inertia < train(data, "clusters=12 init=random")->inertia);
+    CHECK_EQUAL(shoal_record_last(&best.history, "inertia"), inertia);
+    shoal_scores scores;
+    CHECK_OK(shoal_evaluate(test_arena, &best, test_table(test_arena, data), &scores));
+    CHECK_EQUAL(shoal_record_last(&scores.record, "inertia"), inertia);
+}
+
+static bool are_same(const shoal_kmeans_model *a, const shoal_kmeans_model *b) {
+    const size_t bytes = (size_t)(a->clusters * a->columns) * sizeof(double);
+    return a->inertia == b->inertia && memcmp(a->centroids, b->centroids, bytes) == 0;
+}
+
+static void a_sampled_start_is_the_same_on_one_rank(void **state) {
+    (void)state;
+    test_data data = clumps(3000, 5, 30, 0.4, 0);
+    double *weights = SHOAL_NEW(test_arena, double, data.rows);
+    for (int64_t row = 0; row < data.rows; row++)
+        weights[row] = 0.3 * (double)(row % 5);
+    data.weights = weights;
+    static const char *const runs[] = {"clusters=20 iterations=5", "init=random iterations=5"};
+    for (int64_t i = 0; i < SHOAL_COUNT(runs); i++)
+        CHECK(are_same(train(data, runs[i]), train_in(test_arena_alone(), data, runs[i]).learned));
+}
+
+static void sparse_rows_give_the_dense_model(void **state) {
+    (void)state;
+    test_data data = clumps(200, 40, 6, 0.5, 0);
+    double *values = copy_of(data);
+    for (int64_t i = 0; i < data.rows * data.columns; i++)
+        values[i] = values[i] > 1 ? values[i] : 0;
+    data.values = values;
+    shoal_table table = *test_table(test_arena, data);
+    const int64_t rows = table.rows.local;
+    double *kept = SHOAL_NEW(test_arena, double, rows *data.columns);
+    int32_t *indices = SHOAL_NEW(test_arena, int32_t, rows * data.columns);
+    int64_t *starts = SHOAL_NEW(test_arena, int64_t, rows + 1);
+    for (int64_t row = 0, at = 0; row < rows; starts[++row] = at)
+        for (int32_t column = 0; column < data.columns; column++) {
+            kept[at] = cell(&data, table.rows.first + row, column);
+            indices[at] = column;
+            at += kept[at] != 0;
+        }
+    table.is_sparse = true;
+    table.source = (shoal_source){.whole = {rows, data.columns, table.type, kept, starts, indices}};
+    shoal_model model;
+    CHECK_OK(test_train(test_arena, &shoal_kmeans, &table, "clusters=20 tolerance=0", &model));
+    CHECK(are_same(model.learned, train(data, "clusters=20 tolerance=0")));
+}
+
+static void impossible_requests_are_refused(void **state) {
+    (void)state;
+    const test_data data = {3, 1, .values = (const double[]){0, 1, 1e150}};
+    const shoal_table *table = test_table(test_arena, data);
+    shoal_model model;
+    CHECK_FAILS(test_train(test_arena, &shoal_kmeans, table, "clusters=4", &model), "the 3 rows");
+    CHECK_FAILS(test_train(test_arena, &shoal_kmeans, table, "clusters=2", &model), "1e+150");
+}
+
+int main(void) {
+    return RUN_TESTS(TEST(equals_brute_force_in_every_shape),
+                     TEST(equals_brute_force_at_every_scale), TEST(weights_count_as_copies),
+                     TEST(ties_go_to_the_lowest_cluster), TEST(large_offsets_do_no_damage),
+                     TEST(too_few_distinct_rows_give_a_warning), TEST(empty_clusters_are_refilled),
+                     TEST(seeding_finds_small_distant_clumps), TEST(restarts_keep_the_best_run),
+                     TEST(a_sampled_start_is_the_same_on_one_rank),
+                     TEST(sparse_rows_give_the_dense_model), TEST(impossible_requests_are_refused));
+}
