@@ -1,50 +1,59 @@
 # Finds the libraries as the target shoal_dependencies, or stops and says what to install.
+# ./run installs the packages that the message names.
 set(missing "")
-macro(shoal_need is_found what debian_package)
-  if(NOT ${is_found})
-    string(APPEND missing "\n  ${what} (Debian and Ubuntu: ${debian_package})")
-  endif()
-endmacro()
+# The further arguments name the variables that must all be true.
+function(shoal_need what debian_package)
+  foreach(is_found IN LISTS ARGN)
+    if(NOT ${is_found})
+      set(missing "${missing}\n  ${what} (Debian and Ubuntu: ${debian_package})" PARENT_SCOPE)
+    endif()
+  endforeach()
+endfunction()
 
 find_package(MPI COMPONENTS C)
-shoal_need(MPI_C_FOUND "MPI" libopenmpi-dev)
+shoal_need("MPI" libopenmpi-dev MPI_C_FOUND)
 
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 COMPONENTS C)
 if(HDF5_FOUND)
-  shoal_need(HDF5_IS_PARALLEL "parallel HDF5; the one in ${HDF5_INCLUDE_DIRS} is serial"
-             libhdf5-openmpi-dev)
+  shoal_need("parallel HDF5; the one in ${HDF5_INCLUDE_DIRS} is serial"
+             libhdf5-openmpi-dev HDF5_IS_PARALLEL)
 else()
-  shoal_need(HDF5_FOUND "parallel HDF5" libhdf5-openmpi-dev)
+  shoal_need("parallel HDF5" libhdf5-openmpi-dev HDF5_FOUND)
 endif()
 
 find_package(LAPACK)
 find_path(CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas)
-shoal_need(LAPACK_FOUND "BLAS and LAPACK" libopenblas-dev)
-shoal_need(CBLAS_INCLUDE_DIR "cblas.h" libopenblas-dev)
+shoal_need("CBLAS and LAPACK" libopenblas-dev LAPACK_FOUND CBLAS_INCLUDE_DIR)
 find_path(LAPACKE_INCLUDE_DIR lapacke.h PATH_SUFFIXES openblas)
 find_library(LAPACKE_LIBRARY NAMES lapacke openblas)
-shoal_need(LAPACKE_INCLUDE_DIR "LAPACKE" liblapacke-dev)
+shoal_need("LAPACKE" liblapacke-dev LAPACKE_INCLUDE_DIR LAPACKE_LIBRARY)
 
 # By name, because Debian's CMake package for ScaLAPACK is broken.
 find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack scalapack-mpich)
-shoal_need(SCALAPACK_LIBRARY "ScaLAPACK" libscalapack-openmpi-dev)
+shoal_need("ScaLAPACK" libscalapack-openmpi-dev SCALAPACK_LIBRARY)
 
 find_package(ZLIB)
-shoal_need(ZLIB_FOUND "zlib" zlib1g-dev)
+shoal_need("zlib" zlib1g-dev ZLIB_FOUND)
 find_library(JANSSON_LIBRARY jansson)
 find_path(JANSSON_INCLUDE_DIR jansson.h)
-shoal_need(JANSSON_INCLUDE_DIR "Jansson" libjansson-dev)
+shoal_need("Jansson" libjansson-dev JANSSON_INCLUDE_DIR JANSSON_LIBRARY)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
-shoal_need(RANDOM123_INCLUDE_DIR "Random123" librandom123-dev)
+shoal_need("Random123" librandom123-dev RANDOM123_INCLUDE_DIR)
 
 if(BUILD_TESTING)
   find_library(CMOCKA_LIBRARY cmocka)
   find_path(CMOCKA_INCLUDE_DIR cmocka.h)
-  shoal_need(CMOCKA_INCLUDE_DIR "cmocka, for the tests" libcmocka-dev)
+  shoal_need("cmocka, for the tests" libcmocka-dev CMOCKA_INCLUDE_DIR CMOCKA_LIBRARY)
 endif()
 
 if(missing)
+  # Forget what was found, or a serial HDF5 would still be used once the parallel one is there.
+  get_cmake_property(remembered CACHE_VARIABLES)
+  list(FILTER remembered INCLUDE REGEX "^HDF5_.*(LIBRARY|INCLUDE_DIR|COMPILER_EXECUTABLE)")
+  foreach(variable IN LISTS remembered)
+    unset(${variable} CACHE)
+  endforeach()
   message(FATAL_ERROR "shoal needs these libraries. Install them, or load their modules:${missing}")
 endif()
 

@@ -14,6 +14,18 @@ static int piece_at(const shoal_world *world, size_t at, size_t bytes) {
     return at < bytes ? (int)shoal_min((int64_t)(bytes - at), (int64_t)world->piece_bytes) : 0;
 }
 
+static int64_t items_in_piece(const shoal_world *world, size_t size) {
+    return shoal_max(1, (int64_t)(world->piece_bytes / size));
+}
+
+/* The lesser of 0 and -0 is whichever MPI meets first, which depends on the rank count. */
+static void unsign_zeros(void *values, int64_t count, shoal_type type) {
+    for (int64_t i = 0; type == SHOAL_FLOAT32 && i < count; i++)
+        ((float *)values)[i] += 0;
+    for (int64_t i = 0; type == SHOAL_FLOAT64 && i < count; i++)
+        ((double *)values)[i] += 0;
+}
+
 void shoal_allreduce(shoal_world *world, void *values, int64_t count, shoal_type type,
                      shoal_operation operation) {
     assert(operation != SHOAL_ADD || (type != SHOAL_FLOAT32 && type != SHOAL_FLOAT64));
@@ -21,7 +33,8 @@ void shoal_allreduce(shoal_world *world, void *values, int64_t count, shoal_type
                                   MPI_INT64_T, MPI_UINT64_T, MPI_FLOAT,   MPI_DOUBLE};
     const MPI_Op operations[] = {MPI_SUM, MPI_MIN, MPI_MAX, MPI_BOR};
     const size_t size = shoal_type_bytes(type);
-    const int64_t piece = (int64_t)(world->piece_bytes / size);
+    const int64_t piece = items_in_piece(world, size);
+    unsign_zeros(values, count, type);
     for (int64_t at = 0; at < count; at += piece)
         MPI_Allreduce(MPI_IN_PLACE, (char *)values + (size_t)at * size,
                       (int)shoal_min(piece, count - at), types[type], operations[operation],
@@ -35,7 +48,7 @@ int64_t shoal_total(shoal_world *world, int64_t own) {
 }
 
 void shoal_totals_before(shoal_world *world, int64_t *values, int64_t count) {
-    const int64_t piece = (int64_t)(world->piece_bytes / sizeof *values);
+    const int64_t piece = items_in_piece(world, sizeof *values);
     for (int64_t at = 0; at < count; at += piece)
         MPI_Exscan(MPI_IN_PLACE, values + at, (int)shoal_min(piece, count - at), MPI_INT64_T,
                    MPI_SUM, world->all);

@@ -11,7 +11,7 @@ double shoal_random_normal(shoal_random *random) {
 /* A Feistel network permutes the next power of four; walking its cycle leads back into range. */
 int64_t shoal_shuffled_place(uint64_t key, int64_t index, int64_t count) {
     enum { ROUNDS = 6, PHILOX_ROUNDS = 6 };
-    unsigned half_bits = 2;
+    unsigned half_bits = 4; /* narrower halves mix too slowly for six rounds */
     while (UINT64_C(1) << 2 * half_bits < (uint64_t)count)
         half_bits++;
     const uint32_t mask = (uint32_t)((UINT64_C(1) << half_bits) - 1);

@@ -9,7 +9,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+enum { RANK_BUFFER_BYTES = 16 << 20 }; /* the most that Open MPI keeps in /dev/shm for a rank */
+
+/* MPI claims its pages only as it touches them, and dies if a window has taken them by then. */
+static bool fits_beside_mpi(const shoal_world *world, const char *folder, size_t bytes) {
+    struct statvfs space;
+    return statvfs(folder, &space) == 0 &&
+           space.f_bavail * space.f_frsize >= bytes + (size_t)world->node_size * RANK_BUFFER_BYTES;
+}
 
 /* Reserves the space at once, so that running out is an error here and not a signal later. */
 static int reserve_file(const char *folder, size_t bytes, char path[PATH_MAX]) {
@@ -26,8 +36,8 @@ static int reserve_file(const char *folder, size_t bytes, char path[PATH_MAX]) {
 
 static void create_backing(shoal_world *world, size_t bytes, char path[PATH_MAX]) {
     const char *temporary = getenv("TMPDIR");
-    temporary = temporary ? temporary : P_tmpdir;
-    if (reserve_file("/dev/shm", bytes, path) == 0)
+    temporary = temporary && temporary[0] ? temporary : P_tmpdir;
+    if (fits_beside_mpi(world, "/dev/shm", bytes) && reserve_file("/dev/shm", bytes, path) == 0)
         return;
     const int error = reserve_file(temporary, bytes, path);
     if (error) {

@@ -125,10 +125,11 @@ shoal_status shoal_table_select(shoal_arena *arena, const shoal_table *table, co
     return shoal_table_repartition(arena, &uneven, chosen);
 }
 
-/* Passes on a NULL array, and any earlier failure. */
+/* Passes on an array that is NULL on every rank, and any earlier failure. */
 static void *moved_items(shoal_arena *arena, const void *items, int64_t count, size_t size) {
     shoal_parcel own;
-    const bool is_moved = items && shoal_repartition(arena, items, count, size, &own) == SHOAL_OK;
+    const bool is_moved = shoal_total(arena->world, items != NULL) > 0 &&
+                          shoal_repartition(arena, items, count, size, &own) == SHOAL_OK;
     return is_moved ? own.items : NULL;
 }
 

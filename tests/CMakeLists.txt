@@ -17,6 +17,9 @@ endif()
 
 function(shoal_add_test name environment)
   add_test(NAME ${name} COMMAND ${ARGN})
+  # Launchers that start together race to create and remove Open MPI's one session folder.
+  string(MAKE_C_IDENTIFIER ${name} session)
+  list(APPEND environment OMPI_MCA_orte_tmpdir_base=${CMAKE_CURRENT_BINARY_DIR}/sessions/${session})
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT "${launch_environment};${environment}")
 endfunction()
@@ -28,6 +31,9 @@ foreach(source IN LISTS programs)
   add_executable(${program} ${source})
   target_link_libraries(${program} PRIVATE test_support)
   set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
+  if(name STREQUAL "mpi/startup") # it checks that shoal limits the threads itself
+    list(PREPEND launch ${CMAKE_COMMAND} -E env --unset=OPENBLAS_NUM_THREADS)
+  endif()
   foreach(ranks 1 2 3 4 7)
     shoal_add_test(${name}:${ranks} "" ${launch} ${ranks} $<TARGET_FILE:${program}>)
   endforeach()
