@@ -1,0 +1,130 @@
+"""One timed run of a workload, by shoal or by a peer: from the input file to the result."""
+
+import multiprocessing
+import os
+import re
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from functools import cache
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import h5py
+import inputs
+from inputs import Table
+from peers import CORES, PEERS
+from quality import MEASURES, Arrays
+from workloads import Workload
+
+CACHE = Path(os.environ.get("SHOAL_BENCH_CACHE", Path.home() / ".cache/shoal-bench"))
+PREDICTED = ("accuracy", "rmse", "log-loss")  # the measures that need a predict stage
+WARM_UP_ROWS = 5000  # enough for umap-learn to compile the code that it uses on large inputs
+
+
+@dataclass
+class Result:
+    seconds: dict[str, float]
+    quality: float
+    peak_mib: float  # of the largest process
+
+
+def files(workload: Workload) -> tuple[Path, Path]:
+    """The workload's train and test files, generated on first use."""
+    stem = "-".join(map(str, (workload.data.func.__name__, *workload.data.args)))
+    train, test = CACHE / f"{stem}.train.h5", CACHE / f"{stem}.test.h5"
+    if not test.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        for table, path in zip(workload.data(), (train, test), strict=True):
+            inputs.save(table, path)
+    if workload.as_csv and not train.with_suffix(".csv").exists():
+        inputs.save_csv(inputs.load(train), train.with_suffix(".csv"))
+    return train.with_suffix(".csv") if workload.as_csv else train, test
+
+
+def _judge(workload: Workload, arrays: Arrays, train: float, predict: float, peak_mib: float) -> Result:
+    train_table, test_table = map(inputs.load, files(workload))
+    quality = MEASURES[workload.quality].compute(arrays, train_table, test_table, workload.options)
+    return Result({"train": train, "predict": predict, "both": train + predict}, quality, peak_mib)
+
+
+def _peer_process(workload: Workload, name: str, parent: Connection) -> None:
+    peer, (train, test) = PEERS[workload.algorithm][name], files(workload)
+    try:
+        whole = inputs.load(train)  # imports, thread pools and JIT compilation are not timed
+        rows = slice(0, WARM_UP_ROWS)
+        sample = whole.X.tocsr()[rows].tocoo() if whole.is_ratings else whole.X[rows].copy()
+        warm_up = peer(Table(sample, None if whole.is_ratings else whole.y[rows]), workload.options)
+        del whole
+        next(warm_up)
+        start = time.perf_counter()
+        run = peer(inputs.load(train), workload.options)
+        next(run)
+        trained = time.perf_counter()
+        arrays = run.send(inputs.load(test))
+        predicted = time.perf_counter()
+        peak_kib = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+        parent.send((arrays, trained - start, predicted - trained, int(peak_kib) / 1024))
+    except Exception as error:
+        parent.send(f"{type(error).__name__}: {error}"[:100])
+
+
+def run_peer(workload: Workload, name: str, limit: float) -> Result | str:
+    """The peer's result, or why there is none."""
+    files(workload)
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_peer_process, args=(workload, name, theirs))
+    process.start()
+    theirs.close()
+    try:
+        answer = ours.recv() if ours.poll(limit) else f"slower than {limit:.0f} s"
+    except EOFError:
+        answer = "crashed"
+    process.kill()
+    process.join()
+    return answer if isinstance(answer, str) else _judge(workload, *answer)
+
+
+def _mpirun(ranks: int, *command: object) -> tuple[float, float]:
+    """Wall seconds and peak MiB."""
+    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
+    with tempfile.NamedTemporaryFile("r") as peak:
+        line = ["/usr/bin/time", "-f", "%M", "-o", peak.name, "mpirun", *as_root, "-n", ranks, *command]
+        start = time.perf_counter()
+        done = subprocess.run(list(map(str, line)), capture_output=True, text=True)
+        seconds = time.perf_counter() - start
+        if done.returncode:
+            raise RuntimeError(" ".join(done.stderr.split())[:300])
+        return seconds, int(peak.read()) / 1024
+
+
+@cache
+def _launch_seconds(shoal: Path, ranks: int) -> float:
+    """What starting MPI costs. It is left out, as the peers' imports are."""
+    return min(_mpirun(ranks, shoal, "info")[0] for _ in range(5))
+
+
+def has_algorithm(shoal: Path, algorithm: str) -> bool:
+    """Whether shoal knows the name. Status 2 is bad usage; other failures show when it is timed."""
+    return subprocess.run([shoal, "train", algorithm, "--help"], capture_output=True).returncode != 2
+
+
+def run_shoal(workload: Workload, shoal: Path, ranks: int = CORES) -> Result:
+    train, test = files(workload)
+    flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in workload.options.items()]
+    launch = _launch_seconds(shoal, ranks)
+    with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+        model, output = Path(folder, "model.h5"), Path(folder, "output.h5")
+        seconds, peak_mib = _mpirun(ranks, shoal, "train", workload.algorithm, train, "-o", model, *flags)
+        arrays, predict = _arrays(model, "model"), launch
+        if workload.quality in PREDICTED:
+            predict = _mpirun(ranks, shoal, "predict", model, test, "-o", output)[0]
+            arrays |= _arrays(output, "/")
+    return _judge(workload, arrays, seconds - launch, predict - launch, peak_mib)
+
+
+def _arrays(path: Path, group: str) -> Arrays:
+    with h5py.File(path) as file:
+        return {name: item[()] for name, item in file[group].items() if isinstance(item, h5py.Dataset)}
