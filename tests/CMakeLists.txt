@@ -5,12 +5,8 @@ target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC shoal_core ${CMOCKA_LIBRARY})
 target_compile_definitions(test_support PUBLIC SHOAL_SHIPPED_DATA="${PROJECT_SOURCE_DIR}/data")
 
-# Open MPI's permissions to run as root and on more ranks than cores. Other MPIs ignore them.
-set(launch_environment
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1
-  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_odls_base_sigkill_timeout=0
-  OPENBLAS_NUM_THREADS=1)
+file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/launch.env launch_environment REGEX "^[A-Z]")
+list(APPEND launch_environment OPENBLAS_NUM_THREADS=1)
 if(SHOAL_SANITIZE)
   list(APPEND launch_environment ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
 endif()
