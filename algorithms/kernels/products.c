@@ -1,21 +1,24 @@
+/* One source serves both precisions: `size`, the bytes of a value, is a constant after inlining. */
 #include "algorithms/kernels/products.h"
 
 #include "algorithms/kernels/vector.h"
 
-/* A patch of a product is summed in registers: TALL or SHORT rows of two vectors. */
+/* A patch of a product is summed in registers, as some rows of one or two vectors. */
 enum {
-    PANEL = 2 * FLOAT_LANES,
     TALL = VECTOR_REGISTERS * 3 / 8,
     SHORT = VECTOR_REGISTERS / 4,
-    IMAGE_ROWS = 48,
-    FEW = 6, /* rows of a patch whose left factor needs a pointer for each */
+    SCATTERED = 6, /* where the left factor needs a pointer for each row */
+    PANEL_BYTES = 2 * SHOAL_VECTOR_BYTES,
+    WIDTH = 2 * FLOAT_LANES,
 };
+_Static_assert(SHOAL_TILE_ROWS % SCATTERED == 0, "a tile is projected in whole patches");
 
-/* out(i, j) += the sum over k < depth of left(i, k) right(k, j). The steps are between indices. */
+/* out(i, j) += the sum over k < depth of left(i, k) right(k, j). Steps are in values. */
 typedef struct product {
-    const float *left, *right;
-    float *out;
-    int64_t left_i, left_k, right_k, out_i, depth;
+    int64_t size, depth;
+    const char *left, *right;
+    char *out;
+    int64_t left_i, left_k, right_k, out_i;
 } product;
 
 /* Memory to fetch during the arithmetic, `step` bytes for each k. */
@@ -24,32 +27,50 @@ typedef struct lookahead {
     int64_t step;
 } lookahead;
 
-KERNEL_INLINE void add_patch(product p, int64_t first, int height, int vectors, lookahead *ahead) {
+/* Vectors of either precision travel as `floats`. */
+KERNEL_INLINE floats multiply_add(int64_t size, const void *factor, const void *vector,
+                                  floats sum) {
+    if (size == sizeof(float))
+        return sum + *(const float *)factor * load_floats(vector);
+    return (floats)((doubles)sum + *(const double *)factor * load_doubles(vector));
+}
+
+KERNEL_INLINE void add_to(int64_t size, void *out, floats sum) {
+    if (size == sizeof(float))
+        store_floats(out, load_floats(out) + sum);
+    else
+        store_doubles(out, load_doubles(out) + (doubles)sum);
+}
+
+KERNEL_INLINE void add_patch(product p, int64_t first, int64_t height, int64_t vectors,
+                             lookahead *ahead) {
     floats sums[VECTOR_REGISTERS / 2][2];
     UNROLLED
-    for (int i = 0; i < height; i++)
+    for (int64_t i = 0; i < height; i++)
         sums[i][0] = sums[i][1] = (floats){0};
-    const float *left = p.left + first * p.left_i;
-    const float *right = p.right;
+    const char *left = p.left + first * p.left_i * p.size;
+    const char *right = p.right;
     const char *next = ahead->next;
-    for (int64_t k = p.depth; k > 0; k--, left += p.left_k, right += p.right_k) {
+    for (int64_t k = p.depth; k > 0; k--) {
         __builtin_prefetch(next, 0, 2);
-        next += ahead->step;
         UNROLLED
-        for (int i = 0; i < height; i++) {
+        for (int64_t i = 0; i < height; i++) {
             UNROLLED
             for (int64_t v = 0; v < vectors; v++)
-                sums[i][v] += left[i * p.left_i] * load_floats(right + v * FLOAT_LANES);
+                sums[i][v] = multiply_add(p.size, left + i * p.left_i * p.size,
+                                          right + v * SHOAL_VECTOR_BYTES, sums[i][v]);
         }
+        left += p.left_k * p.size;
+        right += p.right_k * p.size;
+        next += ahead->step;
     }
     ahead->next = next;
     UNROLLED
-    for (int i = 0; i < height; i++) {
+    for (int64_t i = 0; i < height; i++) {
         UNROLLED
-        for (int64_t v = 0; v < vectors; v++) {
-            float *out = p.out + (first + i) * p.out_i + v * FLOAT_LANES;
-            store_floats(out, load_floats(out) + sums[i][v]);
-        }
+        for (int64_t v = 0; v < vectors; v++)
+            add_to(p.size, p.out + (first + i) * p.out_i * p.size + v * SHOAL_VECTOR_BYTES,
+                   sums[i][v]);
     }
 }
 
@@ -62,86 +83,113 @@ KERNEL_INLINE void add_panel(product p, int64_t height, lookahead *ahead) {
         add_patch(p, first, TALL, 2, ahead);
 }
 
-/* Centres rows into the tile, and plans to fetch as many again over `patches` rounds of them. */
-static lookahead fill_tile(const shoal_centred_rows *x, int64_t first, int64_t count,
-                           int64_t patches) {
-    const int64_t columns = x->rows.columns;
-    const int64_t stride = shoal_tile_stride(columns);
-    const float *restrict row = (const float *)x->rows.values + first * columns;
-    const float *restrict centre = x->centre;
-    float *restrict tile = x->tile;
-    for (int64_t i = 0; i < count; i++, row += columns)
-        for (int64_t column = 0; column < columns; column++)
-            tile[i * stride + column] = row[column] - centre[column];
-    return (lookahead){(const char *)row, shoal_pieces(columns * (int64_t)sizeof *row, patches)};
+KERNEL_INLINE product moved_right(product p, int64_t bytes) {
+    p.right += bytes;
+    p.out += bytes;
+    return p;
 }
 
-static void add_gram(const shoal_centred_rows *x, float *gram) {
-    const int64_t columns = x->rows.columns;
-    const int64_t stride = shoal_tile_stride(columns);
-    const int64_t patches = shoal_pieces(columns * (columns + PANEL), 2L * TALL * PANEL);
-    for (int64_t first = 0; first < x->rows.count; first += SHOAL_TILE_ROWS) {
-        const int64_t count = shoal_min(SHOAL_TILE_ROWS, x->rows.count - first);
-        lookahead ahead = fill_tile(x, first, count, patches);
-        for (int64_t column = 0; column < columns; column += PANEL) {
-            product p = {x->tile, x->tile + column, gram + column, 1,
-                         stride,  stride,           stride,        count};
-            const int64_t middle = column + FLOAT_LANES;
-            add_panel(p, middle, &ahead);
-            p.right += FLOAT_LANES; /* from the middle down, the left half is below the diagonal */
-            p.out += FLOAT_LANES;
-            if (middle < columns)
-                add_patch(p, middle, FLOAT_LANES, 1, &ahead);
+/* X' times `right`, whose rows, like those of `out`, start `stride` apart. */
+KERNEL_INLINE product transposed_times(const shoal_tile *x, int64_t size, const void *right,
+                                       void *out, int64_t stride) {
+    return (product){.size = size,
+                     .depth = x->count,
+                     .left = x->values,
+                     .right = right,
+                     .out = out,
+                     .left_i = 1,
+                     .left_k = x->stride,
+                     .right_k = stride,
+                     .out_i = stride};
+}
+
+/* Spreads the fetching of each upcoming row over that many steps. */
+KERNEL_INLINE lookahead look_ahead(const shoal_tile *x, int64_t steps) {
+    return (lookahead){x->upcoming, shoal_pieces(x->upcoming_row_bytes, steps)};
+}
+
+KERNEL_INLINE void add_gram_in(int64_t size, const shoal_tile *x, void *gram) {
+    const int64_t lanes = SHOAL_VECTOR_BYTES / size;
+    const int64_t patches = shoal_pieces(x->columns * (x->columns + 2 * lanes), 4 * lanes * TALL);
+    lookahead ahead = look_ahead(x, patches);
+    const product whole = transposed_times(x, size, x->values, gram, x->stride);
+    for (int64_t column = 0; column < x->columns; column += 2 * lanes) {
+        const product panel = moved_right(whole, column * size);
+        const int64_t middle = shoal_round_up(column + lanes, SHORT);
+        add_panel(panel, middle, &ahead);
+        /* From the middle down, the panel's left half is below the diagonal. */
+        if (middle < shoal_min(x->columns, column + 2 * lanes))
+            add_patch(moved_right(panel, SHOAL_VECTOR_BYTES), middle, lanes, 1, &ahead);
+    }
+}
+
+KERNEL_INLINE void project_in(int64_t size, const shoal_tile *x, const void *directions,
+                              void *along, lookahead *ahead) {
+    const product whole = {.size = size,
+                           .depth = x->columns,
+                           .left = x->values,
+                           .right = directions,
+                           .out = memset(along, 0, (size_t)(size * SHOAL_TILE_ROWS * WIDTH)),
+                           .left_i = x->stride,
+                           .left_k = 1,
+                           .right_k = WIDTH,
+                           .out_i = WIDTH};
+    for (int64_t row = 0; row < x->count; row += SCATTERED)
+        for (int64_t bytes = 0; bytes < WIDTH * size; bytes += PANEL_BYTES)
+            add_patch(moved_right(whole, bytes), row, SCATTERED, 2, ahead);
+}
+
+KERNEL_INLINE void add_images_in(int64_t size, const shoal_tile *x, const void *directions,
+                                 void *along, void *images) {
+    const int64_t steps = shoal_pieces(x->columns, SCATTERED) + shoal_pieces(x->columns, TALL);
+    lookahead ahead = look_ahead(x, steps * WIDTH * size / PANEL_BYTES);
+    project_in(size, x, directions, along, &ahead);
+    const product whole = transposed_times(x, size, along, images, WIDTH);
+    for (int64_t bytes = 0; bytes < WIDTH * size; bytes += PANEL_BYTES)
+        add_panel(moved_right(whole, bytes), shoal_round_up(x->columns, SHORT), &ahead);
+}
+
+/* The centre is split into two float32 parts, so that no value has to be widened. */
+static void fill(const shoal_tile *x, const float *rows, const double *centre) {
+    enum { STRIP = 1024 };
+    float high[STRIP];
+    float low[STRIP];
+    for (int64_t first = 0; first < x->columns; first += STRIP) {
+        const int64_t length = shoal_min(STRIP, x->columns - first);
+        for (int64_t i = 0; i < length; i++)
+            high[i] = (float)centre[first + i];
+        for (int64_t i = 0; i < length; i++)
+            low[i] = (float)(centre[first + i] - (double)high[i]);
+        for (int64_t row = 0; row < x->count; row++) {
+            const float *restrict from = rows + row * x->columns + first;
+            float *restrict to = (float *)x->values + row * x->stride + first;
+            for (int64_t i = 0; i < length; i++)
+                to[i] = from[i] - high[i] - low[i];
         }
     }
 }
 
-static void add_images(const shoal_centred_rows *x, const float *directions, float *images) {
-    const int64_t columns = x->rows.columns;
-    const int64_t stride = shoal_tile_stride(columns);
-    const int64_t patches = shoal_pieces(columns, FEW) + shoal_pieces(columns, TALL);
-    for (int64_t first = 0; first < x->rows.count; first += IMAGE_ROWS) {
-        const int64_t count = shoal_min(IMAGE_ROWS, x->rows.count - first);
-        lookahead ahead = fill_tile(x, first, count, patches);
-        _Alignas(64) float along[IMAGE_ROWS * PANEL] = {0};
-        const product there = {x->tile, directions, along, stride, 1, PANEL, PANEL, columns};
-        for (int64_t row = 0; row < count; row += FEW)
-            add_patch(there, row, FEW, 2, &ahead);
-        const product back = {x->tile, along, images, 1, stride, PANEL, PANEL, count};
-        add_panel(back, shoal_round_up(columns, SHORT), &ahead);
-    }
+static void add_gram(const shoal_tile *x, void *gram) {
+    if (x->type == SHOAL_FLOAT32)
+        add_gram_in(sizeof(float), x, gram);
+    else
+        add_gram_in(sizeof(double), x, gram);
 }
 
-KERNEL_INLINE void project_patch(const double *rows, int height, int64_t columns,
-                                 const double *directions, double *out) {
-    doubles sums[FEW][2] = {0};
-    for (int64_t k = 0; k < columns; k++) {
-        UNROLLED
-        for (int i = 0; i < height; i++) {
-            sums[i][0] += rows[i * columns + k] * load_doubles(directions + k * PANEL);
-            sums[i][1] +=
-                rows[i * columns + k] * load_doubles(directions + k * PANEL + DOUBLE_LANES);
-        }
-    }
-    UNROLLED
-    for (int64_t i = 0; i < height; i++) {
-        store_doubles(out + i * PANEL, sums[i][0]);
-        store_doubles(out + i * PANEL + DOUBLE_LANES, sums[i][1]);
-    }
+static void project(const shoal_tile *x, const void *directions, void *along) {
+    lookahead ahead = look_ahead(x, shoal_pieces(x->columns, SCATTERED));
+    if (x->type == SHOAL_FLOAT32)
+        project_in(sizeof(float), x, directions, along, &ahead);
+    else
+        project_in(sizeof(double), x, directions, along, &ahead);
 }
 
-static void project(const double *rows, int64_t count, int64_t columns, const double *directions,
-                    double *out) {
-    for (int64_t half = 0; half < PANEL; half += PANEL / 2) {
-        int64_t row = 0;
-        for (; row + FEW <= count; row += FEW)
-            project_patch(rows + row * columns, FEW, columns, directions + half,
-                          out + row * PANEL + half);
-        for (; row < count; row++)
-            project_patch(rows + row * columns, 1, columns, directions + half,
-                          out + row * PANEL + half);
-    }
+static void add_images(const shoal_tile *x, const void *directions, void *along, void *images) {
+    if (x->type == SHOAL_FLOAT32)
+        add_images_in(sizeof(float), x, directions, along, images);
+    else
+        add_images_in(sizeof(double), x, directions, along, images);
 }
 
 SHOAL_DEFINE_KERNELS(products) = {
-    .panel = PANEL, .add_gram = add_gram, .add_images = add_images, .project = project};
+    .width = WIDTH, .fill = fill, .add_gram = add_gram, .project = project, .add_images = add_images};

@@ -1,40 +1,45 @@
-/* Products of tall tables with themselves and with a few directions. BLAS spends as long packing
- * these shapes as multiplying them. Here rows are centred into a tile that stays in the cache, and
- * the next tile is fetched from memory while this one is multiplied. */
+/* Products of a tile of rows, X, with itself and with a few directions, in float32 or float64.
+ * BLAS spends as long packing these shapes as multiplying them. Here a tile is used as it lies,
+ * and the next one's source is fetched from memory during the arithmetic. */
 #pragma once
 
 #include "algorithms/kernels/dispatch.h"
-#include "mpi/table.h"
+#include "mpi/types.h"
 
-enum { SHOAL_TILE_ROWS = 128 };
+enum { SHOAL_TILE_ROWS = 96 };
 
-/* Dense float32 rows and what is subtracted from each. Call the difference X. */
-typedef struct shoal_centred_rows {
-    shoal_rows rows;
-    const float *centre;
-    float *tile; /* SHOAL_TILE_ROWS x shoal_tile_stride(columns), zeroed before its first use */
-} shoal_centred_rows;
+typedef struct shoal_tile {
+    shoal_type type; /* of every array in a call */
+    int64_t count, columns;
+    int64_t stride; /* shoal_tile_stride */
+    void *values;   /* SHOAL_TILE_ROWS x stride, with zeros beyond the columns */
+    const void *upcoming;
+    int64_t upcoming_row_bytes;
+} shoal_tile;
 
 /* Whole panels of any kernel, and an odd number of cache lines so that rows do not evict each
  * other. */
-static inline int64_t shoal_tile_stride(int64_t columns) {
-    return shoal_round_up(columns, 32) + 16;
+static inline int64_t shoal_tile_stride(int64_t columns, shoal_type type) {
+    return shoal_round_up(columns, 32) + 64 / (int64_t)shoal_type_bytes(type);
 }
 
 typedef struct shoal_products_kernels {
-    int64_t panel; /* directions come in multiples of this */
+    int64_t width; /* how many directions a call takes; they are stride x width */
 
-    /* Adds X'X to the upper triangle of `gram`, whose side is the tile's stride. It also writes
-     * just below the diagonal. */
-    void (*add_gram)(const shoal_centred_rows *x, float *gram);
+    /* Fills a float32 tile with dense float32 rows less `centre`. It is within a rounding of what
+     * rows.h gives. */
+    void (*fill)(const shoal_tile *x, const float *rows, const double *centre);
 
-    /* Adds X'X directions to `images`. Both are the tile's stride x panel. */
-    void (*add_images)(const shoal_centred_rows *x, const float *directions, float *images);
+    /* Adds X'X to the upper triangle of `gram`, which is stride x stride. It also writes just below
+     * the diagonal. */
+    void (*add_gram)(const shoal_tile *x, void *gram);
 
-    /* out = rows x directions, which are count x columns and columns x panel. A row's result has
-     * the same bits wherever the row stands. */
-    void (*project)(const double *rows, int64_t count, int64_t columns, const double *directions,
-                    double *out);
+    /* along = X directions, in room for SHOAL_TILE_ROWS x width. A row's result has the same bits
+     * wherever the row stands. */
+    void (*project)(const shoal_tile *x, const void *directions, void *along);
+
+    /* Projects, and adds X' along to `images`, which is stride x width. */
+    void (*add_images)(const shoal_tile *x, const void *directions, void *along, void *images);
 } shoal_products_kernels;
 
 SHOAL_DECLARE_KERNELS(products);

@@ -1,6 +1,5 @@
 #include "algorithms/linear/centred.h"
 
-#include "algorithms/kernels/rows.h"
 #include "mpi/block_sum.h"
 
 #include <math.h>
@@ -83,30 +82,29 @@ double shoal_centred_trace(const shoal_centred *x) {
     return trace;
 }
 
-void shoal_centred_copy(const shoal_centred *x, const shoal_rows *rows, int64_t first,
-                        double *out) {
-    SHOAL_KERNELS(rows)->widen(rows, x->mean, out, rows->columns);
-    for (int64_t row = 0; x->table->weights && row < rows->count; row++) {
-        const double root = sqrt(x->table->weights[first + row]);
-        for (int64_t column = 0; column < rows->columns; column++)
-            out[row * rows->columns + column] *= root;
+void shoal_centred_fill(const shoal_centred *x, const shoal_rows *block, int64_t first, int64_t row,
+                        shoal_tile *tile) {
+    const double *weights = x->table->weights;
+    shoal_tile_fill(tile, block, row, x->mean, weights ? weights + first : NULL);
+}
+
+void shoal_centred_copy(const shoal_centred *x, const shoal_rows *block, int64_t first,
+                        shoal_tile *tile, double *out) {
+    for (int64_t row = 0; row < block->count; row += SHOAL_TILE_ROWS) {
+        shoal_centred_fill(x, block, first, row, tile);
+        for (int64_t i = 0; i < tile->count; i++, out += tile->columns)
+            shoal_tile_widen(tile, tile->values, i * tile->stride, tile->columns, out);
     }
 }
 
 bool shoal_centred_fits_float32(const shoal_centred *x) {
     const shoal_table *table = x->table;
-    bool fits = table->type == SHOAL_FLOAT32 && !table->is_sparse && !table->weights;
+    bool fits = table->type == SHOAL_FLOAT32 && !table->is_sparse && x->weight > 1e-10 && x->weight < 1e30;
     for (int64_t column = 0; fits && column < table->columns; column++) {
         const double squares = x->squares[column];
-        fits = squares == 0 || (squares > 1e-24 * x->weight && squares < 1e30);
+        const double range = table->profile[column].greatest - table->profile[column].least;
+        fits = range < 1e30 &&
+               (squares == 0 || (squares > 1e-24 * (double)table->rows.global && squares < 1e30));
     }
     return fits;
-}
-
-float *shoal_centred_float32_mean(shoal_arena *arena, const shoal_centred *x,
-                                  shoal_type precision) {
-    float *mean = precision == SHOAL_FLOAT32 ? SHOAL_NEW(arena, float, x->table->columns) : NULL;
-    for (int64_t column = 0; mean && column < x->table->columns; column++)
-        mean[column] = (float)x->mean[column];
-    return mean;
 }

@@ -1,7 +1,7 @@
 /* A table seen from its mean: row i of X is sqrt(weight i) (row i - mean). X is never stored. */
 #pragma once
 
-#include "mpi/table.h"
+#include "algorithms/linear/tile.h"
 
 typedef struct shoal_centred {
     const shoal_table *table;
@@ -17,12 +17,13 @@ SHOAL_CHECKED shoal_status shoal_centre(shoal_arena *arena, const shoal_table *t
 /* Local. The trace of X'X. */
 double shoal_centred_trace(const shoal_centred *x);
 
-/* Local. Writes the rows of X for `rows`, which start at local row `first`. */
-void shoal_centred_copy(const shoal_centred *x, const shoal_rows *rows, int64_t first, double *out);
+/* Local. Fills a tile of X from `row` of the block that starts at local row `first`. */
+void shoal_centred_fill(const shoal_centred *x, const shoal_rows *block, int64_t first, int64_t row,
+                        shoal_tile *tile);
 
-/* Local. Whether the float32 kernels take the table, and its products stay in their range. */
+/* Local. Writes all of that block's rows of X, with no gaps, by way of a float64 tile. */
+void shoal_centred_copy(const shoal_centred *x, const shoal_rows *block, int64_t first,
+                        shoal_tile *tile, double *out);
+
+/* Local. Whether a float32 tile takes the rows, and their products stay within its range. */
 bool shoal_centred_fits_float32(const shoal_centred *x);
-
-/* Local. The mean as those kernels take it; NULL if `precision` is not SHOAL_FLOAT32, or with a
- * noted failure. */
-float *shoal_centred_float32_mean(shoal_arena *arena, const shoal_centred *x, shoal_type precision);

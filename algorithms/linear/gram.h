@@ -2,7 +2,7 @@
  * collective.
  *
  * `precision` is that of the products within a block; blocks are added in float64, with the same
- * bits on any number of ranks. SHOAL_FLOAT32 needs shoal_centred_fits_float32. It is over twice as
+ * bits on any number of ranks. SHOAL_FLOAT32 needs shoal_centred_fits_float32. It is twice as
  * fast, and leaves entry (i, j) wrong by about 1e-7 sqrt(squares[i] squares[j]). */
 #pragma once
 

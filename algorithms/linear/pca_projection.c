@@ -1,20 +1,19 @@
 /* Applying a PCA model, in float64. Sparse rows stay sparse. */
 #include "algorithms/linear/pca.h"
 
-#include "algorithms/kernels/products.h"
-#include "algorithms/kernels/rows.h"
+#include "algorithms/linear/tile.h"
 #include "mpi/exact_sum.h"
 
 #include <math.h>
-
-enum { TILE_ROWS = 24 };
+#include <string.h>
 
 typedef struct projector {
     const shoal_pca_model *model;
     int64_t width;
     double *panels; /* the scaled components, `width` at a time, each lot columns x width */
     double *origin; /* where a row of zeros lands */
-    double *tile, *along;
+    double *along;
+    shoal_tile tile;
 } projector;
 
 static double *loading_at(const projector *work, int64_t component, int64_t column) {
@@ -35,15 +34,16 @@ static void lay_out_components(const projector *work) {
     }
 }
 
-static void project_dense(const projector *work, const shoal_rows *rows, double *out) {
+static void project_dense(projector *work, const shoal_rows *rows, double *out) {
     const int64_t rank = work->model->rank;
-    SHOAL_KERNELS(rows)->widen(rows, work->model->mean, work->tile, rows->columns);
-    for (int64_t first = 0; first < rank; first += work->width) {
-        SHOAL_KERNELS(products)->project(work->tile, rows->count, rows->columns,
-                                         loading_at(work, first, 0), work->along);
-        for (int64_t row = 0; row < rows->count; row++)
-            for (int64_t i = 0; i < shoal_min(work->width, rank - first); i++)
-                out[row * rank + first + i] = work->along[row * work->width + i];
+    for (int64_t row = 0; row < rows->count; row += SHOAL_TILE_ROWS) {
+        shoal_tile_fill(&work->tile, rows, row, work->model->mean, NULL);
+        for (int64_t first = 0; first < rank; first += work->width) {
+            SHOAL_KERNELS(products)->project(&work->tile, loading_at(work, first, 0), work->along);
+            for (int64_t i = 0; i < work->tile.count; i++)
+                memcpy(out + (row + i) * rank + first, work->along + i * work->width,
+                       (size_t)shoal_min(work->width, rank - first) * sizeof *out);
+        }
     }
 }
 
@@ -67,26 +67,25 @@ shoal_status shoal_pca_project(shoal_arena *arena, const void *learned, const sh
                                shoal_prediction *prediction) {
     SHOAL_SCRATCH(scratch, arena->world);
     const shoal_pca_model *model = learned;
-    const int64_t width = SHOAL_KERNELS(products)->panel;
-    const projector work = {
+    const int64_t width = SHOAL_KERNELS(products)->width;
+    projector work = {
         .model = model,
         .width = width,
         .panels = SHOAL_NEW(scratch, double, shoal_round_up(model->rank, width) * model->columns),
         .origin = SHOAL_NEW(scratch, double, model->rank),
-        .tile = SHOAL_NEW(scratch, double, table->is_sparse ? 0 : TILE_ROWS * model->columns),
-        .along = SHOAL_NEW(scratch, double, TILE_ROWS *width)};
+        .along = SHOAL_NEW(scratch, double, SHOAL_TILE_ROWS *width),
+        .tile = shoal_tile_new(scratch, table->is_sparse ? 0 : model->columns, SHOAL_FLOAT64)};
     prediction->components = model->rank;
     prediction->embedding = SHOAL_NEW(arena, double, table->rows.local * model->rank);
     TRY(shoal_agree(arena->world));
     lay_out_components(&work);
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows block = shoal_table_block(table, first);
-        for (int64_t row = 0; row < block.count; row += TILE_ROWS) {
-            const shoal_rows rows =
-                shoal_rows_slice(&block, row, shoal_min(TILE_ROWS, block.count - row));
-            double *out = prediction->embedding + (first + row) * model->rank;
-            (table->is_sparse ? project_sparse : project_dense)(&work, &rows, out);
-        }
+        double *out = prediction->embedding + first * model->rank;
+        if (table->is_sparse)
+            project_sparse(&work, &block, out);
+        else
+            project_dense(&work, &block, out);
     }
     return shoal_agree(arena->world);
 }

@@ -90,11 +90,12 @@ static shoal_status solve_rows(shoal_world *world, const shoal_centred *x,
     SHOAL_SCRATCH(scratch, world);
     const shoal_table *table = x->table;
     const int64_t held = world->rank == 0 ? table->rows.global : table->rows.local;
+    shoal_tile tile = shoal_tile_new(scratch, table->columns, SHOAL_FLOAT64);
     double *rows = SHOAL_NEW(scratch, double, held * table->columns);
     TRY(shoal_agree(world));
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows block = shoal_table_block(table, first);
-        shoal_centred_copy(x, &block, first, rows + first * table->columns);
+        shoal_centred_copy(x, &block, first, &tile, rows + first * table->columns);
     }
     const size_t row_bytes = (size_t)table->columns * sizeof *rows;
     if (world->rank > 0) {
