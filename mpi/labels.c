@@ -91,27 +91,44 @@ static int (*const comparisons[])(const void *, const void *) = {
     [SHOAL_NUMBER_LABELS] = compare_numbers,
 };
 
-/* Every rank's labels, one after another, each ending in a zero byte. */
-static shoal_status gather_text(shoal_arena *arena, const shoal_labels *own, shoal_parcel *all) {
-    SHOAL_SCRATCH(scratch, arena->world);
-    int64_t bytes = 0;
-    for (int64_t i = 0; i < own->count; i++)
-        bytes += (int64_t)strlen(own->text[i]) + 1;
-    char *packed = SHOAL_NEW(scratch, char, bytes);
-    TRY(shoal_agree(arena->world));
-    char *end = packed;
-    for (int64_t i = 0; i < own->count; i++)
-        end = stpcpy(end, own->text[i]) + 1;
-    return shoal_concatenate(arena, packed, bytes, 1, all);
+/* FNV-1a picks the rank that meets all copies of a label. */
+static int meeting_rank(const char *text, int ranks) {
+    uint32_t hash = 2166136261;
+    for (; *text; text++)
+        hash = (hash ^ (uint8_t)*text) * 16777619;
+    return (int)(hash % (uint32_t)ranks);
 }
 
-shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_labels *own, shoal_labels *united) {
-    shoal_parcel all;
-    TRY(gather_text(arena, own, &all));
-    const int64_t count = shoal_total(arena->world, own->count);
+/* The labels one after another, each ending in a zero byte, in order of their meeting ranks. */
+static shoal_status pack(shoal_arena *arena, const shoal_labels *labels, shoal_parcel *packed) {
+    const int ranks = arena->world->size;
+    int64_t *next = SHOAL_NEW(arena, int64_t, ranks);
+    *packed = (shoal_parcel){.counts = SHOAL_NEW(arena, int64_t, ranks)};
+    TRY(shoal_agree(arena->world));
+    for (int64_t i = 0; i < labels->count; i++)
+        packed->counts[meeting_rank(labels->text[i], ranks)] +=
+            (int64_t)strlen(labels->text[i]) + 1;
+    for (int rank = 0; rank < ranks; rank++) {
+        next[rank] = packed->count;
+        packed->count += packed->counts[rank];
+    }
+    char *bytes = packed->items = SHOAL_NEW(arena, char, packed->count);
+    TRY(shoal_agree(arena->world));
+    for (int64_t i = 0; i < labels->count; i++) {
+        int64_t *at = &next[meeting_rank(labels->text[i], ranks)];
+        *at = stpcpy(bytes + *at, labels->text[i]) + 1 - bytes;
+    }
+    return SHOAL_OK;
+}
+
+static shoal_status unpack_distinct(shoal_arena *arena, const shoal_parcel *packed,
+                                    shoal_labels *sorted) {
+    const char *next = packed->items;
+    int64_t count = 0;
+    for (int64_t at = 0; at < packed->count; at++)
+        count += next[at] == '\0';
     const char **text = SHOAL_NEW(arena, const char *, count);
     TRY(shoal_agree(arena->world));
-    const char *next = all.items;
     for (int64_t i = 0; i < count; next += strlen(next) + 1)
         text[i++] = next;
 
@@ -122,8 +139,25 @@ shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_labels *own, sho
     for (int64_t i = 0; i < count; i++)
         if (distinct == 0 || strcmp(text[i], text[distinct - 1]) != 0)
             text[distinct++] = text[i];
-    *united = (shoal_labels){.count = distinct, .text = text, .kind = kind};
+    *sorted = (shoal_labels){.count = distinct, .text = text, .kind = kind};
     return SHOAL_OK;
+}
+
+/* Copies are dropped where they meet. Gathering them all would take memory that grows with the
+ * ranks, since most ranks know most labels. */
+shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_labels *own, shoal_labels *united) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    shoal_parcel packed;
+    shoal_parcel arrived;
+    TRY(pack(scratch, own, &packed));
+    if (arena->world->size > 1) {
+        shoal_labels met;
+        TRY(shoal_exchange(scratch, packed.items, packed.counts, 1, &arrived));
+        TRY(unpack_distinct(scratch, &arrived, &met));
+        TRY(pack(scratch, &met, &packed));
+    }
+    TRY(shoal_concatenate(arena, packed.items, packed.count, 1, &arrived));
+    return unpack_distinct(arena, &arrived, united);
 }
 
 int64_t shoal_find_label(const shoal_labels *sorted, const char *text) {

@@ -58,6 +58,23 @@ static void no_labels_unite_to_none(void **state) {
     CHECK_EQUAL(shoal_find_label(&united, "a"), -1);
 }
 
+static void copies_from_all_ranks_are_not_kept(void **state) {
+    (void)state;
+    enum { COUNT = 1000, BYTES = 10 * 2 + 90 * 3 + 900 * 4 };
+    int64_t ids[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        ids[i] = (7 * i + test_world->rank) % COUNT;
+    const shoal_labels own = shoal_labels_of_integers(test_arena, ids, COUNT);
+    shoal_labels united;
+    CHECK_OK(shoal_unite_labels(test_arena, &own, &united));
+    CHECK_EQUAL(united.count, COUNT);
+    int wrong = 0;
+    for (int i = 0; i < COUNT; i++)
+        wrong +=
+            strtol(united.text[i], NULL, 10) != i || labs(united.text[i] - united.text[0]) >= BYTES;
+    CHECK_EQUAL(wrong, 0);
+}
+
 static void numbers_are_spelt_briefly_and_exactly(void **state) {
     (void)state;
     check_labels(shoal_labels_of_numbers(test_arena, (double[]){-1, -0.0, 1e15}, 3),
@@ -79,5 +96,6 @@ static void lists_match_by_name(void **state) {
 int main(void) {
     return RUN_TESTS(TEST(integers_sort_by_value_and_stay_distinct),
                      TEST(anything_else_sorts_as_text), TEST(no_labels_unite_to_none),
+                     TEST(copies_from_all_ranks_are_not_kept),
                      TEST(numbers_are_spelt_briefly_and_exactly), TEST(lists_match_by_name));
 }
