@@ -50,7 +50,7 @@ endif()
 if(missing)
   # Forget what was found, or a serial HDF5 would still be used once the parallel one is there.
   get_cmake_property(remembered CACHE_VARIABLES)
-  list(FILTER remembered INCLUDE REGEX "^HDF5_.*(LIBRARY|INCLUDE_DIR|COMPILER_EXECUTABLE)")
+  list(FILTER remembered INCLUDE REGEX "^HDF5_.*(LIBRARY|INCLUDE_DIR|COMPILER_EXECUTABLE|IS_PARALLEL)")
   foreach(variable IN LISTS remembered)
     unset(${variable} CACHE)
   endforeach()
