@@ -1,0 +1,117 @@
+#include "algorithms/ratings/als.h"
+
+#include "algorithms/ratings/ratings.h"
+
+#include <math.h>
+
+static const shoal_option options[] = {
+    {SHOAL_OPTION(shoal_als_settings, rank), .preset = "32", .range = "[1,2048]",
+     .help = "factors for each user and each item"},
+    {SHOAL_OPTION(shoal_als_settings, l2), .preset = "auto", .words = "auto", .range = "[0,1e18]",
+     .help = "penalty on the squares of all factors and biases"},
+    {SHOAL_OPTION(shoal_als_settings, iterations), .preset = "15", .range = "[0,inf)",
+     .help = "updates of all users and then all items"},
+    {SHOAL_OPTION(shoal_als_settings, init), .preset = "svd", .words = "svd|random",
+     .help = "where the factors start"},
+    {SHOAL_OPTION(shoal_als_settings, biases), .preset = "yes", .words = "yes|no",
+     .help = "fit a mean, and a bias for each user and each item"},
+    {SHOAL_OPTION(shoal_als_settings, implicit),
+     .help = "the values are counts, such as clicks, and an absent pair is a weak no"},
+    {SHOAL_OPTION(shoal_als_settings, alpha), .preset = "auto", .words = "auto", .range = "[0,1e6]",
+     .help = "with --implicit, the confidence that each count adds"},
+    {0}};
+
+static const shoal_field fields[] = {
+    {SHOAL_LABELS(shoal_als_model, users, user_count), .help = "the users' ids, sorted"},
+    {SHOAL_LABELS(shoal_als_model, items, item_count), .help = "the items' ids, sorted"},
+    {SHOAL_MATRIX(shoal_als_model, user_factors, user_count, rank), .help = "one user per row"},
+    {SHOAL_MATRIX(shoal_als_model, item_factors, item_count, rank), .help = "one item per row"},
+    {SHOAL_VECTOR(shoal_als_model, user_biases, user_count), .help = "added for each user"},
+    {SHOAL_VECTOR(shoal_als_model, item_biases, item_count), .help = "added for each item"},
+    {SHOAL_SCALAR(shoal_als_model, mean), .help = "added to every prediction"},
+    {SHOAL_SCALAR(shoal_als_model, implicit), .help = "1 if trained on implicit feedback"},
+    {SHOAL_SCALAR(shoal_als_model, has_biases), .help = "0 if the mean and biases are all zero"},
+    {SHOAL_SCALAR(shoal_als_model, l2), .help = "the objective's penalty"},
+    {SHOAL_SCALAR(shoal_als_model, alpha), .help = "the objective's confidence per count"},
+    {SHOAL_VECTOR(shoal_als_model, seen_counts, user_count),
+     .help = "how many items each user rated"},
+    {SHOAL_SHARDED_VECTOR(shoal_als_model, seen_items, seen),
+     .help = "their positions in items, user after user"},
+    {0}};
+
+static bool are_seen_items_sound(const shoal_als_model *model) {
+    int64_t total = 0;
+    int is_odd = 0;
+    for (int64_t user = 0; user < model->user_count; user++) {
+        is_odd |= model->seen_counts[user] < 0;
+        total += model->seen_counts[user];
+    }
+    const uint32_t items = (uint32_t)model->item_count;
+    for (int64_t at = 0; at < model->seen.local; at++)
+        is_odd |= (uint32_t)model->seen_items[at] >= items;
+    return !is_odd && total == model->seen.global;
+}
+
+static shoal_status check(shoal_arena *arena, const shoal_table *shape, void *learned) {
+    shoal_als_model *model = learned;
+    model->stride = model->rank;
+    if (shape->columns != SHOAL_SIDES ||
+        shape->column[SHOAL_USERS].categories.count != model->user_count ||
+        shape->column[SHOAL_ITEMS].categories.count != model->item_count)
+        shoal_fail(arena->world, "the model's users and items are not those of its schema");
+    else if (!are_seen_items_sound(model))
+        shoal_fail(arena->world, "the model's seen_items do not match its seen_counts and items");
+    return shoal_agree(arena->world);
+}
+
+/* In four parts, so that the additions overlap. */
+static double dot(const float *a, const float *b, int64_t count) {
+    double parts[4] = {0};
+    int64_t at = 0;
+    for (; at + 4 <= count; at += 4)
+        for (int part = 0; part < 4; part++)
+            parts[part] += (double)a[at + part] * (double)b[at + part];
+    for (; at < count; at++)
+        parts[0] += (double)a[at] * (double)b[at];
+    return (parts[0] + parts[1]) + (parts[2] + parts[3]);
+}
+
+/* An unknown user or item is NaN, and adds nothing. */
+static double predict_pair(const shoal_als_model *model, double user, double item) {
+    double rating = model->mean;
+    if (!isnan(user))
+        rating += (double)model->user_biases[(int64_t)user];
+    if (!isnan(item))
+        rating += (double)model->item_biases[(int64_t)item];
+    if (!isunordered(user, item))
+        rating += dot(model->user_factors + (int64_t)user * model->stride,
+                      model->item_factors + (int64_t)item * model->stride, model->rank);
+    return rating;
+}
+
+static shoal_status predict(shoal_arena *arena, const void *model, const shoal_table *table,
+                            shoal_prediction *prediction) {
+    prediction->numbers = SHOAL_NEW(arena, double, table->rows.local);
+    TRY(shoal_agree(arena->world));
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        const shoal_rows rows = shoal_table_block(table, first);
+        for (int64_t row = 0; row < rows.count; row++)
+            prediction->numbers[first + row] =
+                predict_pair(model, shoal_value_at(&rows, SHOAL_SIDES * row + SHOAL_USERS),
+                             shoal_value_at(&rows, SHOAL_SIDES * row + SHOAL_ITEMS));
+    }
+    return shoal_agree(arena->world);
+}
+
+const shoal_algorithm shoal_als = {
+    .name = "als",
+    .summary = "a recommender: low-rank factors of ratings, by alternating least squares",
+    .traits = SHOAL_LEARNS_RATINGS | SHOAL_REGRESSES,
+    .options = options,
+    .settings_bytes = sizeof(shoal_als_settings),
+    .fields = fields,
+    .model_bytes = sizeof(shoal_als_model),
+    .fit = shoal_fit_als,
+    .check = check,
+    .predict = predict,
+};

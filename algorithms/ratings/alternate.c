@@ -1,0 +1,255 @@
+/* Alternating least squares. With u a user's factors and v an item's, it minimises
+ *
+ *     explicit   the sum over observed cells of (r - mean - user bias - item bias - u.v)^2
+ *     implicit   the sum over all cells of (1 + alpha r) (p - u.v)^2, where p = 1 if r > 0, else 0
+ *                (Hu, Koren and Volinsky 2008)
+ *
+ * plus l2 times the squares of all factors and biases. An iteration improves every user with the
+ * items fixed, then every item (kernels/als.c), and then balances the factors (factors.h).
+ * It costs O(ratings x rank + (users + items) x rank^2), and never raises the objective. */
+#include "algorithms/ratings/als.h"
+
+#include "algorithms/ratings/factors.h"
+#include "mpi/exact_sum.h"
+#include "mpi/random.h"
+#include "mpi/shared.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { FOR_STARTING = SHOAL_FOR_ALGORITHM };
+
+/* Up to this many ratings x rank, exactness costs little: the SVD start converges, and every row is
+ * solved almost fully. On larger problems `care` falls from 1 towards 0, and with it the start's
+ * rounds and the rows' steps, which there buy less than iterations do. */
+static const double SMALL_PROBLEM = 1e7;
+static const double MOST_SVD_ROUNDS = 16, MOST_SPARE_FACTORS = 22, MOST_STEPS = 16,
+                    FEWEST_STEPS = 3;
+static const double FINEST_GAIN = 1e-4, COARSEST_GAIN = 0.05;
+
+typedef struct alternation {
+    shoal_world *world;
+    const shoal_als_kernels *kernels;
+    shoal_ratings ratings;
+    shoal_factors factors;
+    shoal_als_problem problem; /* the parts that both sides share */
+    bool has_biases;
+    double care;
+    float *spread;
+    double error; /* summed over all cells, after the latest sweep */
+    double bias_squares[SHOAL_SIDES];
+} alternation;
+
+/* The penalty removes any pattern whose singular value is below l2, so l2 follows the ratings'
+ * scale and the reach of their noise. The constants suit held-out scores on stars and on -10 to 10.
+ * No singular value exceeds scale x sqrt(cells), so a small table gets less. */
+static void choose_settings(const shoal_ratings *ratings, shoal_als_settings *settings) {
+    const double cells = (double)ratings->cells;
+    const double reach = sqrt(cells / (double)ratings->by[SHOAL_USERS].global) +
+                         sqrt(cells / (double)ratings->by[SHOAL_ITEMS].global);
+    const double most = sqrt(cells) / 20;
+    if (settings->alpha < 0)
+        settings->alpha =
+            settings->implicit && ratings->mean > 0 ? fmin(3 / ratings->mean, 1e6) : 0;
+    if (settings->l2 < 0)
+        settings->l2 = settings->implicit
+                           ? (1 + settings->alpha * ratings->mean) * fmin(8, most)
+                           : sqrt(ratings->variance) * fmin(2.5 * pow(reach, 0.6), most);
+}
+
+static shoal_status prepare(shoal_arena *scratch, shoal_arena *arena,
+                            const shoal_als_settings *settings, alternation *als) {
+    als->care =
+        pow(fmin(1, SMALL_PROBLEM / (double)als->ratings.cells / (double)settings->rank), 3);
+    const int64_t rank =
+        settings->rank +
+        (settings->init == SHOAL_SVD_START ? (int64_t)(MOST_SPARE_FACTORS * als->care) : 0);
+    const int64_t stride = shoal_round_up(rank, als->kernels->lanes);
+    shoal_factors *factors = &als->factors;
+    *factors =
+        (shoal_factors){.rank = rank, .stride = stride, .gram = SHOAL_NEW(scratch, float, stride)};
+    int64_t longest = 0;
+    for (int side = 0; side < SHOAL_SIDES; side++) {
+        const shoal_rated_rows *rows = &als->ratings.by[side];
+        factors->rows[side] = rows->global;
+        factors->of[side] = SHOAL_NEW_SHARED(arena, float, rows->global *stride);
+        factors->biases[side] = SHOAL_NEW_SHARED(arena, float, rows->global);
+        for (int64_t row = rows->first; row < rows->first + rows->local; row++)
+            longest = shoal_max(longest, rows->counts[row]);
+    }
+    als->spread = SHOAL_NEW(scratch, float, stride);
+    als->problem = (shoal_als_problem){
+        .gram = factors->gram,
+        .spread = als->spread,
+        .l2 = (float)settings->l2,
+        .alpha = (float)settings->alpha,
+        .is_implicit = settings->implicit,
+        .most_steps = (int)fmax(FEWEST_STEPS, MOST_STEPS * als->care),
+        .small_gain = (float)fmin(COARSEST_GAIN, FINEST_GAIN / als->care),
+        .work = SHOAL_NEW(scratch, float, 4 * (longest + SHOAL_CELL_SLACK + stride))};
+    return shoal_agree(als->world);
+}
+
+/* Updates every row of one side. A row with no ratings stays zero. */
+static void sweep(alternation *als, int side, shoal_als_update *update) {
+    const shoal_rated_rows *rows = &als->ratings.by[side];
+    const shoal_factors *factors = &als->factors;
+    shoal_als_problem problem = als->problem;
+    problem.stride = factors->stride;
+    problem.factors = factors->of[!side];
+    problem.biases = als->has_biases ? factors->biases[!side] : NULL;
+    shoal_exact_sum sums[2] = {0};
+    const shoal_cell *cells = rows->cells;
+    for (int64_t at = rows->first; at < rows->first + rows->local; at++) {
+        const shoal_als_row row = {cells, rows->counts[at],
+                                   factors->of[side] + at * factors->stride,
+                                   factors->biases[side] + at};
+        if (row.count == 0)
+            continue;
+        shoal_exact_add(&sums[0], (double)update(&problem, &row));
+        shoal_exact_add(&sums[1], (double)(*row.bias * *row.bias));
+        cells += row.count;
+    }
+    double totals[2];
+    shoal_exact_totals(als->world, sums, 2, totals);
+    als->error = totals[0];
+    als->bias_squares[side] = totals[1];
+    shoal_shared_publish(als->world, factors->of[side], rows->first, rows->local,
+                         (size_t)factors->stride * sizeof(float));
+    shoal_shared_publish(als->world, factors->biases[side], rows->first, rows->local,
+                         sizeof(float));
+}
+
+/* Random items, about as long as a typical rating calls for, and users of zero. */
+static shoal_status start_at_random(alternation *als, uint64_t seed) {
+    const shoal_ratings *ratings = &als->ratings;
+    const shoal_rated_rows *items = &ratings->by[SHOAL_ITEMS];
+    shoal_factors *factors = &als->factors;
+    const double offset = als->has_biases ? 0 : ratings->mean;
+    const double typical = als->problem.is_implicit ? 1 : sqrt(ratings->variance + offset * offset);
+    const double variance = typical / (double)factors->rank;
+    for (int64_t item = items->first; item < items->first + items->local; item++) {
+        shoal_random random = shoal_random_stream(seed, FOR_STARTING, (uint64_t)item);
+        for (int64_t at = 0; at < factors->rank && items->counts[item] > 0; at++)
+            factors->of[SHOAL_ITEMS][item * factors->stride + at] =
+                (float)((shoal_random_uniform(&random) - 0.5) * sqrt(12 * variance));
+    }
+    shoal_shared_publish(als->world, factors->of[SHOAL_ITEMS], items->first, items->local,
+                         (size_t)factors->stride * sizeof(float));
+    if (als->has_biases)
+        sweep(als, SHOAL_ITEMS, als->kernels->fit_bias);
+    return shoal_align_factors(als->world, factors, SHOAL_ITEMS);
+}
+
+/* Updates the users and then the items. */
+static shoal_status alternate(alternation *als, shoal_als_update *update) {
+    shoal_factors *factors = &als->factors;
+    for (int side = 0; side < SHOAL_SIDES; side++) {
+        TRY(shoal_spread_of_factors(als->world, factors, !side, als->ratings.by[!side].counts,
+                                    als->spread));
+        sweep(als, side, update);
+        TRY(side == SHOAL_USERS ? shoal_align_factors(als->world, factors, side)
+                                : shoal_balance_factors(als->world, factors, side));
+    }
+    return SHOAL_OK;
+}
+
+/* Subspace iteration towards the truncated SVD of the matrix with zeros in the unobserved cells.
+ * Spare factors speed it up, and are dropped at the end. */
+static shoal_status move_to_svd(alternation *als, int64_t rank) {
+    const int rounds = (int)fmax(1, MOST_SVD_ROUNDS * als->care);
+    for (int round = 0; round < rounds; round++)
+        TRY(alternate(als, als->kernels->project));
+    shoal_narrow_factors(als->world, &als->factors, rank,
+                         shoal_round_up(rank, als->kernels->lanes));
+    return SHOAL_OK;
+}
+
+static shoal_status iterate(alternation *als, shoal_record *history) {
+    const shoal_factors *factors = &als->factors;
+    TRY(alternate(als, als->kernels->descend));
+    double squares = als->bias_squares[SHOAL_USERS] + als->bias_squares[SHOAL_ITEMS];
+    for (int64_t at = 0; at < factors->rank; at++)
+        squares += SHOAL_SIDES * (double)factors->gram[at];
+    shoal_record_add(history, als->problem.is_implicit ? "training_loss" : "training_mse",
+                     als->error / (double)als->ratings.cells);
+    shoal_record_add(history, "objective", als->error + (double)als->problem.l2 * squares);
+    return shoal_agree(als->world);
+}
+
+static shoal_als_model model_of(const alternation *als, const shoal_fitting *fitting) {
+    const shoal_als_settings *settings = fitting->settings;
+    const shoal_factors *factors = &als->factors;
+    return (shoal_als_model){.user_count = factors->rows[SHOAL_USERS],
+                             .item_count = factors->rows[SHOAL_ITEMS],
+                             .rank = factors->rank,
+                             .users = fitting->table->column[SHOAL_USERS].categories,
+                             .items = fitting->table->column[SHOAL_ITEMS].categories,
+                             .user_factors = factors->of[SHOAL_USERS],
+                             .item_factors = factors->of[SHOAL_ITEMS],
+                             .stride = factors->stride,
+                             .user_biases = factors->biases[SHOAL_USERS],
+                             .item_biases = factors->biases[SHOAL_ITEMS],
+                             .mean = als->has_biases ? als->ratings.mean : 0,
+                             .implicit = settings->implicit,
+                             .has_biases = als->has_biases,
+                             .l2 = settings->l2,
+                             .alpha = settings->alpha};
+}
+
+/* Uses up the ratings. */
+static shoal_status keep_seen_items(shoal_arena *scratch, shoal_arena *arena,
+                                    const shoal_ratings *ratings, shoal_als_model *model) {
+    shoal_world *world = arena->world;
+    const shoal_rated_rows *users = &ratings->by[SHOAL_USERS];
+    shoal_release(scratch, ratings->by[SHOAL_ITEMS].cells);
+    model->seen_counts = SHOAL_NEW_SHARED(arena, int32_t, users->global);
+    TRY(shoal_agree(world));
+    if (world->node_rank == 0)
+        memcpy(model->seen_counts, users->counts, (size_t)users->global * sizeof *users->counts);
+    shoal_shared_barrier(world);
+
+    char *columns = (char *)users->cells;
+    for (int64_t at = 0; at < users->local_cells; at++)
+        memmove(columns + (size_t)at * sizeof(int32_t), &users->cells[at].column, sizeof(int32_t));
+    shoal_parcel own;
+    TRY(shoal_repartition(arena, columns, users->local_cells, sizeof(int32_t), &own));
+    model->seen = shoal_own_partition(world, ratings->cells);
+    model->seen_items = own.items;
+    return SHOAL_OK;
+}
+
+shoal_status shoal_fit_als(shoal_fitting *fitting, void *learned) {
+    shoal_world *world = fitting->world;
+    shoal_als_settings *settings = fitting->settings;
+    shoal_als_model *model = learned;
+    SHOAL_SCRATCH(scratch, world);
+    if (fitting->table->weights)
+        shoal_misuse(world, "als takes no weights");
+    if (!settings->implicit && settings->alpha > 0)
+        shoal_misuse(world, "--alpha needs --implicit");
+    TRY(shoal_agree(world));
+    if (settings->implicit)
+        settings->biases = SHOAL_WITHOUT_BIASES;
+    alternation als = {.world = world,
+                       .kernels = SHOAL_KERNELS(als),
+                       .has_biases = settings->biases == SHOAL_WITH_BIASES};
+    const shoal_feedback feedback = settings->implicit ? SHOAL_COUNTS
+                                    : als.has_biases   ? SHOAL_CENTRED_RATINGS
+                                                       : SHOAL_PLAIN_RATINGS;
+    TRY(shoal_group_ratings(scratch, fitting->table, feedback, &als.ratings));
+    choose_settings(&als.ratings, settings);
+    TRY(prepare(scratch, fitting->arena, settings, &als));
+
+    TRY(start_at_random(&als, fitting->seed));
+    if (settings->init == SHOAL_SVD_START)
+        TRY(move_to_svd(&als, settings->rank));
+    *model = model_of(&als, fitting);
+    for (int64_t done = 1; done <= settings->iterations; done++) {
+        TRY(iterate(&als, &fitting->history));
+        TRY(shoal_end_iteration(fitting, model, done, settings->iterations));
+    }
+    shoal_narrow_factors(world, &als.factors, settings->rank, settings->rank);
+    model->stride = als.factors.stride;
+    return keep_seen_items(scratch, fitting->arena, &als.ratings, model);
+}

@@ -1,0 +1,160 @@
+/* Aligning a side C with C'C = Q S Q' multiplies both sides by Q.
+ *
+ * To balance, let the aligned side F have F'F = D, and the other have D^1/2 C'C D^1/2 = Q S^2 Q'.
+ * Then C D^1/2 Q S^-1/2 and F D^-1/2 Q S^1/2 have the same product, and S as their Gram matrix. */
+#include "algorithms/ratings/factors.h"
+
+#include "mpi/block_sum.h"
+#include "mpi/shared.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+/* Balancing zeroes a factor that is lost in the rounding of the strongest, or nears underflow. */
+static const double LEAST_SHARE = 1e-7, LEAST_STRENGTH = 1e-24;
+
+enum { TILE_ROWS = 256 };
+
+/* The lower triangle of C'C, as `stride` x `stride`. */
+static shoal_status gram_of(shoal_arena *arena, const shoal_factors *factors, int side,
+                            const double **gram) {
+    const shoal_partition rows = shoal_own_partition(arena->world, factors->rows[side]);
+    const int stride = (int)factors->stride;
+    const int64_t length = factors->stride * factors->stride;
+    shoal_block_sum *sum = shoal_block_sum_new(arena, &rows, length, NULL);
+    float *part = SHOAL_NEW(arena, float, length);
+    TRY(shoal_agree(arena->world));
+    for (int64_t first = 0; first < rows.local; first += rows.block) {
+        cblas_ssyrk(CblasRowMajor, CblasLower, CblasTrans, stride,
+                    (int)shoal_min(rows.block, rows.local - first), 1,
+                    factors->of[side] + (rows.first + first) * stride, stride, 0, part, stride);
+        double *next = shoal_block_sum_next(sum);
+        for (int64_t at = 0; at < length; at++)
+            next[at] = (double)part[at];
+    }
+    *gram = shoal_block_sum_total(sum);
+    return SHOAL_OK;
+}
+
+/* Fills the matrix that each side is to be multiplied by, and updates `factors->gram`. */
+static void find_turns(shoal_arena *scratch, shoal_factors *factors, const double *gram,
+                       bool balances, float *of_changed, float *of_fixed) {
+    const int64_t rank = factors->rank;
+    const int64_t stride = factors->stride;
+    double *vectors = SHOAL_NEW(scratch, double, rank *rank);
+    double *values = SHOAL_NEW(scratch, double, rank);
+    double *root = SHOAL_NEW(scratch, double, rank);
+    if (!vectors || !values || !root)
+        return;
+    for (int64_t i = 0; i < rank; i++) {
+        root[i] = balances ? sqrt((double)factors->gram[i]) : 1;
+        for (int64_t j = 0; j <= i; j++)
+            vectors[i * rank + j] = root[i] * gram[i * stride + j] * root[j];
+    }
+    if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', (int)rank, vectors, (int)rank, values) != 0 ||
+        !isfinite(values[rank - 1])) {
+        shoal_fail(scratch->world, "the factors overflowed; raise --l2 or rescale the ratings");
+        return;
+    }
+    for (int64_t j = 0; j < rank && balances; j++)
+        values[j] = sqrt(fmax(values[j], 0));
+    const double least = fmax(LEAST_STRENGTH, LEAST_SHARE * values[rank - 1]);
+    memset(factors->gram, 0, (size_t)rank * sizeof(float));
+    for (int64_t j = 0; j < rank && (!balances || values[rank - 1 - j] > least); j++) {
+        const double *vector = vectors + (rank - 1 - j) * rank;
+        const double stretch = balances ? sqrt(values[rank - 1 - j]) : 1;
+        factors->gram[j] = (float)fmax(values[rank - 1 - j], least);
+        for (int64_t i = 0; i < rank; i++) {
+            of_changed[i * stride + j] = (float)(vector[i] * root[i] / stretch);
+            of_fixed[i * stride + j] = (float)(vector[i] / root[i] * stretch);
+        }
+    }
+}
+
+/* Each node turns its own copy, which is quicker than sending the result. */
+static void turn_side(const shoal_world *world, const shoal_factors *factors, int side,
+                      const float *turn, float *tile) {
+    const int stride = (int)factors->stride;
+    const int64_t tiles = shoal_pieces(factors->rows[side], TILE_ROWS);
+    const int64_t end = tiles * (world->node_rank + 1) / world->node_size;
+    for (int64_t at = tiles * world->node_rank / world->node_size; at < end; at++) {
+        float *rows = factors->of[side] + at * TILE_ROWS * stride;
+        const int count = (int)shoal_min(TILE_ROWS, factors->rows[side] - at * TILE_ROWS);
+        memcpy(tile, rows, (size_t)count * (size_t)stride * sizeof *tile);
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, stride, stride, 1, tile,
+                    stride, turn, stride, 0, rows, stride);
+    }
+}
+
+static shoal_status turn_both(shoal_world *world, shoal_factors *factors, int changed,
+                              bool balances) {
+    SHOAL_SCRATCH(scratch, world);
+    const int64_t stride = factors->stride;
+    float *of_changed = SHOAL_NEW(scratch, float, stride *stride);
+    float *of_fixed = SHOAL_NEW(scratch, float, stride *stride);
+    float *tile = SHOAL_NEW(scratch, float, TILE_ROWS *stride);
+    const double *gram = NULL;
+    TRY(gram_of(scratch, factors, changed, &gram));
+    if (world->rank == 0) /* alone, so that unlike CPUs cannot choose different signs */
+        find_turns(scratch, factors, gram, balances, of_changed, of_fixed);
+    TRY(shoal_agree(world));
+    shoal_broadcast(world, of_changed, (size_t)(stride * stride) * sizeof(float), 0);
+    shoal_broadcast(world, of_fixed, (size_t)(stride * stride) * sizeof(float), 0);
+    shoal_broadcast(world, factors->gram, (size_t)stride * sizeof(float), 0);
+    turn_side(world, factors, changed, of_changed, tile);
+    turn_side(world, factors, !changed, of_fixed, tile);
+    shoal_shared_barrier(world);
+    return SHOAL_OK;
+}
+
+shoal_status shoal_align_factors(shoal_world *world, shoal_factors *factors, int side) {
+    return turn_both(world, factors, side, false);
+}
+
+shoal_status shoal_balance_factors(shoal_world *world, shoal_factors *factors, int changed) {
+    return turn_both(world, factors, changed, true);
+}
+
+shoal_status shoal_spread_of_factors(shoal_world *world, const shoal_factors *factors, int side,
+                                     const int32_t *counts, float *spread) {
+    SHOAL_SCRATCH(scratch, world);
+    const int64_t stride = factors->stride;
+    const shoal_partition rows = shoal_own_partition(world, factors->rows[side]);
+    shoal_block_sum *sum = shoal_block_sum_new(scratch, &rows, stride + 1, NULL);
+    TRY(shoal_agree(world));
+    double *squares = NULL; /* followed by the total count */
+    for (int64_t row = rows.first; row < rows.first + rows.local; row++) {
+        if (!squares || row % rows.block == 0)
+            squares = shoal_block_sum_next(sum);
+        const float *values = factors->of[side] + row * stride;
+        const float count = (float)counts[row];
+        for (int64_t at = 0; at < stride; at++)
+            squares[at] += (double)(count * values[at] * values[at]);
+        squares[stride] += counts[row];
+    }
+    const double *total = shoal_block_sum_total(sum);
+    for (int64_t at = 0; at < stride; at++)
+        spread[at] = (float)(total[at] / total[stride]);
+    return SHOAL_OK;
+}
+
+void shoal_narrow_factors(shoal_world *world, shoal_factors *factors, int64_t rank,
+                          int64_t stride) {
+    if (rank == factors->rank && stride == factors->stride)
+        return;
+    const size_t kept = (size_t)rank * sizeof(float);
+    const size_t padding = (size_t)stride * sizeof(float) - kept;
+    shoal_shared_barrier(world);
+    for (int side = world->node_rank; side < SHOAL_SIDES; side += world->node_size)
+        for (int64_t row = 0; row < factors->rows[side]; row++) {
+            float *moved = factors->of[side] + row * stride;
+            memmove(moved, factors->of[side] + row * factors->stride, kept);
+            memset(moved + rank, 0, padding);
+        }
+    memset(factors->gram + rank, 0, padding);
+    factors->rank = rank;
+    factors->stride = stride;
+    shoal_shared_barrier(world);
+}

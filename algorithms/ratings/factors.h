@@ -1,0 +1,33 @@
+/* The two factor matrices of a low-rank model. U V' does not change when U becomes U A and V
+ * becomes V inverse(A)', and ALS uses that freedom twice. A side is aligned when its Gram matrix is
+ * diagonal, which leaves each row of the other side a nearly diagonal system. The sides are
+ * balanced when U'U and V'V are the same diagonal matrix, which gives the least sum of squares for
+ * their product. */
+#pragma once
+
+#include "algorithms/ratings/ratings.h"
+
+typedef struct shoal_factors {
+    int64_t rank;
+    int64_t stride; /* from row to row; the rest of a row is zero */
+    int64_t rows[SHOAL_SIDES];
+    float *of[SHOAL_SIDES];     /* whole, once per node */
+    float *biases[SHOAL_SIDES]; /* the same */
+    float *gram; /* the diagonal of the aligned side's, largest first; `stride` values */
+} shoal_factors;
+
+/* Collective. Rotates both sides until this one is aligned. */
+SHOAL_CHECKED shoal_status shoal_align_factors(shoal_world *world, shoal_factors *factors,
+                                               int side);
+
+/* Collective. The side that has not changed must be aligned. */
+SHOAL_CHECKED shoal_status shoal_balance_factors(shoal_world *world, shoal_factors *factors,
+                                                 int changed);
+
+/* Collective. The mean square of each of a side's factors, where row r counts `counts[r]` times. */
+SHOAL_CHECKED shoal_status shoal_spread_of_factors(shoal_world *world, const shoal_factors *factors,
+                                                   int side, const int32_t *counts, float *spread);
+
+/* Collective. Keeps the strongest `rank` factors, and moves the rows to a stride no longer than
+ * now. */
+void shoal_narrow_factors(shoal_world *world, shoal_factors *factors, int64_t rank, int64_t stride);
