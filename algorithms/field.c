@@ -1,5 +1,7 @@
 #include "algorithms/field.h"
 
+#include "algorithms/kernels/rows.h"
+
 #include <string.h>
 
 shoal_array shoal_field_array(const shoal_field *field, const void *model) {
@@ -20,4 +22,15 @@ shoal_array shoal_field_array(const shoal_field *field, const void *model) {
     if (field->kind == SHOAL_SHARDED_FIELD)
         array.rows = (const void *)(base + field->extents[0].offset);
     return array;
+}
+
+bool shoal_field_is_finite(const shoal_field *field, const void *model) {
+    if (field->may_be_infinite || (field->type != SHOAL_FLOAT32 && field->type != SHOAL_FLOAT64))
+        return true;
+    const shoal_array array = shoal_field_array(field, model);
+    const shoal_rows values = {.count = shoal_array_local_count(&array),
+                               .columns = 1,
+                               .type = array.type,
+                               .values = array.values};
+    return SHOAL_KERNELS(rows)->are_finite(&values);
 }

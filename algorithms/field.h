@@ -65,6 +65,9 @@ typedef struct shoal_array {
 /* Local. */
 shoal_array shoal_field_array(const shoal_field *field, const void *model);
 
+/* Local. Whether this rank's values are all finite, or need not be. */
+bool shoal_field_is_finite(const shoal_field *field, const void *model);
+
 /* Local. How many values this rank has. */
 static inline int64_t shoal_array_local_count(const shoal_array *array) {
     return (array->rows ? array->rows->local : array->shape[0]) * array->shape[1];

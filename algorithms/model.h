@@ -26,6 +26,9 @@ extern const shoal_option shoal_training_options[];
 /* Local. The algorithm's default settings; NULL with a noted failure when memory runs out. */
 void *shoal_new_settings(shoal_arena *arena, const shoal_algorithm *algorithm);
 
+/* Local. The option among `settings` that names a file of rows, or NULL. */
+shoal_given_rows *shoal_rows_option(const shoal_algorithm *algorithm, void *settings);
+
 typedef struct shoal_lesson {
     const shoal_algorithm *algorithm;
     void *settings;
@@ -34,6 +37,8 @@ typedef struct shoal_lesson {
     const shoal_table *validation; /* held-out rows, or NULL */
     double validation_share;       /* in their place, the share of `table` to hold out */
     const shoal_table *given_rows; /* the file that a shoal_given_rows option names, or NULL */
+
+    int64_t training_rows, validation_rows; /* set by training: how many it used */
 } shoal_lesson;
 
 /* The tables must outlive the model. */

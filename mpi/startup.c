@@ -3,6 +3,7 @@
 #include "mpi/collectives.h"
 #include "mpi/isa.h"
 
+#include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +56,7 @@ static void check_launcher(shoal_world *world) {
 }
 
 shoal_status shoal_start(shoal_world *world) {
+    setlocale(LC_CTYPE, "C.UTF-8"); /* all text inside shoal is UTF-8 */
     skip_network_probes();
     use_one_thread();
     MPI_Init(NULL, NULL);

@@ -47,6 +47,7 @@ typedef struct shoal_table {
     shoal_partition rows;
     int64_t columns;
     const shoal_column *column;
+    bool is_unnamed;              /* the file has no header, so any names are only positions */
     const shoal_profile *profile; /* by column; set on the table that `fit` gets */
     shoal_type type;
     bool is_sparse;

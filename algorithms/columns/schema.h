@@ -11,13 +11,14 @@ typedef struct shoal_schema {
     shoal_scale scale;
     int64_t columns;
     const shoal_column *column;
+    bool is_unnamed;
     const double *fill;   /* by column: its mean, which stands in for a gap */
     const double *centre; /* by column: a number becomes (x - centre) / spread */
     const double *spread;
     shoal_column target; /* its categories are the classes */
 } shoal_schema;
 
-/* Collective. Learns the schema from a raw table that has a profile. */
+/* Collective. Learns the schema from a raw table whose numbers have a profile. */
 SHOAL_CHECKED shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table,
                                               unsigned traits, shoal_scale scale,
                                               shoal_schema *schema);
@@ -26,3 +27,6 @@ SHOAL_CHECKED shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_ta
  * sees after categories are expanded. The second notes a failure when memory runs out. */
 shoal_table shoal_raw_shape(const shoal_schema *schema);
 shoal_table shoal_encoded_shape(shoal_arena *arena, const shoal_schema *schema);
+
+/* Local. How many columns of 0 and 1 replace this one; 0 if it stays a single column. */
+int64_t shoal_expansion(const shoal_schema *schema, int64_t column);

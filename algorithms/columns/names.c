@@ -1,0 +1,149 @@
+#include "algorithms/columns/names.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+enum { LONGEST_COMPARED = sizeof((shoal_suggestion){0}.nearest) - 1 };
+
+/* Edits that turn one into the other, where swapping two neighbours is one edit. */
+static int64_t edit_distance(const char *a, int64_t a_length, const char *b, int64_t b_length) {
+    int64_t rows[3][LONGEST_COMPARED + 1] = {0};
+    for (int64_t i = 0; i <= a_length; i++) {
+        int64_t *row = rows[i % 3];
+        const int64_t *above = rows[(i + 2) % 3];
+        const int64_t *two_above = rows[(i + 1) % 3];
+        for (int64_t j = 0; j <= b_length; j++) {
+            row[j] = i + j;
+            if (i > 0 && j > 0)
+                row[j] = shoal_min(shoal_min(above[j], row[j - 1]) + 1,
+                                   above[j - 1] + (strncasecmp(a + i - 1, b + j - 1, 1) != 0));
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = shoal_min(row[j], two_above[j - 2] + 1);
+        }
+    }
+    return rows[a_length % 3][b_length];
+}
+
+void shoal_consider(shoal_suggestion *suggestion, const char *real) {
+    const int64_t typed_length = (int64_t)strlen(suggestion->typed);
+    const int64_t real_length = (int64_t)strlen(real);
+    const int64_t longer = shoal_max(typed_length, real_length);
+    if (longer > LONGEST_COMPARED)
+        return;
+    const int64_t distance = edit_distance(suggestion->typed, typed_length, real, real_length);
+    const bool is_close = 2 * distance <= longer || strstr(suggestion->typed, real) ||
+                          (typed_length > 2 && strstr(real, suggestion->typed));
+    if (is_close && (!suggestion->nearest[0] || distance < suggestion->distance)) {
+        memcpy(suggestion->nearest, real, (size_t)real_length + 1);
+        suggestion->distance = distance;
+    }
+}
+
+const char *shoal_hint(shoal_arena *arena, const shoal_suggestion *suggestion, const char *prefix) {
+    if (!suggestion->nearest[0])
+        return "";
+    return shoal_format(arena, "; did you mean '%s%s'?", prefix, suggestion->nearest);
+}
+
+/* The next character in lower case; 0 once only spaces are left. */
+static wint_t next_folded(const char **text) {
+    if ((*text)[strspn(*text, " \t")] == '\0')
+        return 0;
+    wchar_t character = (unsigned char)**text;
+    const size_t bytes = mbrtowc(&character, *text, MB_CUR_MAX, &(mbstate_t){0});
+    *text += bytes <= MB_CUR_MAX ? bytes : 1;
+    return towlower((wint_t)character);
+}
+
+static int compare_loosely(const char *a, const char *b) {
+    a += strspn(a, " \t");
+    b += strspn(b, " \t");
+    for (;;) {
+        const wint_t x = next_folded(&a);
+        const wint_t y = next_folded(&b);
+        if (x != y || x == 0)
+            return (x > y) - (x < y);
+    }
+}
+
+typedef struct entry {
+    const shoal_column *columns;
+    int64_t position;
+} entry;
+
+static int compare_entries(const void *a, const void *b) {
+    const entry *x = a;
+    const entry *y = b;
+    char x_spare[SHOAL_NUMBER_BYTES];
+    char y_spare[SHOAL_NUMBER_BYTES];
+    return compare_loosely(shoal_column_name(x->columns, x->position, x_spare),
+                           shoal_column_name(y->columns, y->position, y_spare));
+}
+
+static bool is_same_name(const entry *a, const entry *b) {
+    char a_spare[SHOAL_NUMBER_BYTES];
+    char b_spare[SHOAL_NUMBER_BYTES];
+    return strcmp(shoal_column_name(a->columns, a->position, a_spare),
+                  shoal_column_name(b->columns, b->position, b_spare)) == 0;
+}
+
+/* Matches within a group whose names are all loosely equal. */
+static void match_group(const entry *group, int64_t size, const shoal_column *wanted,
+                        int64_t *positions) {
+    for (const entry *one = group; one < group + size; one++)
+        for (const entry *other = group; one->columns == wanted && other < group + size; other++)
+            if (other->columns != wanted && (size == 2 || is_same_name(one, other)))
+                positions[one->position] = other->position;
+}
+
+int64_t *shoal_match_columns(shoal_arena *arena, const shoal_column *wanted, int64_t wanted_count,
+                             const shoal_column *present, int64_t present_count) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    const int64_t count = wanted_count + present_count;
+    int64_t *positions = SHOAL_NEW(arena, int64_t, wanted_count);
+    entry *entries = SHOAL_NEW(scratch, entry, count);
+    if (!positions || !entries)
+        return NULL;
+    for (int64_t i = 0; i < wanted_count; i++) {
+        positions[i] = wanted == present ? i : -1;
+        entries[i] = (entry){wanted, i};
+    }
+    for (int64_t i = 0; i < present_count; i++)
+        entries[wanted_count + i] = (entry){present, i};
+    qsort(entries, (size_t)count, sizeof *entries, compare_entries);
+    for (int64_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && compare_entries(&entries[first], &entries[end]) == 0)
+            end++;
+        match_group(entries + first, end - first, wanted, positions);
+    }
+    return positions;
+}
+
+int64_t shoal_find_column(shoal_world *world, const shoal_column *columns, int64_t count,
+                          const char *name) {
+    SHOAL_SCRATCH(scratch, world);
+    const int64_t *position =
+        shoal_match_columns(scratch, &(shoal_column){.name = name}, 1, columns, count);
+    return position ? *position : -1;
+}
+
+void shoal_fail_no_column(shoal_world *world, const char *where, const shoal_column *columns,
+                          int64_t count, const char *name) {
+    enum { MOST_LISTED = 8 };
+    SHOAL_SCRATCH(scratch, world);
+    shoal_suggestion suggestion = {.typed = name};
+    const char *list = "; its columns are";
+    for (int64_t column = 0; column < count; column++) {
+        char spare[SHOAL_NUMBER_BYTES];
+        const char *real = shoal_column_name(columns, column, spare);
+        shoal_consider(&suggestion, real);
+        if (column < MOST_LISTED || column == count - 1)
+            list = shoal_format(scratch, "%s%s%s '%.40s'", list, column ? "," : "",
+                                column > MOST_LISTED ? " ...," : "", real);
+    }
+    shoal_fail(world, "%s has no column '%s'%s", where, name,
+               suggestion.nearest[0] ? shoal_hint(scratch, &suggestion, "") : list);
+}

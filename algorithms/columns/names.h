@@ -1,0 +1,29 @@
+/* Matching the names that people type and save. An exact match wins; failing that, one that differs
+ * only in case and surrounding spaces, if there is just one. All calls are local. */
+#pragma once
+
+#include "mpi/table.h"
+
+/* The nearest real name to a mistyped one. Start from {.typed = ...}. */
+typedef struct shoal_suggestion {
+    const char *typed;
+    char nearest[128]; /* empty while nothing is close */
+    int64_t distance;
+} shoal_suggestion;
+
+void shoal_consider(shoal_suggestion *suggestion, const char *real);
+
+/* "; did you mean 'PREFIXnearest'?", or "" when nothing is close. */
+const char *shoal_hint(shoal_arena *arena, const shoal_suggestion *suggestion, const char *prefix);
+
+/* For each wanted column, its position among `present`, or -1. NULL when memory runs out. */
+int64_t *shoal_match_columns(shoal_arena *arena, const shoal_column *wanted, int64_t wanted_count,
+                             const shoal_column *present, int64_t present_count);
+
+/* The position of one name, or -1. */
+int64_t shoal_find_column(shoal_world *world, const shoal_column *columns, int64_t count,
+                          const char *name);
+
+/* Notes the failure that `where`, such as a file's name, has no such column. */
+void shoal_fail_no_column(shoal_world *world, const char *where, const shoal_column *columns,
+                          int64_t count, const char *name);

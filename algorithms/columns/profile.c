@@ -1,0 +1,148 @@
+/* Each block gives a count, a mean and a sum of squared deviations per column; blocks merge by the
+ * pairwise formula of Chan, Golub and LeVeque, which large offsets do not harm. */
+#include "algorithms/columns/profile.h"
+
+#include "algorithms/kernels/moments.h"
+#include "algorithms/kernels/rows.h"
+#include "mpi/block_sum.h"
+
+#include <math.h>
+
+typedef struct summary {
+    double count, mean, deviations, least, greatest;
+} summary;
+
+enum { SUMMARY_LENGTH = sizeof(summary) / sizeof(double) };
+
+/* Rows narrower than this are laid side by side, SHOAL_LEAST_BLOCK at a time, to fill vectors. */
+enum { NARROW = 48 };
+
+static void merge_one(summary *a, const summary *b) {
+    if (a->count == 0 || b->count == 0) {
+        *a = b->count ? *b : *a;
+        return;
+    }
+    const double step = b->mean - a->mean;
+    const double share = b->count / (a->count + b->count);
+    a->deviations += b->deviations + step * step * a->count * share;
+    a->mean += step * share;
+    a->count += b->count;
+    a->least = b->least < a->least ? b->least : a->least;
+    a->greatest = b->greatest > a->greatest ? b->greatest : a->greatest;
+}
+
+static void merge(double *earlier, const double *later, int64_t length) {
+    for (int64_t column = 0; column < length / SUMMARY_LENGTH; column++)
+        merge_one((summary *)earlier + column, (const summary *)later + column);
+}
+
+static void start_moments(const shoal_moments *moments, int64_t at, double first) {
+    moments->pivot[at] = moments->least[at] = moments->greatest[at] = first;
+    moments->sum[at] = moments->squares[at] = 0;
+}
+
+static summary summary_of(const shoal_moments *moments, int64_t at, int64_t count) {
+    const double shift = moments->sum[at] / (double)count;
+    const double deviations = moments->squares[at] - shift * moments->sum[at];
+    return (summary){.count = (double)count,
+                     .mean = moments->pivot[at] + shift,
+                     .deviations = deviations < 0 ? 0 : deviations,
+                     .least = moments->least[at],
+                     .greatest = moments->greatest[at]};
+}
+
+static void summarise_quickly(const shoal_rows *rows, const shoal_moments *moments,
+                              summary *columns) {
+    shoal_rows wide = *rows;
+    if (rows->columns < NARROW && rows->count % SHOAL_LEAST_BLOCK == 0) {
+        wide.columns *= SHOAL_LEAST_BLOCK;
+        wide.count /= SHOAL_LEAST_BLOCK;
+    }
+    for (int64_t at = 0; at < wide.columns; at++)
+        start_moments(moments, at, shoal_value_at(&wide, at));
+    SHOAL_KERNELS(moments)->add(&wide, moments);
+    for (int64_t first = 0; first < wide.columns; first += rows->columns)
+        for (int64_t column = 0; column < rows->columns; column++) {
+            const summary part = summary_of(moments, first + column, wide.count);
+            merge_one(&columns[column], &part);
+        }
+}
+
+/* Steps over gaps. Gives the first row that is infinite, or `rows->count`. */
+static int64_t summarise_with_care(const shoal_rows *rows, int64_t column,
+                                   const shoal_moments *moments, summary *result) {
+    int64_t count = 0;
+    for (int64_t row = 0; row < rows->count; row++) {
+        const double x = shoal_value_at(rows, row * rows->columns + column);
+        if (isinf(x))
+            return row;
+        if (isnan(x))
+            continue;
+        if (count++ == 0)
+            start_moments(moments, 0, x);
+        *moments->sum += x - *moments->pivot;
+        *moments->squares += (x - *moments->pivot) * (x - *moments->pivot);
+        *moments->least = x < *moments->least ? x : *moments->least;
+        *moments->greatest = x > *moments->greatest ? x : *moments->greatest;
+    }
+    *result = count ? summary_of(moments, 0, count) : (summary){0};
+    return rows->count;
+}
+
+static void summarise_block(shoal_world *world, const shoal_table *table, int64_t first,
+                            const shoal_rows *rows, const shoal_moments *moments,
+                            summary *columns) {
+    summarise_quickly(rows, moments, columns);
+    int64_t infinite_row = rows->count;
+    int64_t infinite_column = 0;
+    for (int64_t column = 0; column < rows->columns; column++) {
+        if (isfinite(columns[column].mean))
+            continue;
+        const int64_t row = summarise_with_care(rows, column, moments, &columns[column]);
+        infinite_column = row < infinite_row ? column : infinite_column;
+        infinite_row = shoal_min(row, infinite_row);
+    }
+    if (infinite_row < rows->count)
+        shoal_fail_infinite(world, table, first + infinite_row, infinite_column);
+}
+
+void shoal_fail_infinite(shoal_world *world, const shoal_table *table, int64_t local_row,
+                         int64_t column) {
+    char spare[SHOAL_NUMBER_BYTES];
+    shoal_fail(world, "column '%s' is infinite in row %" PRId64,
+               shoal_column_name(table->column, column, spare), table->rows.first + local_row + 1);
+}
+
+shoal_status shoal_profile_table(shoal_arena *arena, shoal_table *table) {
+    shoal_world *world = arena->world;
+    SHOAL_SCRATCH(scratch, world);
+    const int64_t columns = table->columns;
+    const int64_t room =
+        shoal_round_up(columns < NARROW ? columns * SHOAL_LEAST_BLOCK : columns, 8);
+    shoal_profile *profile = SHOAL_NEW(arena, shoal_profile, columns);
+    double *work = SHOAL_NEW(scratch, double, 5 * room);
+    double *dense = SHOAL_NEW(scratch, double, table->is_sparse ? table->rows.block *columns : 0);
+    shoal_block_sum *sum =
+        shoal_block_sum_new(scratch, &table->rows, columns * SUMMARY_LENGTH, merge);
+    TRY(shoal_agree(world));
+    const shoal_moments moments = {work, work + room, work + 2 * room, work + 3 * room,
+                                   work + 4 * room};
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        shoal_rows rows = shoal_table_block(table, first);
+        if (rows.starts) {
+            SHOAL_KERNELS(rows)->widen(&rows, NULL, dense, columns);
+            rows = (shoal_rows){rows.count, columns, .type = SHOAL_FLOAT64, .values = dense};
+        }
+        summarise_block(world, table, first, &rows, &moments, (summary *)shoal_block_sum_next(sum));
+    }
+    const summary *total = (const summary *)shoal_block_sum_total(sum);
+    for (int64_t column = 0; column < columns; column++, total++)
+        profile[column] =
+            (shoal_profile){.gaps = table->rows.global - (int64_t)total->count,
+                            .least = total->least,
+                            .greatest = total->greatest,
+                            .mean = total->mean,
+                            .variance = total->count ? total->deviations / total->count : 0};
+    table->profile = profile;
+    return shoal_agree(world);
+}

@@ -1,0 +1,212 @@
+#include "algorithms/columns/target.h"
+
+#include "algorithms/algorithm.h"
+#include "mpi/key_index.h"
+#include "mpi/messages.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_INFERRED_CLASSES = 32, KEYS_AT_ONCE = 1024 };
+
+static const char *target_name(const shoal_table *table) {
+    return table->target.name ? table->target.name : "y";
+}
+
+static bool has_target_at(const shoal_table *table, int64_t row) {
+    return table->labels ? table->labels[row] >= 0 : !isnan(table->numbers[row]);
+}
+
+static shoal_status drop_rows_without_target(shoal_arena *arena, shoal_table *table) {
+    shoal_world *world = arena->world;
+    int64_t gaps = 0;
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        gaps += !has_target_at(table, row);
+        if (table->numbers && isinf(table->numbers[row]))
+            shoal_fail(world, "the target '%s' is infinite in row %" PRId64, target_name(table),
+                       table->rows.first + row + 1);
+    }
+    gaps = shoal_total(world, gaps);
+    if (gaps == table->rows.global)
+        shoal_fail(world, "the target '%s' is empty in every row", target_name(table));
+    SHOAL_SCRATCH(scratch, world);
+    bool *is_kept = SHOAL_NEW(scratch, bool, gaps ? table->rows.local : 0);
+    TRY(shoal_agree(world));
+    if (gaps == 0)
+        return SHOAL_OK;
+    shoal_warn(world, "skipped %" PRId64 " %s with no target", gaps, gaps == 1 ? "row" : "rows");
+    for (int64_t row = 0; row < table->rows.local; row++)
+        is_kept[row] = has_target_at(table, row);
+    const shoal_table all = *table;
+    return shoal_table_select(arena, &all, is_kept, table);
+}
+
+static bool are_whole(shoal_world *world, const shoal_table *table) {
+    int64_t row = 0;
+    while (row < table->rows.local && fabs(table->numbers[row]) <= 0x1p62 &&
+           table->numbers[row] == (double)(int64_t)table->numbers[row])
+        row++;
+    return shoal_total(world, row < table->rows.local) == 0;
+}
+
+/* Makes the bits of a float64 sort as the number does. It is its own inverse. */
+static int64_t in_numeric_order(int64_t bits) {
+    return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+static int64_t fill_keys(const shoal_table *table, int64_t first, bool is_whole, int64_t *keys) {
+    const int64_t count = shoal_min(KEYS_AT_ONCE, table->rows.local - first);
+    for (int64_t i = 0; i < count; i++) {
+        const double number = table->numbers[first + i] + 0.0; /* -0 becomes 0 */
+        memcpy(&keys[i], &number, sizeof number);
+        keys[i] = is_whole ? (int64_t)number : in_numeric_order(keys[i]);
+    }
+    return count;
+}
+
+static shoal_labels labels_of_keys(shoal_arena *arena, const shoal_parcel *sorted, bool is_whole) {
+    int64_t *keys = sorted->items;
+    if (is_whole)
+        return shoal_labels_of_integers(arena, keys, sorted->count);
+    for (int64_t i = 0; i < sorted->count; i++) {
+        const int64_t bits = in_numeric_order(keys[i]);
+        memcpy(&keys[i], &bits, sizeof bits);
+    }
+    return shoal_labels_of_numbers(arena, sorted->items, sorted->count);
+}
+
+/* Leaves the table as it is if it has more than `most` distinct numbers. */
+static shoal_status make_classes(shoal_arena *arena, int64_t most, shoal_table *table) {
+    shoal_world *world = arena->world;
+    SHOAL_SCRATCH(scratch, world);
+    const bool is_whole = are_whole(world, table);
+    shoal_key_index *index = shoal_key_index_new(scratch);
+    TRY(shoal_agree(world));
+    int64_t keys[KEYS_AT_ONCE];
+    int64_t distinct = 0;
+    for (int64_t first = 0; first < table->rows.local && distinct <= most; first += KEYS_AT_ONCE)
+        distinct = shoal_key_index_add(index, keys, fill_keys(table, first, is_whole, keys));
+    shoal_parcel sorted;
+    TRY(shoal_key_index_unite(index, &sorted));
+    if (sorted.count > most)
+        return SHOAL_OK;
+    int32_t *labels = SHOAL_NEW(arena, int32_t, table->rows.local);
+    table->target.categories = labels_of_keys(arena, &sorted, is_whole);
+    TRY(shoal_agree(world));
+    for (int64_t first = 0; first < table->rows.local; first += KEYS_AT_ONCE)
+        shoal_key_index_find(index, keys, fill_keys(table, first, is_whole, keys), labels + first);
+    table->labels = labels;
+    table->numbers = NULL;
+    return SHOAL_OK;
+}
+
+static shoal_status require_classes(shoal_arena *arena, shoal_table *table) {
+    if (table->numbers)
+        TRY(make_classes(arena, SHOAL_MOST_CLASSES, table));
+    if (table->numbers || table->target.categories.count > SHOAL_MOST_CLASSES)
+        shoal_fail(arena->world, "the target '%s' has more than %d classes, which is the limit",
+                   target_name(table), SHOAL_MOST_CLASSES);
+    return shoal_agree(arena->world);
+}
+
+static shoal_status require_numbers(shoal_world *world, const shoal_table *table) {
+    const shoal_labels *classes = &table->target.categories;
+    if (table->labels)
+        shoal_fail(world, "the target '%s' must be numbers, but it has text such as '%.60s'",
+                   target_name(table), classes->text[classes->count - 1]);
+    return shoal_agree(world);
+}
+
+static bool is_supervised(unsigned traits) {
+    return traits & (SHOAL_CLASSIFIES | SHOAL_REGRESSES);
+}
+
+static void remove_target(shoal_table *table) {
+    table->labels = NULL;
+    table->numbers = NULL;
+    table->target.categories = (shoal_labels){0};
+}
+
+static shoal_status choose_task(shoal_arena *arena, unsigned traits, shoal_task *task,
+                                shoal_table *table) {
+    const bool can_do[] = {
+        [SHOAL_CLASSIFY] = traits & SHOAL_CLASSIFIES, [SHOAL_REGRESS] = traits & SHOAL_REGRESSES};
+    if (*task != SHOAL_INFER_TASK && !can_do[*task])
+        shoal_misuse(arena->world, "--task: this algorithm always %s",
+                     can_do[SHOAL_CLASSIFY] ? "classifies" : "regresses");
+    if (*task == SHOAL_INFER_TASK && can_do[SHOAL_CLASSIFY] != can_do[SHOAL_REGRESS])
+        *task = can_do[SHOAL_CLASSIFY] ? SHOAL_CLASSIFY : SHOAL_REGRESS;
+    if (*task == SHOAL_INFER_TASK) {
+        if (table->numbers && are_whole(arena->world, table))
+            TRY(make_classes(arena, MOST_INFERRED_CLASSES, table));
+        *task = table->labels ? SHOAL_CLASSIFY : SHOAL_REGRESS;
+    }
+    return shoal_agree(arena->world);
+}
+
+shoal_status shoal_settle_target(shoal_arena *arena, unsigned traits, shoal_task *task,
+                                 shoal_table *table) {
+    shoal_world *world = arena->world;
+    if (!is_supervised(traits)) {
+        remove_target(table);
+        return SHOAL_OK;
+    }
+    if (!shoal_has_target(table))
+        shoal_misuse(world, "the data has no target; name the column to predict with --target");
+    TRY(shoal_agree(world));
+    TRY(drop_rows_without_target(arena, table));
+    TRY(choose_task(arena, traits, task, table));
+    if (*task == SHOAL_REGRESS) {
+        TRY(require_numbers(world, table));
+        if (traits & SHOAL_CLASSIFIES)
+            shoal_note(world, "the target '%s' is numbers, so the task is to regress",
+                       target_name(table));
+        return SHOAL_OK;
+    }
+    TRY(require_classes(arena, table));
+    const shoal_labels *classes = &table->target.categories;
+    if (classes->count == 1)
+        shoal_fail(world, "the target '%s' is '%.60s' in every row, so there is nothing to learn",
+                   target_name(table), classes->text[0]);
+    else
+        shoal_note(world, "the target '%s' is %" PRId64 " classes, so the task is to classify",
+                   target_name(table), classes->count);
+    return shoal_agree(world);
+}
+
+static shoal_status renumber_classes(shoal_arena *arena, const shoal_labels *known,
+                                     shoal_table *table) {
+    const shoal_labels given = table->target.categories;
+    const int32_t *renumbered = shoal_match_labels(arena, &given, known);
+    int32_t *labels = SHOAL_NEW(arena, int32_t, table->rows.local);
+    TRY(shoal_agree(arena->world));
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        labels[row] = renumbered[table->labels[row]];
+        if (labels[row] < 0)
+            shoal_fail(arena->world,
+                       "the target '%s' has the label '%.60s', which the model never saw; its "
+                       "classes are '%.60s', %s'%.60s'",
+                       target_name(table), given.text[table->labels[row]], known->text[0],
+                       known->count > 2 ? "..., " : "", known->text[known->count - 1]);
+    }
+    table->labels = labels;
+    table->target.categories = *known;
+    return shoal_agree(arena->world);
+}
+
+shoal_status shoal_match_target(shoal_arena *arena, const shoal_schema *schema,
+                                shoal_table *table) {
+    if (!is_supervised(schema->traits)) {
+        remove_target(table);
+        return SHOAL_OK;
+    }
+    if (!shoal_has_target(table))
+        shoal_fail(arena->world, "the data has no target '%s' to score against",
+                   schema->target.name ? schema->target.name : "y");
+    TRY(shoal_agree(arena->world));
+    TRY(drop_rows_without_target(arena, table));
+    if (schema->target.categories.count == 0)
+        return require_numbers(arena->world, table);
+    TRY(require_classes(arena, table));
+    return renumber_classes(arena, &schema->target.categories, table);
+}

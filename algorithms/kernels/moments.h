@@ -1,0 +1,17 @@
+/* Running moments and extremes of dense rows, column by column. */
+#pragma once
+
+#include "algorithms/kernels/dispatch.h"
+#include "mpi/table.h"
+
+/* Each array has a value for each column. Sums are of x - pivot, which keeps them small. */
+typedef struct shoal_moments {
+    double *pivot, *sum, *squares, *least, *greatest;
+} shoal_moments;
+
+typedef struct shoal_moments_kernels {
+    /* A value that is not finite leaves its column's sum not finite. */
+    void (*add)(const shoal_rows *rows, const shoal_moments *moments);
+} shoal_moments_kernels;
+
+SHOAL_DECLARE_KERNELS(moments);

@@ -1,0 +1,164 @@
+#include "algorithms/model.h"
+
+#include "algorithms/columns/encode.h"
+#include "algorithms/columns/profile.h"
+#include "algorithms/columns/target.h"
+#include "algorithms/kernels/rows.h"
+#include "algorithms/scores/hold_out.h"
+#include "mpi/messages.h"
+
+const shoal_option shoal_training_options[] = {
+    {SHOAL_OPTION(shoal_training, seed), .preset = "0", .range = "[0,inf)",
+     .help = "fixes every random choice"},
+    {SHOAL_OPTION(shoal_training, task), .preset = "auto", .words = "auto|classify|regress",
+     .help = "auto takes text, or up to 32 distinct whole numbers, as classes"},
+    {SHOAL_OPTION(shoal_training, scale), .preset = "none", .words = "none|standard|log1p",
+     .help = "how columns of numbers are rescaled"},
+    {0}};
+
+void *shoal_new_settings(shoal_arena *arena, const shoal_algorithm *algorithm) {
+    void *settings = shoal_allocate(arena, 1, algorithm->settings_bytes);
+    if (settings)
+        shoal_set_presets(arena, algorithm->options, settings);
+    return settings;
+}
+
+shoal_given_rows *shoal_rows_option(const shoal_algorithm *algorithm, void *settings) {
+    for (const shoal_option *option = algorithm->options; option->member; option++) {
+        shoal_given_rows *given = (void *)((char *)settings + option->offset);
+        if (option->kind == SHOAL_ROWS_OPTION && given->word < 0)
+            return given;
+    }
+    return NULL;
+}
+
+static shoal_status prepare_given_rows(shoal_arena *arena, const shoal_schema *schema,
+                                       const shoal_table *raw, shoal_given_rows *given) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    shoal_table table;
+    TRY(shoal_encode(scratch, schema, raw, &table));
+    double *own = SHOAL_NEW(scratch, double, table.rows.local *table.columns);
+    TRY(shoal_agree(arena->world));
+    for (int64_t first = 0; first < table.rows.local; first += table.rows.block) {
+        const shoal_rows rows = shoal_table_block(&table, first);
+        SHOAL_KERNELS(rows)->widen(&rows, NULL, own + first * table.columns, table.columns);
+    }
+    shoal_parcel all;
+    TRY(shoal_concatenate(arena, own, table.rows.local * table.columns, sizeof *own, &all));
+    given->count = table.rows.global;
+    given->values = all.items;
+    return SHOAL_OK;
+}
+
+static shoal_status prepare_for_scoring(shoal_arena *arena, const shoal_schema *schema,
+                                        const shoal_table *raw, shoal_table *encoded) {
+    shoal_table labelled = *raw;
+    TRY(shoal_match_target(arena, schema, &labelled));
+    return shoal_encode(arena, schema, &labelled, encoded);
+}
+
+/* Learns the schema from the training rows alone, and encodes both tables with it. */
+static shoal_status prepare_tables(shoal_arena *arena, shoal_lesson *lesson, shoal_schema *schema,
+                                   shoal_table *table, shoal_table *validation) {
+    const unsigned traits = lesson->algorithm->traits;
+    const bool needs_profile = !(traits & SHOAL_LEARNS_RATINGS);
+    shoal_table raw = *lesson->table;
+    shoal_table held = lesson->validation ? *lesson->validation : (shoal_table){0};
+    if (raw.columns == 0)
+        shoal_fail(arena->world, "the data has no columns to learn from");
+    TRY(shoal_agree(arena->world));
+    TRY(shoal_settle_target(arena, traits, &lesson->training.task, &raw));
+    if (lesson->validation_share > 0)
+        TRY(shoal_hold_out(arena, lesson->validation_share, (uint64_t)lesson->training.seed, &raw,
+                           &held));
+    if (needs_profile && !raw.profile)
+        TRY(shoal_profile_table(arena, &raw));
+    TRY(shoal_learn_schema(arena, &raw, traits, lesson->training.scale, schema));
+    TRY(shoal_encode(arena, schema, &raw, table));
+    if (needs_profile && !table->profile)
+        TRY(shoal_profile_table(arena, table));
+    return held.rows.global ? prepare_for_scoring(arena, schema, &held, validation) : SHOAL_OK;
+}
+
+/* Adds the validation rows' scores to `record`, and keeps their confusion matrix in `scores`. */
+static shoal_status validate(const shoal_fitting *fitting, const void *learned,
+                             shoal_scores *scores, shoal_record *record) {
+    SHOAL_SCRATCH(scratch, fitting->world);
+    TRY(shoal_score(fitting->algorithm, learned, fitting->validation, scores));
+    for (const shoal_series *score = scores->record.first; score; score = score->next)
+        shoal_record_add(record, shoal_format(scratch, "validation_%s", score->name),
+                         score->values[0]);
+    return shoal_agree(fitting->world);
+}
+
+shoal_status shoal_end_iteration(shoal_fitting *fitting, const void *model, int64_t done,
+                                 int64_t most) {
+    shoal_progress(fitting->world, "iterations", done, most);
+    if (!fitting->validation)
+        return shoal_agree(fitting->world);
+    SHOAL_SCRATCH(scratch, fitting->world);
+    shoal_scores scores = {.record.arena = scratch};
+    return validate(fitting, model, &scores, &fitting->history);
+}
+
+/* A model that could not be loaded again is never passed on. */
+static shoal_status require_finite(shoal_world *world, const shoal_model *model) {
+    for (const shoal_field *field = model->algorithm->fields; field->name; field++)
+        if (!shoal_field_is_finite(field, model->learned))
+            shoal_fail(world, "the model's %s overflowed; rescale the data's largest values",
+                       field->name);
+    return shoal_agree(world);
+}
+
+shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *model) {
+    const shoal_algorithm *algorithm = lesson->algorithm;
+    *model = (shoal_model){.algorithm = algorithm,
+                           .learned = shoal_allocate(arena, 1, algorithm->model_bytes)};
+    shoal_table *tables = SHOAL_NEW(arena, shoal_table, 2);
+    shoal_schema *schema = SHOAL_NEW(arena, shoal_schema, 1);
+    TRY(shoal_agree(arena->world));
+    TRY(prepare_tables(arena, lesson, schema, &tables[0], &tables[1]));
+    model->schema = *schema;
+    if (lesson->given_rows)
+        TRY(prepare_given_rows(arena, schema, lesson->given_rows,
+                               shoal_rows_option(algorithm, lesson->settings)));
+
+    shoal_fitting fitting = {.algorithm = algorithm,
+                             .world = arena->world,
+                             .arena = arena,
+                             .settings = lesson->settings,
+                             .seed = (uint64_t)lesson->training.seed,
+                             .table = &tables[0],
+                             .validation = tables[1].rows.global ? &tables[1] : NULL,
+                             .history.arena = arena,
+                             .metrics.arena = arena};
+    TRY(algorithm->fit(&fitting, model->learned));
+    TRY(require_finite(arena->world, model));
+    model->scores.record.arena = arena;
+    if (fitting.validation)
+        TRY(validate(&fitting, model->learned, &model->scores, &fitting.metrics));
+    model->history = fitting.history;
+    model->scores.record = fitting.metrics;
+    lesson->training_rows = tables[0].rows.global;
+    lesson->validation_rows = tables[1].rows.global;
+    return SHOAL_OK;
+}
+
+shoal_status shoal_predict(shoal_arena *arena, const shoal_model *model, const shoal_table *table,
+                           shoal_prediction *prediction) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    shoal_table encoded;
+    TRY(shoal_encode(scratch, &model->schema, table, &encoded));
+    *prediction = (shoal_prediction){0};
+    TRY(model->algorithm->predict(arena, model->learned, &encoded, prediction));
+    return shoal_agree(arena->world);
+}
+
+shoal_status shoal_evaluate(shoal_arena *arena, const shoal_model *model, const shoal_table *table,
+                            shoal_scores *scores) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    shoal_table encoded;
+    TRY(prepare_for_scoring(scratch, &model->schema, table, &encoded));
+    *scores = (shoal_scores){.record.arena = arena};
+    return shoal_score(model->algorithm, model->learned, &encoded, scores);
+}

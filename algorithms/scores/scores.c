@@ -1,0 +1,100 @@
+#include "algorithms/scores/scores.h"
+
+#include "mpi/exact_sum.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { MOST_CONFUSED_CLASSES = 1000 };
+
+static void add_if_defined(shoal_scores *scores, const char *name, double value) {
+    if (isfinite(value))
+        shoal_record_add(&scores->record, name, value);
+}
+
+static void score_classes(shoal_world *world, const shoal_table *table,
+                          const shoal_prediction *prediction, shoal_scores *scores) {
+    enum { WEIGHT, CORRECT, LOSS, SUMS };
+    const int64_t classes = table->target.categories.count;
+    shoal_exact_sum sums[SUMS] = {0};
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        const double weight = shoal_weight(table, row);
+        const int32_t truth = table->labels[row];
+        shoal_exact_add(&sums[WEIGHT], weight);
+        shoal_exact_add(&sums[CORRECT], weight * (prediction->labels[row] == truth));
+        if (prediction->probability) {
+            const double given = prediction->probability[row * classes + truth];
+            shoal_exact_add(&sums[LOSS], -weight * log(fmax(given, DBL_EPSILON)));
+        }
+    }
+    double totals[SUMS];
+    shoal_exact_totals(world, sums, SUMS, totals);
+    add_if_defined(scores, "accuracy", totals[CORRECT] / totals[WEIGHT]);
+    if (prediction->probability)
+        add_if_defined(scores, "log_loss", totals[LOSS] / totals[WEIGHT]);
+}
+
+static shoal_status count_confusions(shoal_world *world, const shoal_table *table,
+                                     const shoal_prediction *prediction, shoal_scores *scores) {
+    const int64_t classes = table->target.categories.count;
+    if (classes > MOST_CONFUSED_CLASSES)
+        return SHOAL_OK;
+    scores->classes = classes;
+    scores->confusion = SHOAL_NEW(scores->record.arena, int64_t, classes * classes);
+    TRY(shoal_agree(world));
+    for (int64_t row = 0; row < table->rows.local; row++)
+        scores->confusion[table->labels[row] * classes + prediction->labels[row]]++;
+    SHOAL_ALLREDUCE(world, scores->confusion, classes * classes, SHOAL_ADD);
+    return SHOAL_OK;
+}
+
+static double squares_about(shoal_world *world, const shoal_table *table, double mean) {
+    shoal_exact_sum sum = {0};
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        const double deviation = table->numbers[row] - mean;
+        shoal_exact_add(&sum, shoal_weight(table, row) * deviation * deviation);
+    }
+    return shoal_exact_total(world, &sum);
+}
+
+static void score_numbers(shoal_world *world, const shoal_table *table, const double *predicted,
+                          bool are_ratings, shoal_scores *scores) {
+    enum { WEIGHT, TRUTH, SQUARED, ABSOLUTE, SAME_SIGN, SUMS };
+    shoal_exact_sum sums[SUMS] = {0};
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        const double weight = shoal_weight(table, row);
+        const double truth = table->numbers[row];
+        const double error = predicted[row] - truth;
+        shoal_exact_add(&sums[WEIGHT], weight);
+        shoal_exact_add(&sums[TRUTH], weight * truth);
+        shoal_exact_add(&sums[SQUARED], weight * error * error);
+        shoal_exact_add(&sums[ABSOLUTE], weight * fabs(error));
+        shoal_exact_add(&sums[SAME_SIGN], weight * ((predicted[row] > 0) == (truth > 0)));
+    }
+    double totals[SUMS];
+    shoal_exact_totals(world, sums, SUMS, totals);
+    const double spread = squares_about(world, table, totals[TRUTH] / totals[WEIGHT]);
+    add_if_defined(scores, "rmse", sqrt(totals[SQUARED] / totals[WEIGHT]));
+    add_if_defined(scores, "mae", totals[ABSOLUTE] / totals[WEIGHT]);
+    add_if_defined(scores, "r2", 1 - totals[SQUARED] / spread);
+    if (are_ratings)
+        add_if_defined(scores, "sign_accuracy", totals[SAME_SIGN] / totals[WEIGHT]);
+}
+
+shoal_status shoal_score(const shoal_algorithm *algorithm, const void *learned,
+                         const shoal_table *table, shoal_scores *scores) {
+    shoal_world *world = scores->record.arena->world;
+    SHOAL_SCRATCH(scratch, world);
+    shoal_prediction prediction = {0};
+    TRY(algorithm->predict(scratch, learned, table, &prediction));
+    if (table->labels) {
+        score_classes(world, table, &prediction, scores);
+        TRY(count_confusions(world, table, &prediction, scores));
+    } else if (table->numbers) {
+        score_numbers(world, table, prediction.numbers, algorithm->traits & SHOAL_LEARNS_RATINGS,
+                      scores);
+    }
+    if (algorithm->score)
+        TRY(algorithm->score(learned, table, &prediction, &scores->record));
+    return shoal_agree(world);
+}
