@@ -7,12 +7,21 @@
 
 typedef enum shoal_header { SHOAL_INFER_HEADER, SHOAL_HAS_HEADER, SHOAL_NO_HEADER } shoal_header;
 
+typedef enum shoal_date_order {
+    SHOAL_INFER_DATES,
+    SHOAL_DAY_FIRST,
+    SHOAL_MONTH_FIRST
+} shoal_date_order;
+
 typedef struct shoal_input_request {
     /* From the command line. */
     const char *target; /* a column's name, or a path in an HDF5 file */
     const char *user, *item;
     shoal_header header;
-    const char *separator;
+    const char *separator, *encoding;
+    shoal_list missing; /* the words for a gap, in place of the usual ones */
+    shoal_date_order dates;
+    shoal_list drop, categorical;
 
     /* From the job. */
     bool is_ratings;

@@ -1,0 +1,260 @@
+#include "io/text/delimited.h"
+#include "tests/support/check.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define LIST(...)                                                                                  \
+    ((shoal_list){SHOAL_COUNT(((const char *[]){__VA_ARGS__})), (const char *[]){__VA_ARGS__}})
+#define WITH(...) (&(shoal_input_request){__VA_ARGS__})
+#define PLAIN WITH(0)
+
+static const char *spelled(const shoal_column *column, double value) {
+    char number[SHOAL_NUMBER_BYTES];
+    if (isnan(value))
+        return "_";
+    if (column->categories.count > 0)
+        return shoal_format(test_arena, "<%s>", column->categories.text[(int64_t)value]);
+    shoal_spell_number(value, number);
+    return shoal_format(test_arena, "%s", number);
+}
+
+static const char *row_as_text(const shoal_table *table, int64_t row) {
+    const char *text = "|";
+    for (int64_t column = 0; column < table->columns; column++) {
+        const double value = shoal_value_at(&table->source.whole, row * table->columns + column);
+        text = shoal_format(test_arena, "%s%s ", text, spelled(&table->column[column], value));
+    }
+    if (!shoal_has_target(table))
+        return text;
+    const double target = table->numbers           ? table->numbers[row]
+                          : table->labels[row] < 0 ? (double)NAN
+                                                   : table->labels[row];
+    return shoal_format(test_arena, "%s=%s", text, spelled(&table->target, target));
+}
+
+/* The whole table on one line: names, then rows, with <categories>, _ for a gap and =target. */
+static const char *read_path(const char *path, const shoal_input_request *request) {
+    shoal_table table;
+    CHECK_OK(shoal_read_delimited(test_arena, path, request, &table));
+    const char *text = "";
+    for (int64_t column = 0; test_world->rank == 0 && column < table.columns; column++)
+        text = shoal_format(test_arena, "%s%s ", text, table.column[column].name);
+    for (int64_t row = 0; row < table.rows.local; row++)
+        text = shoal_format(test_arena, "%s%s", text, row_as_text(&table, row));
+    shoal_parcel all;
+    CHECK_OK(shoal_concatenate(test_arena, text, (int64_t)strlen(text), 1, &all));
+    return shoal_format(test_arena, "%.*s", (int)all.count, (const char *)all.items);
+}
+
+static const char *read_as(const char *text, const shoal_input_request *request) {
+    return read_path(test_file("table.csv", text), request);
+}
+
+static shoal_status attempt(const char *text, const shoal_input_request *request) {
+    shoal_table table;
+    return shoal_read_delimited(test_arena, test_file("table.csv", text), request, &table);
+}
+
+static const char *repeated(const char *text, int times) {
+    char *all = SHOAL_NEW(test_arena, char, (int64_t)strlen(text) * times + 1);
+    for (char *end = all; times > 0; times--)
+        end = stpcpy(end, text);
+    return all;
+}
+
+/* `odd` is line 302, beyond the sample, and comes again later. */
+static const char *long_file_with(const char *odd) {
+    const char *rows = repeated("1,2\n", 300);
+    return shoal_format(test_arena, "a,b\n%s%s\n%s%s\n", rows, odd, rows, odd);
+}
+
+static void every_dialect_gives_the_clean_table(void **state) {
+    static const char *const files[] = {
+        "x,kind,y\n1.5,a b,yes\n,c,no\n-2,,yes\n",
+        "x,kind,y\n1.5,a b,yes\nNA,c,no\n-2,?,yes",
+        "\xEF\xBB\xBFx,kind,y\r\n1.5,a b,yes\r\n#N/A,c,no\r\n-2,null,yes\r\n",
+        "x,kind,y\r1.5,a b,yes\r,c,no\r-2,,yes\r",
+        "x\tkind\ty\n1.5\ta b\tyes\n\tc\tno\n-2\t\tyes\n",
+        "x;kind;y\n1,5;a b;yes\nNaN;c;no\n-2;N/A;yes\n",
+        "x::kind::y\n1.5::a b::yes\n::c::no\n-2::::yes\n",
+        "x|kind|y\n15e-1|a b|yes\n|c|no\n-2.|  |yes\n",
+        "x, kind, Y \n+1.5, a b, yes\n , c , no\n -2, , yes\n",
+        "\"x\",\"kind\",\"y\"\n\"1.5\", \"a b\",\"yes\"\r\n\"\",\"c\",\"no\"\n\"-2\",\"\",\"yes\"",
+        "Survey, 2024\n\nx,kind,y\n1.5,a b,yes\n,c,no\n-2,,yes\n",
+        "Survey,,\n,,\nx,kind,y\n1.5,a b,yes\n,c,no\n-2,,yes\n",
+        "sep=;\nx;kind;y\n1.5;a b;yes\n;c;no\n-2;;yes\n",
+        "\n\nx,kind,y\n\n1.5,a b,yes\n,,\n \n,c,no\n\"\",\"\",\"\"\n-2,,yes\n\n,,\n",
+        ",x,kind,y\n0,1.5,a b,yes\n1,,c,no\n2,-2,,yes\n",
+        "\"x\"\t\"kind\"\t\"y\"\n\"p\"\t1.5\ta b\tyes\n\"q\"\tNA\tc\tno\n\"r\"\t-2\tNA\tyes\n",
+        "x,kind,y,\n1.5,a b,yes,\n,c,no,\n-2,,yes,\n",
+        "x,kind,y\n1.5,a b,yes,\n,c,no,\n-2,,yes,\n",
+    };
+    (void)state;
+    for (int64_t i = 0; i < SHOAL_COUNT(files); i++)
+        CHECK_TEXT(read_as(files[i], WITH(.target = "y")),
+                   "x kind |1.5 <a b> =<yes>|_ <c> =<no>|-2 _ =<yes>");
+}
+
+static void a_header_is_told_from_data(void **state) {
+    (void)state;
+    CHECK_TEXT(read_as("39, State, a\n50, Self, b\n", WITH(.target = "3")),
+               "1 2 |39 <State> =<a>|50 <Self> =<b>");
+    CHECK_TEXT(read_as("ham\thi\nspam\twin\nham\tok\n", WITH(.target = "1")),
+               "2 |<hi> =<ham>|<win> =<spam>|<ok> =<ham>");
+    CHECK_TEXT(read_as("town,2023\nOslo,5\n", WITH(.header = SHOAL_HAS_HEADER)),
+               "town 2023 |<Oslo> 5 ");
+    CHECK_TEXT(read_as("a,b\nc,d\n", PLAIN), "a b |<c> <d> ");
+    CHECK_TEXT(read_as("a,b\nc,d\n", WITH(.header = SHOAL_NO_HEADER)), "1 2 |<a> <b> |<c> <d> ");
+    CHECK_TEXT(read_as(",0,1\n0,7,8\n", PLAIN), "0 1 |7 8 ");
+    CHECK_TEXT(read_as("  1  2.5\n 30 \t4 \n", PLAIN), "1 2 |1 2.5 |30 4 ");
+    CHECK_TEXT(read_as("x\n1\n2\n", PLAIN), "x |1 |2 ");
+}
+
+static void quotes_hold_anything_and_strays_are_text(void **state) {
+    (void)state;
+    CHECK_TEXT(read_as("a,b\n1,\"ha \n\"\"ha\"\", \nha\"\n3,5\" pipe\n4,\"so\" far\n", PLAIN),
+               "a b |1 <ha \n\"ha\", \nha> |3 <5\" pipe> |4 <\"so\" far> ");
+    CHECK_TEXT(read_as("n\tt\n1\t\"open\n2\tsay \"hi\" now\n3\tend\"\n", PLAIN),
+               "n t |1 <\"open> |2 <say \"hi\" now> |3 <end\"> ");
+    CHECK_FAILS(attempt(long_file_with("1,\"open"), PLAIN), "line 302: a quote opens");
+}
+
+static void ratings_keep_their_ids(void **state) {
+    (void)state;
+    CHECK_TEXT(read_as("1::007::0::99\n9007199254740993::7::2.5::98\nNA::7::1::97\n",
+                       WITH(.is_ratings = true)),
+               "user item |<1> <007> =0|<9007199254740993> <7> =2.5|<NA> <7> =1");
+    CHECK_TEXT(read_as("userId,movieId,stars\n1,2,3\n", WITH(.is_ratings = true)),
+               "user item |<1> <2> =3");
+    CHECK_TEXT(read_as("r,film,who\n1,2,3\n",
+                       WITH(.is_ratings = true, .user = "who", .item = "film")),
+               "user item |<3> <2> =1");
+    CHECK_TEXT(read_as("ann,up,4\n", WITH(.is_ratings = true)), "user item |<ann> <up> =4");
+    CHECK_TEXT(read_as("1,2\n", WITH(.is_ratings = true)), "user item |<1> <2> ");
+    CHECK_FAILS(attempt("1,2,3\n1,,3\n", WITH(.is_ratings = true)), "line 2, column 'item'");
+    CHECK_FAILS(attempt("1\n2\n", WITH(.is_ratings = true)), "user, item and rating");
+}
+
+static void options_and_training_fix_the_kinds(void **state) {
+    (void)state;
+    CHECK_TEXT(read_as("id,zip,n\nx,007,-999.0\ny,7,-\n",
+                       WITH(.drop = LIST("ID"), .categorical = LIST("zip"),
+                            .missing = LIST("-999", "-"))),
+               "zip n |<007> _ |<7> _ ");
+    CHECK_TEXT(read_as("a,b\n1,caf\xE9\n", WITH(.encoding = "latin1")), "a b |1 <caf\xC3\xA9> ");
+    CHECK_TEXT(read_as("a,b;c\n1,2;3\n", WITH(.separator = ",")), "a b;c |1 <2;3> ");
+
+    shoal_table known;
+    CHECK_OK(shoal_read_delimited(test_arena, test_file("known.csv", "n,c,y\n1,a,p\n2,b,q\n"),
+                                  WITH(.target = "y"), &known));
+    shoal_input_request later = {.target = "y", .may_lack_target = true, .trained_on = &known};
+    CHECK_TEXT(read_as("C,extra,n,y\n07,inf,3,1\n", &later), "C extra n |<07> _ 3 =<1>");
+    CHECK_TEXT(read_as("3,4\n", &later), "1 2 |3 <4> ");
+    CHECK_FAILS(attempt("n,c\nthree,a\n", &later), "line 2, column 'n': 'three' is not a number");
+    later.ignores_target = true;
+    CHECK_TEXT(read_as("n,c,y\n1,a,p\n", &later), "n c |1 <a> ");
+}
+
+static void the_whole_file_decides_kinds_and_precision(void **state) {
+    (void)state;
+    shoal_table table;
+    const char *mixed = shoal_format(test_arena, "a,b,\n%s%s", repeated("1,2,\n", 380),
+                                     repeated("1,x,3\n", 20));
+    CHECK_OK(shoal_read_delimited(test_arena, test_file("t.csv", mixed), PLAIN, &table));
+    CHECK_EQUAL(table.columns, 3);
+    CHECK_EQUAL(table.column[1].categories.count, 2);
+    CHECK_EQUAL(table.type, SHOAL_FLOAT32);
+    CHECK(strstr(read_as(long_file_with("1800000001,0.1"), PLAIN), "|1 2 |1800000001 0.1 |1 2 "));
+}
+
+/* The expected values are from `date -u +%s`. */
+static void dates_and_times_become_seconds(void **state) {
+    static const char *const last_of_january[] = {
+        "2024-01-31",  "2024/1/31",        "31/01/2024",       "1/31/24",
+        "31.01.2024",  "31 Jan 2024",      "31-jan-24",        "\"January 31, 2024\"",
+        "2024-01-31T00:00:00Z", "2024-01-31 05:30+05:30", "2024-01-30 19:00:00.000 -0500", "1/31/2024 12:00 AM"};
+    (void)state;
+    for (int64_t i = 0; i < SHOAL_COUNT(last_of_january); i++)
+        CHECK_TEXT(read_as(shoal_format(test_arena, "n,t\n1,%s\n", last_of_january[i]), PLAIN),
+                   "n t |1 1706659200 ");
+    CHECK_TEXT(read_as("t\n1969-12-31 23:59:59.5\n2000-02-29\n1:30 pm\n", PLAIN),
+               "t |-0.5 |951782400 |48600 ");
+    CHECK_TEXT(read_as("t\n2023-02-29\n1.2.3\nMay\n", PLAIN), "t |<2023-02-29> |<1.2.3> |<May> ");
+
+    const char *unclear = shoal_format(test_arena, "t\n%s", repeated("1/2/1970\n", 300));
+    CHECK_FAILS(attempt(unclear, PLAIN), "line 2, column 't': '1/2/1970' could have the day");
+    CHECK(strstr(read_as(unclear, WITH(.dates = SHOAL_DAY_FIRST)), "t |2678400 |"));
+    CHECK(strstr(read_as(shoal_format(test_arena, "%s1/13/1970", unclear), PLAIN), "t |86400 |"));
+    CHECK_FAILS(attempt(shoal_format(test_arena, "%s13/1/1970\n1/13/1970", unclear), PLAIN),
+                "line 303");
+}
+
+static void typeset_numbers_are_read_or_pointed_out(void **state) {
+    (void)state;
+    CHECK_TEXT(read_as("a,b\n\"1,234.5\",\u22122\n\"-12,000,000\",3\n", PLAIN),
+               "a b |1234.5 -2 |-12000000 3 ");
+    CHECK_TEXT(read_as("a;b\n1.234,5;1\u00A0000\n12.000;0,5\n", PLAIN),
+               "a b |1234.5 1000 |12000 0.5 ");
+    CHECK(!test_was_warned("plain numbers"));
+    CHECK_TEXT(read_as("a\tb\n1,234\t$5\n", PLAIN), "a b |<1,234> <$5> ");
+    CHECK(test_was_warned("'1,234'") && test_was_warned("'$5'"));
+}
+
+static void faults_name_their_first_place(void **state) {
+    (void)state;
+    CHECK_FAILS(attempt(long_file_with("1,2,3"), PLAIN), "line 302 has 3 cells");
+    CHECK_FAILS(attempt(long_file_with("\"\n\",2\n\n1"), PLAIN), "line 305 has 1 cell,");
+    CHECK_FAILS(attempt("a,b,c\n1,2\n3,4,5\n", PLAIN), "line 2 has 2 cells");
+    CHECK_FAILS(attempt(long_file_with("1,oops"), PLAIN), "line 302, column 'b': 'oops'");
+    CHECK_FAILS(attempt(long_file_with("-Inf,2\n1"), PLAIN), "line 302, column 'a': '-Inf' is inf");
+    CHECK_FAILS(attempt(long_file_with("1,1e999"), PLAIN), "'1e999' is infinite");
+    CHECK_FAILS(attempt(long_file_with("1,caf\xE9"), PLAIN), "line 302 is not UTF-8");
+    CHECK_FAILS(attempt("", PLAIN), "is empty");
+    CHECK_FAILS(attempt("\n,,\n", PLAIN), "is empty");
+    CHECK_FAILS(attempt("a,b\n", PLAIN), "no rows");
+    CHECK_FAILS(attempt("a,a\n1,2\n", PLAIN), "two columns named 'a'");
+    CHECK_FAILS(attempt("a,label\n1,2\n", WITH(.target = "lable")), "did you mean 'label'");
+    CHECK_FAILS(attempt("a\n1\n", WITH(.encoding = "klingon")), "--encoding klingon");
+}
+
+static void gzip_is_unpacked_and_checked(void **state) {
+    (void)state;
+    const char *path = test_path("ratings.gz");
+    if (test_world->rank == 0) {
+        gzFile file = gzopen(path, "wb");
+        gzputs(file, "user,item,rating\n1,6,-1.5\n");
+        gzclose(file);
+    }
+    CHECK(true);
+    CHECK_TEXT(read_path(path, WITH(.is_ratings = true)), "user item |<1> <6> =-1.5");
+    CHECK(test_world->rank > 0 || truncate(path, 36) == 0);
+    shoal_table table;
+    CHECK_FAILS(shoal_read_delimited(test_arena, path, PLAIN, &table), "truncated");
+}
+
+static void penguins_are_read_as_they_are(void **state) {
+    (void)state;
+    shoal_table table;
+    CHECK_OK(shoal_read_delimited(test_arena, SHOAL_SHIPPED_DATA "/penguins.csv",
+                                  WITH(.target = "species"), &table));
+    CHECK_EQUAL(table.rows.global, 344);
+    CHECK_EQUAL(table.columns, 7);
+    CHECK_TEXT(table.target.categories.text[2], "Gentoo");
+    int64_t gaps = 0;
+    for (int64_t at = 0; at < table.rows.local * table.columns; at++)
+        gaps += isnan(shoal_value_at(&table.source.whole, at)) != 0;
+    CHECK_EQUAL(shoal_total(test_world, gaps), 19);
+}
+
+int main(void) {
+    return RUN_TESTS(TEST(every_dialect_gives_the_clean_table), TEST(a_header_is_told_from_data),
+                     TEST(quotes_hold_anything_and_strays_are_text), TEST(ratings_keep_their_ids),
+                     TEST(options_and_training_fix_the_kinds),
+                     TEST(the_whole_file_decides_kinds_and_precision),
+                     TEST(dates_and_times_become_seconds), TEST(typeset_numbers_are_read_or_pointed_out), TEST(faults_name_their_first_place), TEST(gzip_is_unpacked_and_checked),
+                     TEST(penguins_are_read_as_they_are));
+}
