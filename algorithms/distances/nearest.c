@@ -4,10 +4,11 @@
 #include "algorithms/distances/grouping.h"
 #include "algorithms/kernels/bounds.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
-enum { FEW_GROUPS = 8, CHEAP_PANEL_PAIRS = 16 };
+enum { FEW_GROUPS = 8, CHEAP_PANEL_PAIRS = 16, LONG_ROW = 192 };
 
 struct shoal_nearest {
     const shoal_chunks *chunks;
@@ -30,29 +31,35 @@ struct shoal_nearest {
     double *squares;
 };
 
-/* Bounds take at most half the memory of float32 rows, unless those are very narrow. */
-static int64_t panels_per_group(const shoal_chunks *chunks, int64_t count, bool remembers) {
-    const int64_t columns = chunks->keeps_codes || !remembers ? chunks->coder->columns : 0;
-    const int64_t groups = shoal_max(FEW_GROUPS, remembers ? columns / 2 : 0);
-    return shoal_max(shoal_pieces(shoal_pieces(count, SHOAL_PANEL), groups),
-                     shoal_pieces(CHEAP_PANEL_PAIRS, chunks->codes.pairs));
+/* Bounds take at most half the memory of float32 rows, unless those are very narrow. Long rows
+ * make it worth having one for every point (Elkan 2003). */
+static int64_t group_size_for(const shoal_chunks *chunks, int64_t count, bool remembers) {
+    const int64_t columns = remembers && chunks->keeps_codes ? chunks->coder->columns : 0;
+    if (columns >= LONG_ROW && count > 1 && count <= columns / 2)
+        return 1;
+    const int64_t groups = shoal_max(FEW_GROUPS, columns / 2);
+    return SHOAL_PANEL * shoal_max(shoal_pieces(count, groups * SHOAL_PANEL),
+                                   shoal_pieces(CHEAP_PANEL_PAIRS, chunks->codes.pairs));
 }
 
 static void allocate_scratch(shoal_arena *arena, shoal_nearest *nearest, int64_t size) {
+    const bool by_pairs = nearest->bounds.group_size == 1;
+    const int64_t listed = by_pairs ? size * nearest->count : size;
+    const int64_t rivals = by_pairs ? listed : size * SHOAL_PANEL;
     nearest->bounds.own_lower = SHOAL_NEW(arena, float, size);
-    nearest->list.rows = SHOAL_NEW(arena, uint16_t, size + SHOAL_PANEL);
-    nearest->brackets = (shoal_brackets){.point = SHOAL_NEW(arena, int32_t, size),
-                                         .lower = SHOAL_NEW(arena, float, size),
-                                         .upper = SHOAL_NEW(arena, float, size),
+    nearest->list.rows = SHOAL_NEW(arena, uint16_t, listed + SHOAL_PANEL);
+    nearest->brackets = (shoal_brackets){.point = SHOAL_NEW(arena, int32_t, listed),
+                                         .lower = SHOAL_NEW(arena, float, listed),
+                                         .upper = SHOAL_NEW(arena, float, listed),
                                          .rest = SHOAL_NEW(arena, float, size)};
     nearest->marks = SHOAL_NEW(arena, uint16_t, size);
     nearest->places_before = SHOAL_NEW(arena, int32_t, size);
     nearest->before = SHOAL_NEW(arena, int32_t, size);
     nearest->after = SHOAL_NEW(arena, int32_t, size);
     nearest->least_square = SHOAL_NEW(arena, double, size);
-    nearest->rival_rows = SHOAL_NEW(arena, uint16_t, SHOAL_PANEL * size);
-    nearest->rivals = SHOAL_NEW(arena, int32_t, SHOAL_PANEL * size);
-    nearest->squares = SHOAL_NEW(arena, double, SHOAL_PANEL *size);
+    nearest->rival_rows = SHOAL_NEW(arena, uint16_t, rivals);
+    nearest->rivals = SHOAL_NEW(arena, int32_t, rivals);
+    nearest->squares = SHOAL_NEW(arena, double, rivals);
 }
 
 shoal_nearest *shoal_new_nearest(shoal_arena *arena, const shoal_chunks *chunks,
@@ -61,13 +68,13 @@ shoal_nearest *shoal_new_nearest(shoal_arena *arena, const shoal_chunks *chunks,
     if (!nearest)
         return NULL;
     const int64_t columns = chunks->coder->columns;
-    const int64_t group_panels = panels_per_group(chunks, count, remembers);
-    const int64_t group_size = group_panels * SHOAL_PANEL, groups = shoal_pieces(count, group_size);
+    const int64_t group_size = group_size_for(chunks, count, remembers);
+    const int64_t groups = shoal_pieces(count, group_size);
     const int64_t rows = shoal_round_up(remembers ? chunks->rows.count : 1, chunks->size);
     *nearest = (shoal_nearest){.chunks = chunks,
                                .points = points,
                                .count = count,
-                               .group_panels = group_panels,
+                               .group_panels = group_size / SHOAL_PANEL,
                                .point_at = SHOAL_NEW(arena, int32_t, count),
                                .place_of = SHOAL_NEW(arena, int32_t, count),
                                .panels = shoal_new_panels(arena, count, columns),
@@ -83,7 +90,7 @@ shoal_nearest *shoal_new_nearest(shoal_arena *arena, const shoal_chunks *chunks,
                                                              shoal_group_stride(chunks->size) *
                                                                  groups * (rows / chunks->size))}};
     allocate_scratch(arena, nearest, chunks->size);
-    shoal_group_points(arena->world, points, count, columns, remembers ? group_size : count,
+    shoal_group_points(arena->world, points, count, columns, remembers && group_size > 1 ? group_size : count,
                        nearest->point_at);
     if (shoal_has_failed(arena->world))
         return NULL;
@@ -116,7 +123,42 @@ static void search_listed(shoal_nearest *nearest, const shoal_bounds *bounds, in
     SHOAL_KERNELS(bounds)->absorb(bounds, group, &nearest->list, &nearest->brackets);
 }
 
+/* Renews the bounds on the distance from each listed row to its own point. */
+static void tighten(shoal_nearest *nearest, const shoal_bounds *bounds) {
+    const shoal_row_list list = nearest->list;
+    const shoal_brackets own = nearest->brackets;
+    for (int64_t i = 0; i < list.count; i++)
+        own.point[i] = bounds->point[list.rows[i]];
+    SHOAL_KERNELS(tiles)->bracket_pairs(&list, &nearest->panels, &own);
+    for (int64_t i = 0; i < list.count; i++) {
+        bounds->own_lower[list.rows[i]] = own.lower[i];
+        bounds->upper[list.rows[i]] = own.upper[i];
+    }
+}
+
+/* For groups of one point. A row's own group has no other point to bound. */
+static void search_pairs(shoal_nearest *nearest, const shoal_bounds *bounds) {
+    const shoal_brackets found = nearest->brackets;
+    SHOAL_KERNELS(bounds)->list_pairs(bounds, &nearest->list, found.point);
+    SHOAL_KERNELS(tiles)->bracket_pairs(&nearest->list, &nearest->panels, &found);
+    for (int64_t i = 0; i < nearest->list.count; i++) {
+        const int64_t row = nearest->list.rows[i];
+        if (found.upper[i] < bounds->upper[row]) {
+            *shoal_lower_bound(bounds, bounds->point[row], row) = bounds->own_lower[row];
+            bounds->point[row] = found.point[i];
+            bounds->upper[row] = found.upper[i];
+            bounds->own_lower[row] = found.lower[i];
+        }
+        *shoal_lower_bound(bounds, found.point[i], row) =
+            found.point[i] == bounds->point[row] ? FLT_MAX : found.lower[i];
+    }
+}
+
 static void search_groups(shoal_nearest *nearest, const shoal_bounds *bounds) {
+    if (bounds->group_size == 1) {
+        search_pairs(nearest, bounds);
+        return;
+    }
     for (int64_t group = 0; group < bounds->groups; group++) {
         SHOAL_KERNELS(bounds)->list_doubtful(bounds, group, 1, &nearest->list);
         search_listed(nearest, bounds, group);
@@ -173,6 +215,11 @@ static void settle_close_calls(shoal_nearest *nearest, const shoal_bounds *bound
     for (int64_t i = 0; i < list->count; i++)
         nearest->least_square[list->rows[i]] = nearest->squares[i];
 
+    if (bounds->group_size == 1) {
+        SHOAL_KERNELS(bounds)->list_pairs(bounds, list, nearest->rivals);
+        try_rivals(nearest, bounds, rows, &(shoal_matches){list->count, list->rows, nearest->rivals});
+        return;
+    }
     for (int64_t group = 0; group < bounds->groups; group++) {
         if (bounds->groups > 1)
             SHOAL_KERNELS(bounds)->list_doubtful(bounds, group, 1, list);
@@ -221,8 +268,7 @@ shoal_search shoal_update_nearest(shoal_nearest *nearest, int64_t first) {
     memcpy(nearest->places_before, bounds.point, (size_t)bounds.room * sizeof *bounds.point);
     books->loosen(&bounds, nearest->drift, nearest->group_drift, list);
     if (bounds.groups > 1 || list->codes.pairs >= CHEAP_PANEL_PAIRS) {
-        SHOAL_KERNELS(tiles)->bracket_own(list, &nearest->panels, bounds.point, bounds.own_lower,
-                                          bounds.upper);
+        tighten(nearest, &bounds);
         search_groups(nearest, &bounds);
     } else {
         search_listed(nearest, &bounds, 0);

@@ -61,25 +61,53 @@ static void list_doubtful(const shoal_bounds *bounds, int64_t first, int64_t cou
         list_groups(*bounds, first, count, list);
 }
 
-/* The factors outweigh the rounding of the sums. A negative lower bound stays negative. */
+static void list_pairs(const shoal_bounds *bounds, shoal_row_list *list, int32_t *groups) {
+    const shoal_bounds b = *bounds;
+    int64_t count = 0;
+    for (int64_t row = 0; row < b.rows; row += FLOAT_LANES) {
+        const floats upper = load_floats(b.upper + row);
+        const unsigned real = b.rows - row < FLOAT_LANES ? (1U << (b.rows - row)) - 1 : ~0U;
+        for (int32_t group = 0; group < b.groups; group++) {
+            const floats lower = load_floats(shoal_lower_bound(&b, group, row));
+            for (unsigned bits = lanes_at_most(lower, upper) & real; bits; bits &= bits - 1) {
+                list->rows[count] = (uint16_t)(row + __builtin_ctz(bits));
+                groups[count++] = group;
+            }
+        }
+    }
+    list->count = count;
+}
+
+/* Each factor near 1 outweighs the rounding of a sum. A negative lower bound stays negative. */
+KERNEL_INLINE floats loosen_lower(float *place, float drift) {
+    const floats lower = (load_floats(place) - drift) * (1 - 0x1p-22F);
+    store_floats(place, lower);
+    return lower;
+}
+
 static void loosen(const shoal_bounds *bounds, const float *drift, const float *group_drift,
                    shoal_row_list *list) {
     const shoal_bounds b = *bounds;
+    float *least = b.own_lower;
+    for (int64_t group = 1; group < b.groups; group++) {
+        const float most = group_drift[group];
+        for (int64_t row = 0; row < b.rows; row += FLOAT_LANES) {
+            const floats lower = loosen_lower(shoal_lower_bound(&b, group, row), most);
+            store_floats(least + row,
+                         group == 1 ? lower : lesser_floats(lower, load_floats(least + row)));
+        }
+    }
     uint16_t *end = list->rows;
     for (int64_t row = 0; row < b.rows; row += FLOAT_LANES) {
-        floats upper = {0}, least = repeat_float(INFINITY);
+        floats upper = {0}, lower = loosen_lower(b.lower + row, group_drift[0]);
         UNROLLED
         for (int lane = 0; lane < FLOAT_LANES; lane++)
             upper[lane] = drift[b.point[row + lane]];
         upper = (upper + load_floats(b.upper + row)) * (1 + 0x1p-22F);
         store_floats(b.upper + row, upper);
-        for (int64_t group = 0; group < b.groups; group++) {
-            float *place = shoal_lower_bound(&b, group, row);
-            const floats lower = (load_floats(place) - group_drift[group]) * (1 - 0x1p-22F);
-            store_floats(place, lower);
-            least = lesser_floats(least, lower);
-        }
-        end = append_rows(end, row, lanes_at_most(least, upper));
+        if (b.groups > 1)
+            lower = lesser_floats(lower, load_floats(least + row));
+        end = append_rows(end, row, lanes_at_most(lower, upper));
     }
     close_list(list, end, b.rows);
 }
@@ -129,5 +157,5 @@ static void list_changed(const shoal_bounds *bounds, const int32_t *before, shoa
 
 SHOAL_DEFINE_KERNELS(bounds) = {.loosen = loosen,
                                 .list_doubtful = list_doubtful,
-                                .absorb = absorb,
+                                .list_pairs = list_pairs, .absorb = absorb,
                                 .list_changed = list_changed};

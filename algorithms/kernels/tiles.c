@@ -6,6 +6,8 @@ enum {
     PANEL_VECTORS = SHOAL_PANEL / FLOAT_LANES,
     TILE_ROWS = 8 / PANEL_VECTORS,
     ROWS_AHEAD = 16,
+    BYTES_AHEAD = 3072,
+    LINE_BYTES = 64,
 };
 
 typedef int16_t half_shorts __attribute__((vector_size(SHOAL_VECTOR_BYTES / 2)));
@@ -246,43 +248,43 @@ KERNEL_INLINE void gather_scales(const shoal_code *const *codes, floats *steps, 
 KERNEL_INLINE ints partial_products(const shoal_code *row, const shoal_code *point, int64_t pairs,
                                     const shoal_code *later) {
     ints products = {0};
-    for (int64_t at = 0; at < pairs; at += FLOAT_LANES) {
-        __builtin_prefetch(later->pairs + at);
-        products += multiply_pairs(load_ints(row->pairs + at), load_ints(point->pairs + at));
+    for (int64_t line = 0; line < pairs; line += SHOAL_PANEL) {
+        __builtin_prefetch(later->pairs + line);
+        UNROLLED
+        for (int64_t at = 0; at < SHOAL_PANEL; at += FLOAT_LANES)
+            products += multiply_pairs(load_ints(row->pairs + line + at),
+                                       load_ints(point->pairs + line + at));
     }
     __builtin_prefetch(later->pairs + pairs - 1);
     return products;
 }
 
-static void bracket_own(const shoal_row_list *list, const shoal_panels *panels,
-                        const int32_t *points, float *lower, float *upper) {
+static void bracket_pairs(const shoal_row_list *list, const shoal_panels *panels,
+                          const shoal_brackets *found) {
     const error_rates rates = rates_for(panels, 0);
+    const int64_t ahead = 2 + BYTES_AHEAD / (list->codes.stride + LINE_BYTES);
     for (int64_t at = 0; at < list->count; at += FLOAT_LANES) {
         const shoal_code *rows[FLOAT_LANES], *own[FLOAT_LANES];
         ints partial[FLOAT_LANES];
         for (int lane = 0; lane < FLOAT_LANES; lane++) {
-            const int64_t row = list->rows[at + lane], ahead = at + lane + ROWS_AHEAD;
-            rows[lane] = shoal_code_at(&list->codes, row);
-            own[lane] = shoal_code_at(&panels->codes, points[row]);
-            partial[lane] = partial_products(
-                rows[lane], own[lane], list->codes.pairs,
-                shoal_code_at(&list->codes, ahead < list->count ? list->rows[ahead] : row));
+            const int64_t last = list->count - 1, i = at + lane < last ? at + lane : last;
+            const int64_t later = i + ahead < last ? i + ahead : last;
+            rows[lane] = shoal_code_at(&list->codes, list->rows[i]);
+            own[lane] = shoal_code_at(&panels->codes, found->point[i]);
+            partial[lane] = partial_products(rows[lane], own[lane], list->codes.pairs,
+                                             shoal_code_at(&list->codes, list->rows[later]));
         }
         floats steps, lengths, own_steps, own_lengths;
         gather_scales(rows, &steps, &lengths);
         gather_scales(own, &own_steps, &own_lengths);
         const floats square =
             to_floats(sums_of_ints(partial)) * (-2 * own_steps * steps) + (own_lengths + lengths);
-        const floats least = lower_bound(rates, square, steps, lengths);
-        const floats most = upper_bound(rates, square, steps, lengths);
-        for (int lane = 0; lane < FLOAT_LANES; lane++) {
-            lower[list->rows[at + lane]] = least[lane];
-            upper[list->rows[at + lane]] = most[lane];
-        }
+        store_floats(found->lower + at, lower_bound(rates, square, steps, lengths));
+        store_floats(found->upper + at, upper_bound(rates, square, steps, lengths));
     }
 }
 
 SHOAL_DEFINE_KERNELS(tiles) = {.encode = encode,
                                .mark_within = mark_within,
                                .bracket_nearest = bracket_nearest,
-                               .bracket_own = bracket_own};
+                               .bracket_pairs = bracket_pairs};

@@ -68,9 +68,9 @@ typedef struct shoal_tiles_kernels {
     void (*bracket_nearest)(const shoal_row_list *list, const shoal_panels *panels, int64_t first,
                             int64_t count, const shoal_brackets *found);
 
-    /* Sets lower[row] and upper[row] for the distance from each listed row to points[row]. */
-    void (*bracket_own)(const shoal_row_list *list, const shoal_panels *panels,
-                        const int32_t *points, float *lower, float *upper);
+    /* Sets `lower` and `upper` for each listed row and the point that `found` names for it. */
+    void (*bracket_pairs)(const shoal_row_list *list, const shoal_panels *panels,
+                          const shoal_brackets *found);
 } shoal_tiles_kernels;
 
 SHOAL_DECLARE_KERNELS(tiles);
