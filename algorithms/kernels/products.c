@@ -27,27 +27,35 @@ typedef struct lookahead {
     int64_t step;
 } lookahead;
 
-/* Vectors of either precision travel as `floats`. */
-KERNEL_INLINE floats multiply_add(int64_t size, const void *factor, const void *vector,
-                                  floats sum) {
+/* Only the member of the precision in use takes a register. */
+typedef struct running_sum {
+    floats narrow;
+    doubles wide;
+} running_sum;
+
+KERNEL_INLINE void multiply_add(int64_t size, const void *factor, const void *vector,
+                                running_sum *sum) {
     if (size == sizeof(float))
-        return sum + *(const float *)factor * load_floats(vector);
-    return (floats)((doubles)sum + *(const double *)factor * load_doubles(vector));
+        sum->narrow += *(const float *)factor * load_floats(vector);
+    else
+        sum->wide += *(const double *)factor * load_doubles(vector);
 }
 
-KERNEL_INLINE void add_to(int64_t size, void *out, floats sum) {
+KERNEL_INLINE void add_to(int64_t size, void *out, const running_sum *sum) {
     if (size == sizeof(float))
-        store_floats(out, load_floats(out) + sum);
+        store_floats(out, load_floats(out) + sum->narrow);
     else
-        store_doubles(out, load_doubles(out) + (doubles)sum);
+        store_doubles(out, load_doubles(out) + sum->wide);
 }
 
 KERNEL_INLINE void add_patch(product p, int64_t first, int64_t height, int64_t vectors,
                              lookahead *ahead) {
-    floats sums[VECTOR_REGISTERS / 2][2];
+    running_sum sums[VECTOR_REGISTERS / 2][2];
     UNROLLED
-    for (int64_t i = 0; i < height; i++)
-        sums[i][0] = sums[i][1] = (floats){0};
+    for (int64_t i = 0; i < height; i++) {
+        sums[i][0].narrow = sums[i][1].narrow = (floats){0};
+        sums[i][0].wide = sums[i][1].wide = (doubles){0};
+    }
     const char *left = p.left + first * p.left_i * p.size;
     const char *right = p.right;
     const char *next = ahead->next;
@@ -57,8 +65,8 @@ KERNEL_INLINE void add_patch(product p, int64_t first, int64_t height, int64_t v
         for (int64_t i = 0; i < height; i++) {
             UNROLLED
             for (int64_t v = 0; v < vectors; v++)
-                sums[i][v] = multiply_add(p.size, left + i * p.left_i * p.size,
-                                          right + v * SHOAL_VECTOR_BYTES, sums[i][v]);
+                multiply_add(p.size, left + i * p.left_i * p.size, right + v * SHOAL_VECTOR_BYTES,
+                             &sums[i][v]);
         }
         left += p.left_k * p.size;
         right += p.right_k * p.size;
@@ -70,7 +78,7 @@ KERNEL_INLINE void add_patch(product p, int64_t first, int64_t height, int64_t v
         UNROLLED
         for (int64_t v = 0; v < vectors; v++)
             add_to(p.size, p.out + (first + i) * p.out_i * p.size + v * SHOAL_VECTOR_BYTES,
-                   sums[i][v]);
+                   &sums[i][v]);
     }
 }
 
@@ -191,5 +199,8 @@ static void add_images(const shoal_tile *x, const void *directions, void *along,
         add_images_in(sizeof(double), x, directions, along, images);
 }
 
-SHOAL_DEFINE_KERNELS(products) = {
-    .width = WIDTH, .fill = fill, .add_gram = add_gram, .project = project, .add_images = add_images};
+SHOAL_DEFINE_KERNELS(products) = {.width = WIDTH,
+                                  .fill = fill,
+                                  .add_gram = add_gram,
+                                  .project = project,
+                                  .add_images = add_images};

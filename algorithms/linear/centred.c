@@ -99,7 +99,8 @@ void shoal_centred_copy(const shoal_centred *x, const shoal_rows *block, int64_t
 
 bool shoal_centred_fits_float32(const shoal_centred *x) {
     const shoal_table *table = x->table;
-    bool fits = table->type == SHOAL_FLOAT32 && !table->is_sparse && x->weight > 1e-10 && x->weight < 1e30;
+    bool fits =
+        table->type == SHOAL_FLOAT32 && !table->is_sparse && x->weight > 1e-10 && x->weight < 1e30;
     for (int64_t column = 0; fits && column < table->columns; column++) {
         const double squares = x->squares[column];
         const double range = table->profile[column].greatest - table->profile[column].least;

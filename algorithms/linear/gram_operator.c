@@ -98,8 +98,8 @@ static void share_directions(shoal_gram_operator *gram, const double *directions
     if (gram->x->table->is_sparse) {
         memset(gram->mean_along, 0, (size_t)width * sizeof(double));
         for (int64_t column = 0; column < columns; column++)
-            add_multiple(gram->mean_along, gram->x->mean[column],
-                         gram->directions + column * width, width);
+            add_multiple(gram->mean_along, gram->x->mean[column], gram->directions + column * width,
+                         width);
     } else if (gram->tile.type == SHOAL_FLOAT32) {
         for (int64_t i = 0; i < columns * width; i++)
             ((float *)gram->tile_directions)[i] = (float)gram->directions[i];

@@ -12,6 +12,9 @@
 /* Beside X'X, which is scaled to a trace of 1. */
 static const double NEGLIGIBLE = 1e-14;
 
+/* The least value, beside the largest, that float32 products are trusted with. */
+static const double FLOAT32_REACH = 1e-4;
+
 /* Rank 0's state. Vectors are rows, `order` long. */
 typedef struct krylov {
     shoal_world *world;
@@ -19,6 +22,7 @@ typedef struct krylov {
     int size, block; /* the finished vectors, and the next ones that follow them */
     int next_check;
     double trace, tolerance;
+    double reach; /* smaller values, beside the largest, need only be known to be so small */
     double *basis;
     double *projected;     /* basis X'X basis', capacity x capacity */
     double *overlaps;      /* block x capacity */
@@ -81,7 +85,9 @@ static bool are_residuals_small(const krylov *space) {
         cblas_dgemv(CblasRowMajor, CblasTrans, space->block, space->order, 1,
                     vector_at(space, space->size), space->order, last, 1, 0, space->combined, 1);
         const double residual = cblas_dnrm2(space->order, space->combined, 1);
-        if (residual > space->tolerance * space->ritz.values[i] + 10 * NEGLIGIBLE)
+        const double value = space->ritz.values[i];
+        const double least = space->reach * space->ritz.values[0];
+        if (residual > space->tolerance * value + 10 * NEGLIGIBLE && value + 10 * residual > least)
             return false;
     }
     return true;
@@ -148,6 +154,7 @@ static krylov open_space(shoal_arena *arena, const shoal_lanczos *search, int64_
                     .next_check = (int)(2 * wanted),
                     .trace = trace > 0 ? trace : 1,
                     .tolerance = tolerance_of(search),
+                    .reach = search->precision == SHOAL_FLOAT32 ? FLOAT32_REACH : 0,
                     .random = shoal_random_stream(search->seed, SHOAL_FOR_ALGORITHM, 0)};
     if (arena->world->rank == 0) {
         space.basis = SHOAL_NEW(arena, double, (capacity + block) * order);
@@ -216,6 +223,11 @@ shoal_status shoal_lanczos_search(shoal_world *world, shoal_lanczos *search,
                                   const shoal_eigenpairs *pairs) {
     const int64_t width = shoal_gram_operator_width();
     TRY(search_in_blocks(world, search, width, pairs));
+    if (search->precision == SHOAL_FLOAT32 &&
+        pairs->values[pairs->count - 1] < FLOAT32_REACH * pairs->values[0]) {
+        search->precision = SHOAL_FLOAT64;
+        TRY(search_in_blocks(world, search, width, pairs));
+    }
     if (search->has_converged && may_miss_copies(pairs, width, tolerance_of(search)))
         TRY(search_in_blocks(world, search, shoal_round_up(pairs->count, width), pairs));
     return SHOAL_OK;

@@ -11,7 +11,7 @@
 
 typedef struct shoal_lanczos {
     const shoal_centred *x;
-    shoal_type precision; /* as in gram.h */
+    shoal_type precision; /* as in gram.h; a search widens it if it has to */
     uint64_t seed;
     int64_t directions_left; /* the budget, which a search uses up */
     bool has_converged;

@@ -178,15 +178,11 @@ static shoal_status solve_iteratively(shoal_arena *arena, const shoal_pca_proble
         TRY(shoal_agree(arena->world));
         TRY(shoal_lanczos_search(arena->world, search, pairs));
         const int64_t wanted = wanted_among(problem, pairs->values, count);
-        if (wanted > count) {
-            count = shoal_min(2 * wanted, most);
-        } else if (search->precision == SHOAL_FLOAT32 &&
-                   pairs->values[wanted - 1] < 1e-4 * pairs->values[0]) {
-            search->precision = SHOAL_FLOAT64;
-        } else {
+        if (wanted <= count) {
             pairs->count = wanted;
             return SHOAL_OK;
         }
+        count = shoal_min(2 * wanted, most);
     }
 }
 

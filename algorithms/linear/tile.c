@@ -33,7 +33,8 @@ void shoal_tile_fill(shoal_tile *tile, const shoal_rows *block, int64_t first, c
         SHOAL_KERNELS(rows)->widen(&rows, centre, tile->values, tile->stride);
     for (int64_t row = 0; weights && row < tile->count; row++)
         scale_row(tile, row, sqrt(weights[first + row]));
-    tile->upcoming_row_bytes = rows.starts ? 0 : rows.columns * (int64_t)shoal_type_bytes(rows.type);
+    tile->upcoming_row_bytes =
+        rows.starts ? 0 : rows.columns * (int64_t)shoal_type_bytes(rows.type);
     tile->upcoming = (const char *)rows.values + rows.count * tile->upcoming_row_bytes;
 }
 
@@ -42,6 +43,7 @@ void shoal_tile_widen(const shoal_tile *tile, const void *from, int64_t first, i
     const shoal_rows row = {.count = 1,
                             .columns = count,
                             .type = tile->type,
-                            .values = (const char *)from + (size_t)first * shoal_type_bytes(tile->type)};
+                            .values =
+                                (const char *)from + (size_t)first * shoal_type_bytes(tile->type)};
     SHOAL_KERNELS(rows)->widen(&row, NULL, to, count);
 }

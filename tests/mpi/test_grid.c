@@ -11,6 +11,7 @@ static shoal_grid_matrix *second_differences(shoal_arena *arena, int64_t order) 
     const shoal_world *world = arena->world;
     shoal_grid_matrix *matrix = NULL;
     CHECK_OK(shoal_grid_matrix_new(arena, order, &matrix));
+    int64_t failures = 0;
     for (int64_t first = 0; first <= order; first += BATCH * world->size) {
         double *rows = SHOAL_NEW(arena, double, BATCH *order);
         for (int64_t i = 0; i < BATCH; i++) {
@@ -18,8 +19,9 @@ static shoal_grid_matrix *second_differences(shoal_arena *arena, int64_t order) 
             for (int64_t column = 0; column < order; column++)
                 rows[i * order + column] = (column == row) - (column == row - 1);
         }
-        CHECK_OK(shoal_grid_add_gram(matrix, rows, BATCH));
+        failures += shoal_grid_add_gram(matrix, rows, BATCH) != SHOAL_OK;
     }
+    CHECK_EQUAL(failures, 0);
     return matrix;
 }
 
