@@ -90,8 +90,8 @@ shoal_nearest *shoal_new_nearest(shoal_arena *arena, const shoal_chunks *chunks,
                                                              shoal_group_stride(chunks->size) *
                                                                  groups * (rows / chunks->size))}};
     allocate_scratch(arena, nearest, chunks->size);
-    shoal_group_points(arena->world, points, count, columns, remembers && group_size > 1 ? group_size : count,
-                       nearest->point_at);
+    shoal_group_points(arena->world, points, count, columns,
+                       remembers && group_size > 1 ? group_size : count, nearest->point_at);
     if (shoal_has_failed(arena->world))
         return NULL;
     for (int32_t place = 0; place < count; place++)
@@ -217,7 +217,8 @@ static void settle_close_calls(shoal_nearest *nearest, const shoal_bounds *bound
 
     if (bounds->group_size == 1) {
         SHOAL_KERNELS(bounds)->list_pairs(bounds, list, nearest->rivals);
-        try_rivals(nearest, bounds, rows, &(shoal_matches){list->count, list->rows, nearest->rivals});
+        try_rivals(nearest, bounds, rows,
+                   &(shoal_matches){list->count, list->rows, nearest->rivals});
         return;
     }
     for (int64_t group = 0; group < bounds->groups; group++) {

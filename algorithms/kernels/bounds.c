@@ -157,5 +157,6 @@ static void list_changed(const shoal_bounds *bounds, const int32_t *before, shoa
 
 SHOAL_DEFINE_KERNELS(bounds) = {.loosen = loosen,
                                 .list_doubtful = list_doubtful,
-                                .list_pairs = list_pairs, .absorb = absorb,
+                                .list_pairs = list_pairs,
+                                .absorb = absorb,
                                 .list_changed = list_changed};
