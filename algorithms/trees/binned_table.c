@@ -60,17 +60,19 @@ static shoal_status share_bins(shoal_arena *arena, const shoal_table *table, con
                                const shoal_binning *binning, shoal_binned_table *binned) {
     const int64_t columns = table->columns;
     uint8_t *bins = SHOAL_NEW_SHARED(arena, uint8_t, binned->rows * columns);
+    uint8_t *last_bins = SHOAL_NEW(arena, uint8_t, columns);
     shoal_binned_column *column = SHOAL_NEW(arena, shoal_binned_column, columns);
     TRY(shoal_agree(arena->world));
     shoal_bin_rows(binning, table->column, rows, bins + table->rows.first * columns);
     shoal_shared_publish(arena->world, bins, table->rows.first, rows->count, (size_t)columns);
     for (int64_t i = 0; i < columns; i++) {
-        column[i] = (shoal_binned_column){.last_bin = 1 + (int)shoal_length_of(binning->ends, i),
-                                          .has_gaps = table->profile[i].gaps > 0,
+        last_bins[i] = (uint8_t)(1 + shoal_length_of(binning->ends, i));
+        column[i] = (shoal_binned_column){.has_gaps = table->profile[i].gaps > 0,
                                           .has_categories = table->column[i].categories.count > 0};
         binned->has_gaps |= column[i].has_gaps;
     }
     binned->bins = bins;
+    binned->last_bins = last_bins;
     binned->column = column;
     return SHOAL_OK;
 }

@@ -4,7 +4,6 @@
 #include "algorithms/trees/bins.h"
 
 typedef struct shoal_binned_column {
-    int last_bin;
     bool has_gaps, has_categories;
 } shoal_binned_column;
 
@@ -12,6 +11,7 @@ typedef struct shoal_binned_table {
     int64_t rows, columns;
     int64_t classes; /* 0 for a target of numbers */
     const shoal_binned_column *column;
+    const uint8_t *last_bins; /* by column */
     bool has_gaps;
     const uint8_t *bins; /* row by row */
     const int32_t *labels;

@@ -127,31 +127,35 @@ static bool is_sound_layout(const shoal_ensemble *model) {
     return model->columns <= SHOAL_MOST_TREE_COLUMNS &&
            are_sound_ends(model->edge_ends, model->columns, model->edge_count, 0,
                           SHOAL_MOST_EDGES) &&
-           are_sound_ends(model->node_ends, trees, model->node_count, 1, INT32_MAX) &&
+           are_sound_ends(model->node_ends, trees, model->node_count, 1, UINT32_MAX) &&
            are_sound_ends(model->value_ends, trees, model->value_count, 0, INT64_MAX) &&
            are_sound_ends(model->set_ends, trees, model->set_words / SET_WORDS, 0, INT32_MAX);
 }
 
-/* Children lie after their parent, so every walk ends. Leaves and splits alternate at random,
- * hence the arithmetic in place of branches. */
+/* Every link but a stop's leads forward, so every walk ends at a stop. */
 static bool is_sound_tree(const shoal_tree *tree, int64_t columns) {
-    const uint64_t count = (uint64_t)tree->node_count;
-    const uint64_t outcomes = (uint64_t)shoal_min(
-        tree->classes + tree->value_count / shoal_outputs(tree->classes), SHOAL_LEAF);
-    bool is_sound = true;
-    for (uint64_t at = 0; at < count; at++) {
+    const int64_t count = tree->node_count, first_stop = shoal_first_stop(tree);
+    if (first_stop < 1)
+        return false;
+    for (int64_t at = 0; at < first_stop; at++) {
         const shoal_node node = tree->nodes[at];
-        uint64_t link = shoal_node_link(node);
         if (node & SHOAL_TESTS_SET) {
-            if (link >= (uint64_t)tree->set_count || tree->sets[link].left_child >= count)
+            if (shoal_node_link(node) >= tree->set_count)
                 return false;
-            link = tree->sets[link].left_child;
+            const uint64_t child = tree->sets[shoal_node_link(node)].left_child;
+            if (child <= (uint64_t)at || child >= (uint64_t)count - 1)
+                return false;
+        } else if (shoal_node_link(node) <= at ||
+                   (int64_t)shoal_node_link(node) + ((uint8_t)node != 0) >= count) {
+            return false;
         }
-        const bool is_leaf = (link - SHOAL_LEAF < outcomes) & ((uint8_t)node == 0);
-        const bool is_split = (link > at) & (link < count - 1);
-        is_sound &= (is_leaf | is_split) & (shoal_node_column(node) < columns);
+        if (shoal_node_column(node) >= columns)
+            return false;
     }
-    return is_sound;
+    for (int64_t at = first_stop; at < count; at++)
+        if (tree->nodes[at] != shoal_linking_node(at))
+            return false;
+    return true;
 }
 
 shoal_status shoal_check_ensemble(shoal_world *world, const shoal_ensemble *ensemble,

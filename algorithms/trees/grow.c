@@ -26,7 +26,7 @@ struct shoal_grower {
 shoal_grower *shoal_new_grower(shoal_arena *arena, const shoal_binned_table *table,
                                shoal_growth growth) {
     shoal_grower *grower = SHOAL_NEW(arena, shoal_grower, 1);
-    const int64_t rows = table->usable;
+    const int64_t rows = table->usable, most_nodes = 3 * rows + table->classes;
     if (table->classes > SHOAL_MOST_TREE_CLASSES)
         shoal_fail(arena->world, "trees take at most %d classes", SHOAL_MOST_TREE_CLASSES);
     else if (grower)
@@ -36,11 +36,11 @@ shoal_grower *shoal_new_grower(shoal_arena *arena, const shoal_binned_table *tab
             .growth = growth,
             .splitter = shoal_new_splitter(arena, table, growth.features),
             .rows = shoal_new_node_rows(arena, table, growth.criterion, growth.min_leaf),
-            .drawn = SHOAL_NEW(arena, shoal_drawn_row, rows + SHOAL_SPLIT_SLACK),
+            .drawn = SHOAL_NEW(arena, shoal_drawn_row, rows + SHOAL_CUT_SLACK),
             .spare = SHOAL_NEW(arena, shoal_drawn_row, rows),
             .pending = SHOAL_NEW(arena, pending_node, rows),
-            .nodes = SHOAL_NEW(arena, shoal_node, 2 * rows),
-            .weights = SHOAL_NEW(arena, float, 2 * rows)};
+            .nodes = SHOAL_NEW(arena, shoal_node, most_nodes),
+            .weights = SHOAL_NEW(arena, float, most_nodes)};
     return grower;
 }
 
@@ -60,16 +60,36 @@ static int32_t list_drawn_rows(shoal_grower *grower, const uint8_t *draws) {
     for (int64_t i = 0; i < table.usable; i++) {
         const uint32_t row = table.order[i], label = table.labels ? (uint32_t)table.labels[row] : 0;
         const uint8_t times = draws ? draws[row] : 1;
-        drawn[count] = (shoal_drawn_row){row, label % SHOAL_MOST_TREE_CLASSES, times};
+        drawn[count] = (shoal_drawn_row){row, times, label % SHOAL_MOST_TREE_CLASSES};
         count += times > 0;
     }
     return count;
 }
 
+/* Until the tree is whole, a leaf's link counts back from the greatest, by its outcome. */
+static shoal_node unlinked_leaf(int64_t outcome) {
+    return shoal_linking_node(UINT32_MAX - outcome);
+}
+
+static void link_leaves(shoal_grower *grower) {
+    const int64_t first_stop = grower->node_count, classes = grower->table->classes;
+    shoal_node *nodes = grower->nodes;
+    for (int64_t at = 0; at < first_stop; at++) {
+        const uint32_t link = shoal_node_link(nodes[at]);
+        const shoal_node leaf = shoal_linking_node(first_stop + (UINT32_MAX - link));
+        nodes[at] ^= (nodes[at] ^ leaf) & -(shoal_node)(link >= first_stop);
+    }
+    grower->node_count += classes + grower->value_count / shoal_outputs(classes);
+    for (int64_t at = first_stop; at < grower->node_count; at++) {
+        nodes[at] = shoal_linking_node(at);
+        grower->weights[at] = 0;
+    }
+}
+
 static shoal_node make_leaf(shoal_grower *grower) {
     const shoal_binned_table *table = grower->table;
     if (table->classes && grower->rows.is_pure)
-        return shoal_leaf_node(grower->rows.drawn[0].label);
+        return unlinked_leaf(grower->rows.drawn[0].label);
     const int64_t outputs = shoal_outputs(table->classes), first = grower->value_count;
     grower->value_count += outputs;
     grower->values = with_room(grower->arena, grower->values, &grower->value_room,
@@ -78,7 +98,7 @@ static shoal_node make_leaf(shoal_grower *grower) {
         memset(grower->values + first, 0, (size_t)outputs * sizeof(double));
         shoal_node_values(&grower->rows, table, grower->values + first);
     }
-    return shoal_leaf_node(table->classes + first / outputs);
+    return unlinked_leaf(table->classes + first / outputs);
 }
 
 /* Moves the rows that go left to the front, keeping each side's order, and gives their number. */
@@ -119,7 +139,7 @@ static shoal_node make_threshold(const shoal_grower *grower, const shoal_split *
 /* Categories that no row of the node has follow the larger side. */
 static shoal_node make_set(shoal_grower *grower, const shoal_split *split, bool is_right_larger) {
     shoal_bin_set set = {.left_child = (uint64_t)grower->node_count};
-    for (int bin = 0; bin <= grower->table->column[split->column].last_bin; bin++) {
+    for (int bin = 0; bin <= grower->table->last_bins[split->column]; bin++) {
         const int rank = split->ranks[bin];
         const bool is_right = rank == SHOAL_NO_RANK ? is_right_larger : rank > split->cut.threshold;
         set.goes_right[bin / 64] |= (uint64_t)is_right << bin % 64;
@@ -150,8 +170,9 @@ static int grow_node(shoal_grower *grower, pending_node at, pending_node *childr
                                  : make_threshold(grower, split, right > left);
     const int32_t child = (int32_t)grower->node_count;
     grower->node_count += 2;
-    children[0] = (pending_node){child + 1, at.depth + 1, at.first + left, right};
-    children[1] = (pending_node){child, at.depth + 1, at.first, left};
+    /* The larger child grows first, which puts the likelier path's nodes side by side. */
+    children[right > left] = (pending_node){child + 1, at.depth + 1, at.first + left, right};
+    children[right <= left] = (pending_node){child, at.depth + 1, at.first, left};
     return 2;
 }
 
@@ -170,6 +191,7 @@ shoal_tree shoal_grow_tree(shoal_arena *arena, shoal_grower *grower, const uint8
         waiting--;
         waiting += grow_node(grower, grower->pending[waiting], grower->pending + waiting, gains);
     }
+    link_leaves(grower);
     const shoal_tree tree = {
         .classes = grower->table->classes,
         .node_count = grower->node_count,

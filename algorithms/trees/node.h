@@ -4,11 +4,14 @@
  *     22 bits   the column that it tests
  *      1 bit    whether it tests for a set of bins, not against a threshold
  *      1 bit    whether gaps go right
- *     32 bits   its link: the left child, or the number of its set, or SHOAL_LEAF + its outcome
+ *     32 bits   its link: the left child, or the number of its set
  *      8 bits   255 - threshold
  *
  * A row goes right if its bin exceeds the threshold. Adding the bin to the node then carries into
- * the link, so one addition finds the child. A leaf has nothing but its link. */
+ * the link, so one addition finds the child.
+ *
+ * The array ends with a stop for each outcome: a node that only links to itself. A leaf only links
+ * to its outcome's stop. So a walk can take steps without asking whether it has arrived. */
 #pragma once
 
 #include "algorithms/trees/bins.h"
@@ -17,7 +20,6 @@ typedef uint64_t shoal_node;
 
 enum { SHOAL_LINK_SHIFT = 8, SHOAL_COLUMN_SHIFT = 42, SHOAL_MOST_TREE_COLUMNS = 1 << 22 };
 
-#define SHOAL_LEAF ((uint32_t)1 << 31)
 #define SHOAL_GAPS_GO_RIGHT ((shoal_node)1 << 40)
 #define SHOAL_TESTS_SET ((shoal_node)1 << 41)
 
@@ -30,7 +32,8 @@ typedef struct shoal_bin_set {
  * which has each class's share, or one number. */
 typedef struct shoal_tree {
     int64_t classes; /* 0 if leaves hold numbers */
-    int64_t node_count, value_count, set_count;
+    int64_t node_count; /* with the stops */
+    int64_t value_count, set_count;
     const shoal_node *nodes;
     const float *weights; /* by node: the training weight that reached it */
     const double *values;
@@ -42,8 +45,14 @@ static inline int64_t shoal_outputs(int64_t classes) {
     return classes ? classes : 1;
 }
 
-static inline shoal_node shoal_leaf_node(int64_t outcome) {
-    return (SHOAL_LEAF + (shoal_node)outcome) << SHOAL_LINK_SHIFT;
+/* Outcome k's stop is this node + k. */
+static inline int64_t shoal_first_stop(const shoal_tree *tree) {
+    return tree->node_count - tree->classes - tree->value_count / shoal_outputs(tree->classes);
+}
+
+/* A leaf or a stop. */
+static inline shoal_node shoal_linking_node(int64_t link) {
+    return (shoal_node)link << SHOAL_LINK_SHIFT;
 }
 
 static inline shoal_node shoal_threshold_node(int64_t column, int threshold, bool gaps_go_right,
@@ -69,7 +78,7 @@ static inline int shoal_node_threshold(shoal_node node) {
     return SHOAL_LAST_BIN - (uint8_t)node;
 }
 
-/* The child that a row with this bin goes to. A leaf gives its link. */
+/* The child that a row with this bin goes to. A leaf gives its stop. */
 static inline uint32_t shoal_next_node(const shoal_tree *tree, shoal_node node, uint8_t bin) {
     if (node & SHOAL_TESTS_SET) {
         const shoal_bin_set *set = &tree->sets[shoal_node_link(node)];

@@ -10,12 +10,13 @@ shoal_node_rows shoal_new_node_rows(shoal_arena *arena, const shoal_binned_table
                                     shoal_criterion criterion, int64_t min_leaf) {
     const int64_t rows = table->usable, channels = table->classes + 3;
     const int64_t number_rows = table->classes ? 0 : rows, counted_rows = min_leaf > 1 ? rows : 0;
+    const int64_t batch = (int64_t)SHOAL_CUT_BATCH * SHOAL_BINS;
     const shoal_node_rows node = {
         .sums = {.criterion = criterion,
                  .min_leaf = (int32_t)shoal_min(min_leaf, rows),
                  .channels = SHOAL_NEW(arena, shoal_channel, channels),
-                 .histogram = SHOAL_NEW(arena, int32_t, SHOAL_BINS),
-                 .left = SHOAL_NEW(arena, int32_t, channels * SHOAL_BINS)},
+                 .histograms = SHOAL_NEW(arena, int32_t, 2 * batch),
+                 .left = SHOAL_NEW(arena, int32_t, channels * batch)},
         .weights = SHOAL_NEW(arena, int32_t, rows),
         .targets = SHOAL_NEW(arena, int32_t, number_rows),
         .ones = SHOAL_NEW(arena, int32_t, counted_rows),
@@ -85,6 +86,25 @@ static shoal_channel target_channel(shoal_node_rows *node, const shoal_binned_ta
     return channel;
 }
 
+/* Counts share the weights' integers where both fit, which saves summing a channel. */
+static void count_rows(shoal_node_rows *node) {
+    shoal_node_sums *sums = &node->sums;
+    const int32_t count = sums->rows, one = 1 << SHOAL_COUNT_SHIFT;
+    node->weight_mask = -1;
+    if (sums->min_leaf == 1) {
+        sums->counting = SHOAL_UNCOUNTED;
+    } else if (sums->weight >= one || count >= one / 2) {
+        sums->counting = SHOAL_COUNTED_APART;
+        sums->channels[sums->channel_count] =
+            (shoal_channel){.amounts = node->ones, .end = count, .total = count};
+    } else {
+        sums->counting = SHOAL_COUNTED_WITHIN;
+        node->weight_mask = one - 1;
+        for (int32_t i = 0; i < count; i++)
+            node->weights[i] += one;
+    }
+}
+
 void shoal_set_node_rows(shoal_node_rows *node, const shoal_binned_table *table,
                          shoal_drawn_row *drawn, int32_t count) {
     shoal_node_sums *sums = &node->sums;
@@ -108,7 +128,7 @@ void shoal_set_node_rows(shoal_node_rows *node, const shoal_binned_table *table,
         sums->channels[0] = target_channel(node, table);
     }
     sums->channel_count = channels;
-    sums->channels[channels] = (shoal_channel){.amounts = node->ones, .end = count, .total = count};
+    count_rows(node);
 }
 
 void shoal_node_values(const shoal_node_rows *node, const shoal_binned_table *table,

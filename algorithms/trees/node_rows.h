@@ -5,12 +5,6 @@
 #include "algorithms/kernels/cuts.h"
 #include "algorithms/trees/binned_table.h"
 
-/* A row of the table that a tree learns from. A node's are consecutive, class by class. */
-typedef struct shoal_drawn_row {
-    uint32_t row;
-    uint32_t label : 24, draws : 8; /* how often the bootstrap took it */
-} shoal_drawn_row;
-
 enum { SHOAL_MOST_TREE_CLASSES = 1 << 24 };
 
 typedef struct shoal_node_rows {
@@ -21,6 +15,7 @@ typedef struct shoal_node_rows {
     double mean;      /* of a target of numbers */
     double gain_unit; /* what a cut's gain of 1 is in the table's units */
 
+    int32_t weight_mask;               /* the bits of `weights` that are not a count */
     int32_t *weights, *targets, *ones; /* the channels' amounts */
     double *products;
 } shoal_node_rows;

@@ -3,15 +3,13 @@
 #include <string.h>
 
 enum {
-    BATCH = 32,        /* columns that are read in one pass over a node's rows */
-    TILE = 8,          /* rows that are read together */
-    LOOK_AHEAD = 32,   /* rows that are fetched before they are needed */
+    CACHE_LINE = 64,
     MOST_RANKINGS = 4, /* classes by whose share categories are ranked */
 };
 
 struct shoal_splitter {
     const shoal_binned_table *table;
-    shoal_cut (*best_cut)(const shoal_node_sums *node, const uint8_t *bins, int last_bin);
+    const shoal_cuts_kernels *cuts;
     int64_t features;
     shoal_random random;
     int32_t *columns; /* shuffled as they are drawn */
@@ -22,20 +20,20 @@ struct shoal_splitter {
 
 /* An odd number of cache lines, so that the columns of a batch do not evict each other. */
 static int64_t stride_for(int64_t rows) {
-    return shoal_round_up(rows, SHOAL_CUT_SLACK) | SHOAL_CUT_SLACK;
+    return shoal_round_up(rows + SHOAL_CUT_SLACK, CACHE_LINE) | CACHE_LINE;
 }
 
 shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table *table,
                                    int64_t features) {
     shoal_splitter *splitter = SHOAL_NEW(arena, shoal_splitter, 1);
-    const int64_t room = stride_for(table->usable) + SHOAL_CUT_SLACK;
+    const int64_t room = stride_for(table->usable);
     if (splitter)
         *splitter =
             (shoal_splitter){.table = table,
-                             .best_cut = SHOAL_KERNELS(cuts)->best,
+                             .cuts = SHOAL_KERNELS(cuts),
                              .features = features,
                              .columns = SHOAL_NEW(arena, int32_t, table->columns),
-                             .batch = SHOAL_NEW(arena, uint8_t, shoal_min(features, BATCH) * room),
+                             .batch = SHOAL_NEW(arena, uint8_t, shoal_min(features, SHOAL_CUT_BATCH) * room),
                              .trial = SHOAL_NEW(arena, uint8_t, room),
                              .kept = SHOAL_NEW(arena, uint8_t, room)};
     return splitter;
@@ -55,24 +53,6 @@ static void draw_columns(shoal_splitter *splitter, int64_t first, int64_t count)
         const int32_t drawn = columns[other];
         columns[other] = columns[i];
         columns[i] = drawn;
-    }
-}
-
-/* Copies the node's bins in `count` columns, each to a stretch of its own. The rows after the
- * node's are other rows of the table, so reading on is harmless. */
-static void read_batch(const shoal_binned_table *table, const shoal_node_rows *node,
-                       const int32_t *columns, int64_t count, uint8_t *restrict batch) {
-    const int64_t rows = node->sums.rows, stride = stride_for(rows), width = table->columns;
-    const shoal_drawn_row *drawn = node->drawn;
-    for (int64_t first = 0; first < rows; first += TILE) {
-        const uint8_t *tile[TILE];
-        for (int i = 0; i < TILE; i++) {
-            tile[i] = table->bins + drawn[first + i].row * width;
-            __builtin_prefetch(table->bins + drawn[first + i + LOOK_AHEAD].row * width + width / 2);
-        }
-        for (int64_t column = 0; column < count; column++)
-            for (int i = 0; i < TILE; i++)
-                batch[column * stride + first + i] = tile[i][columns[column]];
     }
 }
 
@@ -104,8 +84,7 @@ static void try_gaps_last(shoal_splitter *splitter, const shoal_node_sums *sums,
         keys[i] = (uint8_t)(bins[i] - 1);
         greatest = bins[i] > greatest ? bins[i] : greatest;
     }
-    const int last_bin = splitter->table->column[column].last_bin;
-    const shoal_cut cut = splitter->best_cut(sums, keys, last_bin);
+    const shoal_cut cut = splitter->cuts->in_keys(sums, keys, SHOAL_LAST_BIN);
     if (cut.threshold + 1 < greatest) /* or else gaps stand alone, which has been tried */
         improve_by_trial(splitter, cut, column, SHOAL_GAPS_LAST_KEY);
 }
@@ -117,9 +96,10 @@ static int rank_bins(const shoal_node_rows *node, const shoal_channel *channel, 
     memset(weights, 0, (size_t)(last_bin + 1) * sizeof *weights);
     memset(sums, 0, (size_t)(last_bin + 1) * sizeof *sums);
     for (int32_t i = 0; i < node->sums.rows; i++)
-        weights[bins[i]] += node->weights[i];
+        weights[bins[i]] += node->weights[i] & node->weight_mask;
+    const int32_t mask = channel->amounts == node->weights ? node->weight_mask : -1;
     for (int32_t i = channel->first; i < channel->end; i++)
-        sums[bins[i]] += channel->amounts[i];
+        sums[bins[i]] += channel->amounts[i] & mask;
     int order[SHOAL_BINS], count = 0;
     for (int bin = 0; bin <= last_bin; bin++) {
         ranks[bin] = SHOAL_NO_RANK;
@@ -142,7 +122,7 @@ static int rank_bins(const shoal_node_rows *node, const shoal_channel *channel, 
 static void try_categories(shoal_splitter *splitter, const shoal_node_rows *node, int64_t column,
                            const uint8_t *bins) {
     const shoal_node_sums *sums = &node->sums;
-    const int last_bin = splitter->table->column[column].last_bin, channels = sums->channel_count;
+    const int last_bin = splitter->table->last_bins[column], channels = sums->channel_count;
     int heaviest = 0;
     for (int i = 1; channels > 2 && i < channels; i++)
         heaviest = sums->channels[i].total > sums->channels[heaviest].total ? i : heaviest;
@@ -154,23 +134,43 @@ static void try_categories(shoal_splitter *splitter, const shoal_node_rows *node
             return;
         for (int32_t row = 0; row < sums->rows; row++)
             splitter->trial[row] = (uint8_t)ranks[bins[row]];
-        const shoal_cut cut = splitter->best_cut(sums, splitter->trial, count - 1);
+        const shoal_cut cut = splitter->cuts->in_keys(sums, splitter->trial, count - 1);
         if (improve_by_trial(splitter, cut, column, SHOAL_RANK_KEY))
             memcpy(splitter->best.ranks, ranks, (size_t)(last_bin + 1) * sizeof *ranks);
     }
 }
 
-static void try_column(shoal_splitter *splitter, const shoal_node_rows *node, int64_t column,
-                       const uint8_t *bins) {
-    const shoal_binned_column *about = &splitter->table->column[column];
-    if (about->has_categories) {
-        try_categories(splitter, node, column, bins);
-        return;
+static void try_columns(shoal_splitter *splitter, const shoal_node_rows *node,
+                        const int32_t *columns, int64_t count) {
+    const shoal_binned_table *table = splitter->table;
+    const shoal_column_batch batch = {.table = table->bins,
+                                      .width = table->columns,
+                                      .drawn = node->drawn,
+                                      .count = count,
+                                      .columns = columns,
+                                      .last_bins = table->last_bins,
+                                      .copies = splitter->batch,
+                                      .stride = stride_for(node->sums.rows)};
+    shoal_cut cuts[SHOAL_CUT_BATCH];
+    splitter->cuts->in_columns(&node->sums, &batch, cuts);
+    int64_t winner = 0;
+    float most = -1;
+    for (int64_t i = 0; i < count; i++) {
+        if (table->column[columns[i]].has_categories)
+            cuts[i].gain = -1;
+        winner += (i - winner) * (cuts[i].gain > most);
+        most = cuts[i].gain > most ? cuts[i].gain : most;
     }
-    const shoal_cut cut = splitter->best_cut(&node->sums, bins, about->last_bin);
-    improve(&splitter->best, cut, column, SHOAL_BIN_KEY, bins);
-    if (about->has_gaps && memchr(bins, SHOAL_GAP_BIN, (size_t)node->sums.rows))
-        try_gaps_last(splitter, &node->sums, column, bins);
+    improve(&splitter->best, cuts[winner], columns[winner], SHOAL_BIN_KEY,
+            batch.copies + winner * batch.stride);
+    for (int64_t i = 0; i < count; i++) {
+        const shoal_binned_column *column = &table->column[columns[i]];
+        const uint8_t *bins = batch.copies + i * batch.stride;
+        if (column->has_categories)
+            try_categories(splitter, node, columns[i], bins);
+        else if (column->has_gaps && memchr(bins, SHOAL_GAP_BIN, (size_t)node->sums.rows))
+            try_gaps_last(splitter, &node->sums, columns[i], bins);
+    }
 }
 
 const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node) {
@@ -181,12 +181,9 @@ const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_r
     for (int64_t tried = 0; tried < (best->keys ? features : columns);) {
         if (best->keys && best->keys != splitter->kept)
             best->keys = memcpy(splitter->kept, best->keys, (size_t)node->sums.rows);
-        const int64_t count = tried < features ? shoal_min(BATCH, features - tried) : 1;
+        const int64_t count = tried < features ? shoal_min(SHOAL_CUT_BATCH, features - tried) : 1;
         draw_columns(splitter, tried, count);
-        read_batch(splitter->table, node, splitter->columns + tried, count, splitter->batch);
-        for (int64_t i = 0; i < count; i++)
-            try_column(splitter, node, splitter->columns[tried + i],
-                       splitter->batch + i * stride_for(node->sums.rows));
+        try_columns(splitter, node, splitter->columns + tried, count);
         tried += count;
     }
     return best->keys ? best : NULL;

@@ -9,10 +9,7 @@
 
 typedef enum shoal_key_kind { SHOAL_BIN_KEY, SHOAL_GAPS_LAST_KEY, SHOAL_RANK_KEY } shoal_key_kind;
 
-enum {
-    SHOAL_NO_RANK = -1,
-    SHOAL_SPLIT_SLACK = 64, /* drawn rows that may be read beyond a node's */
-};
+enum { SHOAL_NO_RANK = -1 };
 
 typedef struct shoal_split {
     shoal_cut cut;

@@ -3,45 +3,58 @@
  * One tree serves a large batch of rows before the next is brought into the cache. */
 #include "algorithms/trees/walk.h"
 
-enum { BATCH_BYTES = 8 << 20 };
+enum { BATCH_BYTES = 8 << 20, GROUP = 8, STEPS = 4 };
 
-/* Moves each row one level down, and lists in `staying` those that have not left a leaf. */
+typedef struct walker {
+    uint32_t row, node;
+} walker;
+
+/* Takes each walker STEPS levels down, and keeps those that have not stopped. A plain step, for
+ * trees without sets and rows without gaps, needs only the node's lowest 32 bits for its link. */
 static inline __attribute__((always_inline)) int64_t
-descend(const shoal_tree *tree, const shoal_binned_rows *rows, bool is_plain,
-        const uint16_t *restrict walking, int64_t count, uint32_t *restrict places,
-        uint16_t *restrict staying) {
+descend(const shoal_tree *tree, shoal_binned_rows rows, bool is_plain, walker *restrict walkers,
+        int64_t count, uint32_t *restrict outcomes) {
     const shoal_node *nodes = tree->nodes;
-    const uint8_t *bins = rows->bins;
-    const int64_t columns = rows->columns;
-    int64_t stayed = 0;
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) {
-        const uint16_t row = walking[i];
-        const shoal_node node = nodes[places[row]];
-        const uint8_t bin = bins[row * columns + shoal_node_column(node)];
-        const uint32_t next =
-            is_plain ? shoal_node_link(node + bin) : shoal_next_node(tree, node, bin);
-        places[row] = next;
-        staying[stayed] = row;
-        stayed += next < SHOAL_LEAF;
+    const uint32_t first_stop = (uint32_t)shoal_first_stop(tree);
+    for (int i = 0; i < GROUP; i++)
+        walkers[count + i] = (walker){walkers[0].row, first_stop};
+    for (walker *group = walkers; group < walkers + count; group += GROUP) {
+        const uint8_t *bins[GROUP];
+        uint32_t at[GROUP];
+        for (int i = 0; i < GROUP; i++) {
+            bins[i] = rows.bins + group[i].row * rows.columns;
+            at[i] = group[i].node;
+        }
+        for (int step = 0; step < STEPS; step++)
+            for (int i = 0; i < GROUP; i++) {
+                const shoal_node node = nodes[at[i]];
+                const uint8_t bin = bins[i][shoal_node_column(node)];
+                at[i] = is_plain ? ((uint32_t)node + bin) >> SHOAL_LINK_SHIFT
+                                 : shoal_next_node(tree, node, bin);
+            }
+        for (int i = 0; i < GROUP; i++)
+            group[i].node = at[i];
     }
-    return stayed;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const walker one = walkers[i];
+        outcomes[one.row] = one.node - first_stop;
+        walkers[kept] = one;
+        kept += one.node < first_stop;
+    }
+    return kept;
 }
 
 void shoal_walk(const shoal_tree *tree, const shoal_binned_rows *rows, const uint16_t *chosen,
                 int64_t count, uint32_t outcomes[SHOAL_WALK_ROWS]) {
-    const bool is_plain = !rows->may_have_gaps && tree->set_count == 0;
-    for (int row = 0; row < SHOAL_WALK_ROWS; row++)
-        outcomes[row] = 0;
-    uint16_t lists[2][SHOAL_WALK_ROWS];
-    const uint16_t *walking = chosen;
-    for (int turn = 0; count; turn = !turn) {
-        count = is_plain ? descend(tree, rows, true, walking, count, outcomes, lists[turn])
-                         : descend(tree, rows, false, walking, count, outcomes, lists[turn]);
-        walking = lists[turn];
-    }
-    for (int row = 0; row < SHOAL_WALK_ROWS; row++)
-        outcomes[row] -= SHOAL_LEAF;
+    const bool is_plain = !rows->may_have_gaps && tree->set_count == 0 &&
+                          tree->node_count <= UINT32_MAX >> SHOAL_LINK_SHIFT;
+    walker walkers[SHOAL_WALK_ROWS + GROUP];
+    for (int64_t i = 0; i < count; i++)
+        walkers[i] = (walker){.row = chosen[i]};
+    while (count)
+        count = is_plain ? descend(tree, *rows, true, walkers, count, outcomes)
+                         : descend(tree, *rows, false, walkers, count, outcomes);
 }
 
 static void add_tree(const shoal_tree *tree, shoal_binned_rows rows, int64_t count, double *sums) {
