@@ -2,7 +2,7 @@
 
 #include "algorithms/kernels/vector.h"
 
-enum { ROWS_AT_ONCE = 4 };
+enum { ROWS_AT_ONCE = 4, BYTES_AHEAD = 8192, LINE_BYTES = 64 };
 
 /* `type` and `height` are constants after inlining, so the loop over columns vectorises. */
 KERNEL_INLINE void add_band(const void *values, shoal_type type, int height, int64_t columns,
@@ -26,9 +26,12 @@ KERNEL_INLINE void add_typed(const shoal_rows *rows, shoal_type type, const shoa
     const size_t row_bytes = (size_t)rows->columns * shoal_type_bytes(type);
     const char *next = rows->values;
     int64_t left = rows->count;
-    for (; left >= ROWS_AT_ONCE; left -= ROWS_AT_ONCE, next += ROWS_AT_ONCE * row_bytes)
+    for (; left >= ROWS_AT_ONCE; left -= ROWS_AT_ONCE, next += ROWS_AT_ONCE * row_bytes) {
+        for (size_t at = 0; at < ROWS_AT_ONCE * row_bytes && at < BYTES_AHEAD; at += LINE_BYTES)
+            __builtin_prefetch(next + BYTES_AHEAD + at, 0, 2);
         add_band(next, type, ROWS_AT_ONCE, rows->columns, m->pivot, m->sum, m->squares, m->least,
                  m->greatest);
+    }
     for (; left > 0; left--, next += row_bytes)
         add_band(next, type, 1, rows->columns, m->pivot, m->sum, m->squares, m->least, m->greatest);
 }
