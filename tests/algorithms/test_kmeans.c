@@ -144,6 +144,18 @@ static void equals_brute_force_at_every_scale(void **state) {
     }
 }
 
+/* Long rows have a bound for each centre. Codes cannot tell the members of a tight clump apart,
+ * and a wild value has no code at all. */
+static void long_rows_equal_brute_force_when_codes_cannot_decide(void **state) {
+    (void)state;
+    check_against_force(clumps(120, 200, 3, 1e-6, 0), 17);
+    test_data data = clumps(120, 193, 2, 1, 0);
+    double *values = copy_of(data);
+    data.values = values;
+    values[50 * data.columns] = 1e30;
+    check_against_force(data, 5);
+}
+
 static void weights_count_as_copies(void **state) {
     (void)state;
     test_data data = clumps(300, 6, 5, 0.5, 0);
@@ -267,6 +279,20 @@ static void a_sampled_start_is_the_same_on_one_rank(void **state) {
         CHECK(are_same(train(data, runs[i]), train_in(test_arena_alone(), data, runs[i]).learned));
 }
 
+static void sorted_rows_and_empty_ranks_give_the_model_of_one_rank(void **state) {
+    (void)state;
+    test_data data = clumps(1003, 2, 6, 0.4, 0);
+    double *values = copy_of(data);
+    for (int64_t row = 0; row < data.rows; row++)
+        values[2 * row] = 0.01 * (double)row;
+    data.values = values;
+    CHECK(are_same(train(data, "restarts=2"),
+                   train_in(test_arena_alone(), data, "restarts=2").learned));
+    data.rows = 3;
+    CHECK(are_same(train(data, "clusters=2"),
+                   train_in(test_arena_alone(), data, "clusters=2").learned));
+}
+
 static void sparse_rows_give_the_dense_model(void **state) {
     (void)state;
     test_data data = clumps(200, 40, 6, 0.5, 0);
@@ -302,11 +328,13 @@ static void impossible_requests_are_refused(void **state) {
 }
 
 int main(void) {
-    return RUN_TESTS(TEST(equals_brute_force_in_every_shape),
-                     TEST(equals_brute_force_at_every_scale), TEST(weights_count_as_copies),
-                     TEST(ties_go_to_the_lowest_cluster), TEST(large_offsets_do_no_damage),
-                     TEST(too_few_distinct_rows_give_a_warning), TEST(empty_clusters_are_refilled),
-                     TEST(seeding_finds_small_distant_clumps), TEST(restarts_keep_the_best_run),
-                     TEST(a_sampled_start_is_the_same_on_one_rank),
-                     TEST(sparse_rows_give_the_dense_model), TEST(impossible_requests_are_refused));
+    return RUN_TESTS(
+        TEST(equals_brute_force_in_every_shape), TEST(equals_brute_force_at_every_scale),
+        TEST(long_rows_equal_brute_force_when_codes_cannot_decide), TEST(weights_count_as_copies),
+        TEST(ties_go_to_the_lowest_cluster), TEST(large_offsets_do_no_damage),
+        TEST(too_few_distinct_rows_give_a_warning), TEST(empty_clusters_are_refilled),
+        TEST(seeding_finds_small_distant_clumps), TEST(restarts_keep_the_best_run),
+        TEST(a_sampled_start_is_the_same_on_one_rank),
+        TEST(sorted_rows_and_empty_ranks_give_the_model_of_one_rank),
+        TEST(sparse_rows_give_the_dense_model), TEST(impossible_requests_are_refused));
 }
