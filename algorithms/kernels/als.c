@@ -20,6 +20,10 @@ enum {
     CACHED_FLOATS = 1 << 14, /* a longer list of rows has left the cache by the next product */
 };
 
+/* The Gram matrix is diagonal only to this share of its largest entry. A smaller penalty would let
+ * weak factors grow on what is left off the diagonal. */
+static const float GRAM_ROUNDING = 1e-5F;
+
 typedef struct descent {
     named_rows rows;
     bool is_implicit; /* like rows.stride, a constant in each compiled variant */
@@ -191,9 +195,11 @@ KERNEL_INLINE float descend_as(const shoal_als_problem *problem, const shoal_als
                                int64_t stride, bool is_implicit) {
     descent d = lay_out(problem, row, stride, is_implicit);
     const float l2 = problem->l2;
+    const float least = is_implicit ? GRAM_ROUNDING * problem->gram[0] : 0;
     for (int64_t at = 0; at < stride; at += FLOAT_LANES)
         store_floats(d.penalty + at,
-                     l2 + (is_implicit ? load_floats(problem->gram + at) : (floats){0}));
+                     (l2 > least ? l2 : least) +
+                         (is_implicit ? load_floats(problem->gram + at) : (floats){0}));
     float objective = measure(&d, problem);
     objective += weighted_square(d.penalty, d.x, stride) + l2 * d.bias * d.bias;
     const float bias_scale = 1 / (l2 + (float)row->count);

@@ -19,7 +19,7 @@ typedef struct shoal_als_problem {
     int64_t stride;       /* a multiple of the kernels' `lanes` */
     const float *factors; /* columns x stride */
     const float *biases;  /* by column; NULL in a model without them */
-    const float *gram;    /* the diagonal of the sum of v v', which has nothing off it */
+    const float *gram;    /* the sum of v v', which is diagonal; largest first */
     const float *spread;  /* the mean square of each factor over the observed cells */
     float l2, alpha;
     bool is_implicit;

@@ -123,7 +123,7 @@ static void check_minimum(const planted *matrix, const shoal_als_model *als) {
             total += pull * pull;
         }
     CHECK(total > 1);
-    CHECK_NEAR(sqrt(imbalance / total), 0, 0.03);
+    CHECK_NEAR(sqrt(imbalance / total), 0, 0.015);
 }
 
 static void each_objective_is_minimised_at_every_vector_length(void **state) {
@@ -134,7 +134,7 @@ static void each_objective_is_minimised_at_every_vector_length(void **state) {
                                  "rank=20 l2=4 biases=no",
                                  "rank=32 l2=4",
                                  "rank=45 l2=4 init=random",
-                                 "rank=3 l2=4 implicit alpha=2",
+                                 "rank=3 l2=4 implicit alpha=2 iterations=60",
                                  "rank=20 l2=12 implicit alpha=1 init=random",
                                  "rank=37 l2=12 implicit alpha=1"};
     for (int64_t at = 0; at < SHOAL_COUNT(cases); at++) {
