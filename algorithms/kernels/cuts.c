@@ -9,7 +9,7 @@
  * Unlike a difference of impurities, that keeps its precision in float32. */
 #include "algorithms/kernels/cuts.h"
 
-#include "algorithms/kernels/vector.h"
+#include "algorithms/kernels/lanes.h"
 
 enum {
     BINS = 256,
@@ -22,14 +22,6 @@ enum {
     WEIGHT_BITS = (1 << SHOAL_COUNT_SHIFT) - 1,
 };
 
-KERNEL_INLINE ints lane_numbers(void) {
-    ints numbers;
-    UNROLLED
-    for (int lane = 0; lane < LANES; lane++)
-        numbers[lane] = lane;
-    return numbers;
-}
-
 KERNEL_INLINE ints load_bytes(const uint8_t *from) {
     ints vector;
     UNROLLED
@@ -40,12 +32,6 @@ KERNEL_INLINE ints load_bytes(const uint8_t *from) {
 
 KERNEL_INLINE floats to_floats(ints vector) {
     return __builtin_convertvector(vector, floats);
-}
-
-KERNEL_INLINE ints larger_ints(ints a, ints b) {
-    for (int lane = 0; lane < LANES; lane++)
-        a[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
-    return a;
 }
 
 KERNEL_INLINE ints exchange_lanes(ints vector, int distance) {
@@ -70,7 +56,7 @@ KERNEL_INLINE ints sums_of_earlier_lanes(ints totals) {
 KERNEL_INLINE int32_t greatest_lane(ints vector) {
     UNROLLED
     for (int distance = 1; distance < LANES; distance *= 2)
-        vector = larger_ints(vector, exchange_lanes(vector, distance));
+        vector = greater_ints(vector, exchange_lanes(vector, distance));
     return vector[0];
 }
 
@@ -91,7 +77,9 @@ KERNEL_INLINE void read_rows(const shoal_column_batch *given, const shoal_channe
         for (int i = 0; i < TILE; i++) {
             rows[i] = batch.table + batch.drawn[first + i].row * batch.width;
             if (channels)
-                __builtin_prefetch(batch.table + batch.drawn[first + i + LOOK_AHEAD].row * batch.width + batch.width / 2);
+                __builtin_prefetch(batch.table +
+                                   batch.drawn[first + i + LOOK_AHEAD].row * batch.width +
+                                   batch.width / 2);
             for (int k = 0; k < channels; k++)
                 amounts[k][i] = first + i < end ? channel[k].amounts[first + i] : 0;
         }
@@ -193,7 +181,7 @@ KERNEL_INLINE floats gains_of(const shoal_node_sums *node, shoal_criterion crite
             sum += departure * departure;
     }
     if (criterion == SHOAL_ENTROPY)
-        return (floats)larger_ints((ints)sum, (ints){0});
+        return (floats)greater_ints((ints)sum, (ints){0});
     return sum * (criterion == SHOAL_GINI && channels == 2 ? 2 * weight : weight) / (l * r);
 }
 
@@ -210,13 +198,14 @@ KERNEL_INLINE int32_t best_key(const shoal_node_sums *node, shoal_criterion crit
         ints weight = {0};
         for (int64_t i = criterion == SHOAL_VARIANCE; i < channels; i++)
             weight += load_ints(left + at + i * BINS);
-        const ints size = counting == SHOAL_UNCOUNTED       ? weight
-                          : counting == SHOAL_COUNTED_APART ? load_ints(left + at + (int64_t)channels * BINS)
-                                                            : weight >> SHOAL_COUNT_SHIFT;
+        const ints size = counting == SHOAL_UNCOUNTED ? weight
+                          : counting == SHOAL_COUNTED_APART
+                              ? load_ints(left + at + (int64_t)channels * BINS)
+                              : weight >> SHOAL_COUNT_SHIFT;
         const ints gains = (ints)gains_of(node, criterion, channels, left + at, weight & mask,
                                           criterion == SHOAL_VARIANCE ? -1 : mask);
         const ints keys = (gains | (BINS - 1)) ^ load_ints(thresholds + at);
-        best = larger_ints(best, keys | (size < least) | (size > most));
+        best = greater_ints(best, keys | (size < least) | (size > most));
     }
     return greatest_lane(best);
 }
@@ -294,7 +283,8 @@ static shoal_cut in_keys(const shoal_node_sums *node, const uint8_t *keys, int l
         return cut;
     }
     for (int64_t i = 0; i < all_channels(node); i++)
-        sum_by_histogram(node->channels[i], keys, last_key, node->histograms, node->left + i * BINS);
+        sum_by_histogram(node->channels[i], keys, last_key, node->histograms,
+                         node->left + i * BINS);
     return cut_running_sums(node, node->left, last_key);
 }
 

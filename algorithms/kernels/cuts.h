@@ -67,7 +67,8 @@ typedef struct shoal_cut {
 } shoal_cut;
 
 typedef struct shoal_cuts_kernels {
-    void (*in_columns)(const shoal_node_sums *node, const shoal_column_batch *batch, shoal_cut *cuts);
+    void (*in_columns)(const shoal_node_sums *node, const shoal_column_batch *batch,
+                       shoal_cut *cuts);
     /* `keys` stand in for one column's bins. */
     shoal_cut (*in_keys)(const shoal_node_sums *node, const uint8_t *keys, int last_key);
 } shoal_cuts_kernels;

@@ -93,6 +93,20 @@ KERNEL_INLINE unsigned lanes_at_most(floats a, floats b) {
 #endif
 }
 
+/* A bit for each lane where a < b. */
+KERNEL_INLINE unsigned lanes_below(doubles a, doubles b) {
+#if defined(__AVX512BW__)
+    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+#elif defined(X86)
+    return (unsigned)X86(movemask_pd)((doubles)(a < b));
+#else
+    unsigned bits = 0;
+    for (int lane = 0; lane < DOUBLE_LANES; lane++)
+        bits |= (unsigned)(a[lane] < b[lane]) << lane;
+    return bits;
+#endif
+}
+
 /* Lanes of `a`, then `b`, by their constant positions. */
 KERNEL_INLINE ints pick_lanes(ints a, ints b, ints positions) {
 #ifdef __clang__

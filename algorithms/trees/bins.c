@@ -1,8 +1,10 @@
 #include "algorithms/trees/bins.h"
 
+#include "algorithms/kernels/binning.h"
+
 #include <math.h>
 
-enum { TILE_ROWS = 256, SEARCHES = 8 };
+enum { TILE_ROWS = 256 };
 
 static double sparse_cell(const shoal_rows *rows, int64_t row, int64_t column) {
     int64_t low = rows->starts[row], high = rows->starts[row + 1];
@@ -25,28 +27,14 @@ void shoal_read_column(const shoal_rows *rows, int64_t column, double *values) {
                                   : shoal_value_at(&view, row * view.columns + column);
 }
 
-/* Binary searches without branches, side by side so that their loads overlap. */
-static void count_edges_below(const double *edges, int64_t count, const double values[SEARCHES],
-                              int64_t below[SEARCHES]) {
-    int64_t at[SEARCHES] = {0};
-    for (int64_t left = count; left > 1; left -= left / 2)
-        for (int i = 0; i < SEARCHES; i++) {
-            const int64_t middle = at[i] + left / 2;
-            at[i] = values[i] > edges[middle] ? middle : at[i];
-        }
-    for (int i = 0; i < SEARCHES; i++)
-        below[i] = count ? at[i] + (values[i] > edges[at[i]]) : 0;
-}
-
 static bool bin_column(const double *edges, int64_t edge_count, bool has_categories,
                        const double values[TILE_ROWS], int64_t count, uint8_t *bins,
                        int64_t stride) {
-    int64_t below[TILE_ROWS];
-    for (int64_t first = 0; first < count; first += SEARCHES)
-        count_edges_below(edges, edge_count, values + first, below + first);
+    uint8_t below[TILE_ROWS];
+    SHOAL_KERNELS(binning)->count_edges_below(edges, edge_count, values, count, below);
     bool has_gaps = false;
     for (int64_t row = 0; row < count; row++) {
-        int64_t place = below[row]; /* NOLINT(clang-analyzer-core.uninitialized.Assign) */
+        int64_t place = below[row];
         if (has_categories && place < edge_count && edges[place] != values[row])
             place = edge_count;
         const bool is_gap = isnan(values[row]);

@@ -12,10 +12,8 @@ const shoal_field shoal_ensemble_fields[] = {
     {SHOAL_SCALAR(shoal_ensemble, leaf_classes), .help = "classes in a leaf; 0 for a number"},
     {SHOAL_VECTOR(shoal_ensemble, edges, edge_count), .help = "the bounds between bins"},
     {SHOAL_VECTOR(shoal_ensemble, edge_ends, columns), .help = "where each column's edges end"},
-    {SHOAL_VECTOR(shoal_ensemble, nodes, node_count), .help = "splits and leaves, packed"},
-    /* Prediction never reads these, so loading need not either. */
-    {SHOAL_VECTOR(shoal_ensemble, node_weights, node_count), .may_be_infinite = true,
-     .help = "the training weight that reached each node"},
+    {SHOAL_VECTOR(shoal_ensemble, nodes, node_words), .help = "splits and leaves, packed"},
+    {SHOAL_VECTOR(shoal_ensemble, link_bits, trees), .help = "how each tree's nodes are packed"},
     {SHOAL_VECTOR(shoal_ensemble, node_ends, trees), .help = "where each tree's nodes end"},
     {SHOAL_VECTOR(shoal_ensemble, values, value_count), .help = "leaves' class shares or numbers"},
     {SHOAL_VECTOR(shoal_ensemble, value_ends, trees), .help = "where each tree's values end"},
@@ -36,16 +34,16 @@ void shoal_set_binning(shoal_ensemble *ensemble, const shoal_binning *binning) {
 }
 
 shoal_tree shoal_ensemble_tree(const shoal_ensemble *ensemble, int64_t index) {
-    const int64_t root = shoal_start_of(ensemble->node_ends, index);
-    return (shoal_tree){.classes = ensemble->leaf_classes,
-                        .node_count = shoal_length_of(ensemble->node_ends, index),
-                        .value_count = shoal_length_of(ensemble->value_ends, index),
-                        .set_count = shoal_length_of(ensemble->set_ends, index),
-                        .nodes = ensemble->nodes + root,
-                        .weights = ensemble->node_weights + root,
-                        .values = ensemble->values + shoal_start_of(ensemble->value_ends, index),
-                        .sets = (const shoal_bin_set *)ensemble->sets +
-                                shoal_start_of(ensemble->set_ends, index)};
+    const int link_bits = ensemble->link_bits[index];
+    return (shoal_tree){
+        .classes = ensemble->leaf_classes,
+        .node_count = shoal_length_of(ensemble->node_ends, index) / shoal_words_per_node(link_bits),
+        .value_count = shoal_length_of(ensemble->value_ends, index),
+        .set_count = shoal_length_of(ensemble->set_ends, index),
+        .link_bits = link_bits,
+        .words = ensemble->nodes + shoal_start_of(ensemble->node_ends, index),
+        .values = ensemble->values + shoal_start_of(ensemble->value_ends, index),
+        .sets = (const shoal_bin_set *)ensemble->sets + shoal_start_of(ensemble->set_ends, index)};
 }
 
 /* Turns the lengths that each rank knows into ends that all know, and gives the last. */
@@ -75,31 +73,31 @@ shoal_status shoal_gather_trees(shoal_arena *arena, const shoal_tree *grown, int
     int64_t *node_ends = SHOAL_NEW(arena, int64_t, trees);
     int64_t *value_ends = SHOAL_NEW(arena, int64_t, trees);
     int64_t *set_ends = SHOAL_NEW(arena, int64_t, trees);
+    int32_t *link_bits = SHOAL_NEW(arena, int32_t, trees);
     TRY(shoal_agree(world));
     for (int64_t tree = first; tree < end; tree++) {
-        node_ends[tree] = grown[tree].node_count;
+        link_bits[tree] = grown[tree].link_bits;
+        node_ends[tree] = grown[tree].node_count * shoal_words_per_node(link_bits[tree]);
         value_ends[tree] = grown[tree].value_count;
         set_ends[tree] = grown[tree].set_count;
     }
-    ensemble->node_count = agree_on_ends(world, node_ends, trees);
+    SHOAL_ALLREDUCE(world, link_bits, trees, SHOAL_ADD);
+    ensemble->node_words = agree_on_ends(world, node_ends, trees);
     ensemble->value_count = agree_on_ends(world, value_ends, trees);
     ensemble->set_words = agree_on_ends(world, set_ends, trees) * SET_WORDS;
 
-    shoal_node *nodes = SHOAL_NEW_SHARED(arena, shoal_node, ensemble->node_count);
-    float *weights = SHOAL_NEW_SHARED(arena, float, ensemble->node_count);
+    uint32_t *nodes = SHOAL_NEW_SHARED(arena, uint32_t, ensemble->node_words);
     double *values = SHOAL_NEW_SHARED(arena, double, ensemble->value_count);
     uint64_t *sets = SHOAL_NEW_SHARED(arena, uint64_t, ensemble->set_words);
     TRY(shoal_agree(world));
     for (int64_t tree = first; tree < end; tree++) {
         if (grown[tree].node_count == 0)
             continue;
-        place(nodes, node_ends, tree, grown[tree].nodes, sizeof *nodes);
-        place(weights, node_ends, tree, grown[tree].weights, sizeof *weights);
+        place(nodes, node_ends, tree, grown[tree].words, sizeof *nodes);
         place(values, value_ends, tree, grown[tree].values, sizeof *values);
         place(sets, set_ends, tree, grown[tree].sets, sizeof(shoal_bin_set));
     }
     publish(world, nodes, node_ends, first, end, sizeof *nodes);
-    publish(world, weights, node_ends, first, end, sizeof *weights);
     publish(world, values, value_ends, first, end, sizeof *values);
     publish(world, sets, set_ends, first, end, sizeof(shoal_bin_set));
 
@@ -107,7 +105,7 @@ shoal_status shoal_gather_trees(shoal_arena *arena, const shoal_tree *grown, int
     ensemble->value_ends = value_ends;
     ensemble->set_ends = set_ends;
     ensemble->nodes = nodes;
-    ensemble->node_weights = weights;
+    ensemble->link_bits = link_bits;
     ensemble->values = values;
     ensemble->sets = sets;
     return SHOAL_OK;
@@ -127,40 +125,59 @@ static bool is_sound_layout(const shoal_ensemble *model) {
     return model->columns <= SHOAL_MOST_TREE_COLUMNS &&
            are_sound_ends(model->edge_ends, model->columns, model->edge_count, 0,
                           SHOAL_MOST_EDGES) &&
-           are_sound_ends(model->node_ends, trees, model->node_count, 1, UINT32_MAX) &&
+           are_sound_ends(model->node_ends, trees, model->node_words, 1, 2 * (int64_t)UINT32_MAX) &&
            are_sound_ends(model->value_ends, trees, model->value_count, 0, INT64_MAX) &&
            are_sound_ends(model->set_ends, trees, model->set_words / SET_WORDS, 0, INT32_MAX);
 }
 
-/* Every link but a stop's leads forward, so every walk ends at a stop. */
+static bool do_edges_rise(const shoal_ensemble *model) {
+    for (int64_t column = 0; column < model->columns; column++)
+        for (int64_t at = shoal_start_of(model->edge_ends, column) + 1;
+             at < model->edge_ends[column]; at++)
+            if (!(model->edges[at - 1] < model->edges[at]))
+                return false;
+    return true;
+}
+
+static bool is_sound_set_node(const shoal_tree *tree, shoal_node node, int64_t at) {
+    if (shoal_node_link(node) >= tree->set_count)
+        return false;
+    const uint64_t child = tree->sets[shoal_node_link(node)].left_child;
+    return child > (uint64_t)at && child < (uint64_t)tree->node_count - 1;
+}
+
+static bool is_sound_packing(const shoal_tree *tree) {
+    return tree->link_bits == SHOAL_WIDE_LINK_BITS ||
+           (tree->link_bits > 0 && tree->link_bits <= SHOAL_MOST_NARROW_LINK_BITS &&
+            tree->node_count <= 1 << tree->link_bits);
+}
+
+/* Every link but a stop's leads forward, so every walk ends at a stop. Leaves and splits alternate
+ * at random, so the test does not branch on which a node is. */
 static bool is_sound_tree(const shoal_tree *tree, int64_t columns) {
     const int64_t count = tree->node_count, first_stop = shoal_first_stop(tree);
-    if (first_stop < 1)
+    if (first_stop < 1 || !is_sound_packing(tree))
         return false;
+    int64_t slack = 0; /* negative once any margin is */
     for (int64_t at = 0; at < first_stop; at++) {
-        const shoal_node node = tree->nodes[at];
-        if (node & SHOAL_TESTS_SET) {
-            if (shoal_node_link(node) >= tree->set_count)
-                return false;
-            const uint64_t child = tree->sets[shoal_node_link(node)].left_child;
-            if (child <= (uint64_t)at || child >= (uint64_t)count - 1)
-                return false;
-        } else if (shoal_node_link(node) <= at ||
-                   (int64_t)shoal_node_link(node) + ((uint8_t)node != 0) >= count) {
-            return false;
-        }
-        if (shoal_node_column(node) >= columns)
-            return false;
+        const shoal_node node = shoal_node_at(tree, at);
+        const int64_t left = shoal_node_link(node), right = left + ((uint8_t)node != 0);
+        slack |= columns - 1 - shoal_node_column(node);
+        if (node & SHOAL_TESTS_SET)
+            slack |= is_sound_set_node(tree, node, at) - 1;
+        else
+            slack |= (left - at - 1) | (count - 1 - right);
     }
     for (int64_t at = first_stop; at < count; at++)
-        if (tree->nodes[at] != shoal_linking_node(at))
+        if (shoal_node_at(tree, at) != shoal_linking_node(at))
             return false;
-    return true;
+    return slack >= 0;
 }
 
 shoal_status shoal_check_ensemble(shoal_world *world, const shoal_ensemble *ensemble,
                                   int64_t leaf_classes) {
-    if (ensemble->leaf_classes != leaf_classes || !is_sound_layout(ensemble))
+    if (ensemble->leaf_classes != leaf_classes || !is_sound_layout(ensemble) ||
+        !do_edges_rise(ensemble))
         shoal_fail(world, "the model is damaged: its trees' arrays do not fit together");
     const int64_t end = ensemble->trees * (world->rank + 1) / world->size;
     for (int64_t index = ensemble->trees * world->rank / world->size;

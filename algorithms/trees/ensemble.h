@@ -7,12 +7,12 @@
 typedef struct shoal_ensemble {
     int64_t columns, trees;
     int64_t leaf_classes; /* 0 if leaves hold numbers */
-    int64_t edge_count, node_count, value_count, set_words;
+    int64_t edge_count, node_words, value_count, set_words;
     const int64_t *edge_ends;                         /* by column */
     const int64_t *node_ends, *value_ends, *set_ends; /* by tree */
     const double *edges;
-    const shoal_node *nodes;
-    const float *node_weights;
+    const int32_t *link_bits; /* by tree */
+    const uint32_t *nodes;
     const double *values;
     const uint64_t *sets; /* of shoal_bin_set */
     const double *importance;

@@ -17,7 +17,6 @@ struct shoal_grower {
     pending_node *pending; /* a stack */
 
     shoal_node *nodes;
-    float *weights;
     double *values;
     shoal_bin_set *sets;
     int64_t node_count, value_count, set_count, value_room, set_room;
@@ -39,8 +38,7 @@ shoal_grower *shoal_new_grower(shoal_arena *arena, const shoal_binned_table *tab
             .drawn = SHOAL_NEW(arena, shoal_drawn_row, rows + SHOAL_CUT_SLACK),
             .spare = SHOAL_NEW(arena, shoal_drawn_row, rows),
             .pending = SHOAL_NEW(arena, pending_node, rows),
-            .nodes = SHOAL_NEW(arena, shoal_node, most_nodes),
-            .weights = SHOAL_NEW(arena, float, most_nodes)};
+            .nodes = SHOAL_NEW(arena, shoal_node, most_nodes)};
     return grower;
 }
 
@@ -80,10 +78,8 @@ static void link_leaves(shoal_grower *grower) {
         nodes[at] ^= (nodes[at] ^ leaf) & -(shoal_node)(link >= first_stop);
     }
     grower->node_count += classes + grower->value_count / shoal_outputs(classes);
-    for (int64_t at = first_stop; at < grower->node_count; at++) {
+    for (int64_t at = first_stop; at < grower->node_count; at++)
         nodes[at] = shoal_linking_node(at);
-        grower->weights[at] = 0;
-    }
 }
 
 static shoal_node make_leaf(shoal_grower *grower) {
@@ -155,7 +151,6 @@ static shoal_node make_set(shoal_grower *grower, const shoal_split *split, bool 
 static int grow_node(shoal_grower *grower, pending_node at, pending_node *children, double *gains) {
     shoal_node_rows *rows = &grower->rows;
     shoal_set_node_rows(rows, grower->table, grower->drawn + at.first, at.count);
-    grower->weights[at.node] = (float)rows->weight;
     const bool may_split = !rows->is_pure && at.depth < grower->growth.depth &&
                            at.count / 2 >= grower->growth.min_leaf;
     const shoal_split *split = may_split ? shoal_find_split(grower->splitter, rows) : NULL;
@@ -181,6 +176,23 @@ static void *copy_of(shoal_arena *arena, const void *items, int64_t count, size_
     return copy && items ? memcpy(copy, items, (size_t)count * size) : copy;
 }
 
+static int choose_link_bits(const shoal_grower *grower) {
+    int bits = SHOAL_MOST_NARROW_LINK_BITS;
+    for (int64_t columns = 2; columns < grower->table->columns; columns *= 2)
+        bits--;
+    return grower->set_count == 0 && grower->node_count <= 1 << bits ? bits : SHOAL_WIDE_LINK_BITS;
+}
+
+static const uint32_t *store_nodes(shoal_arena *arena, const shoal_node *nodes, int64_t count,
+                                   int link_bits) {
+    if (link_bits == SHOAL_WIDE_LINK_BITS)
+        return copy_of(arena, nodes, count, sizeof *nodes);
+    uint32_t *words = SHOAL_NEW(arena, uint32_t, count);
+    for (int64_t at = 0; words && at < count; at++)
+        words[at] = shoal_narrow_node(nodes[at], link_bits);
+    return words;
+}
+
 shoal_tree shoal_grow_tree(shoal_arena *arena, shoal_grower *grower, const uint8_t *draws,
                            shoal_random random, double *gains) {
     shoal_reset_splitter(grower->splitter, random);
@@ -192,13 +204,14 @@ shoal_tree shoal_grow_tree(shoal_arena *arena, shoal_grower *grower, const uint8
         waiting += grow_node(grower, grower->pending[waiting], grower->pending + waiting, gains);
     }
     link_leaves(grower);
+    const int link_bits = choose_link_bits(grower);
     const shoal_tree tree = {
         .classes = grower->table->classes,
         .node_count = grower->node_count,
         .value_count = grower->value_count,
         .set_count = grower->set_count,
-        .nodes = copy_of(arena, grower->nodes, grower->node_count, sizeof(shoal_node)),
-        .weights = copy_of(arena, grower->weights, grower->node_count, sizeof(float)),
+        .link_bits = link_bits,
+        .words = store_nodes(arena, grower->nodes, grower->node_count, link_bits),
         .values = copy_of(arena, grower->values, grower->value_count, sizeof(double)),
         .sets = copy_of(arena, grower->sets, grower->set_count, sizeof(shoal_bin_set))};
     return shoal_has_failed(arena->world) ? (shoal_tree){0} : tree;

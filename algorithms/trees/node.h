@@ -11,14 +11,26 @@
  * the link, so one addition finds the child.
  *
  * The array ends with a stop for each outcome: a node that only links to itself. A leaf only links
- * to its outcome's stop. So a walk can take steps without asking whether it has arrived. */
+ * to its outcome's stop. So a walk can take steps without asking whether it has arrived.
+ *
+ * A finished tree is stored in 32-bit words. A node takes two, the lower first, unless the tree has
+ * no sets and is small enough for one: then the link has fewer bits, and the bit for sets is gone.
+ */
 #pragma once
 
 #include "algorithms/trees/bins.h"
 
+#include <string.h>
+
 typedef uint64_t shoal_node;
 
-enum { SHOAL_LINK_SHIFT = 8, SHOAL_COLUMN_SHIFT = 42, SHOAL_MOST_TREE_COLUMNS = 1 << 22 };
+enum {
+    SHOAL_WIDE_LINK_BITS = 32,
+    SHOAL_MOST_NARROW_LINK_BITS = 22,
+    SHOAL_LINK_SHIFT = 8,
+    SHOAL_COLUMN_SHIFT = 42,
+    SHOAL_MOST_TREE_COLUMNS = 1 << 22
+};
 
 #define SHOAL_GAPS_GO_RIGHT ((shoal_node)1 << 40)
 #define SHOAL_TESTS_SET ((shoal_node)1 << 41)
@@ -31,14 +43,18 @@ typedef struct shoal_bin_set {
 /* An outcome below `classes` is that class alone. Any other is row outcome - classes of `values`,
  * which has each class's share, or one number. */
 typedef struct shoal_tree {
-    int64_t classes; /* 0 if leaves hold numbers */
+    int64_t classes;    /* 0 if leaves hold numbers */
     int64_t node_count; /* with the stops */
     int64_t value_count, set_count;
-    const shoal_node *nodes;
-    const float *weights; /* by node: the training weight that reached it */
+    int link_bits;
+    const uint32_t *words;
     const double *values;
     const shoal_bin_set *sets;
 } shoal_tree;
+
+static inline int64_t shoal_words_per_node(int link_bits) {
+    return link_bits == SHOAL_WIDE_LINK_BITS ? 2 : 1;
+}
 
 /* The length of a row of `values`. */
 static inline int64_t shoal_outputs(int64_t classes) {
@@ -76,6 +92,24 @@ static inline uint32_t shoal_node_link(shoal_node node) {
 
 static inline int shoal_node_threshold(shoal_node node) {
     return SHOAL_LAST_BIN - (uint8_t)node;
+}
+
+/* The one word of a node that fits. */
+static inline uint32_t shoal_narrow_node(shoal_node node, int link_bits) {
+    const uint32_t gaps_go_right = (node & SHOAL_GAPS_GO_RIGHT) != 0;
+    const uint32_t test = (uint32_t)shoal_node_column(node) << 1 | gaps_go_right;
+    return test << (SHOAL_LINK_SHIFT + link_bits) | (uint32_t)node;
+}
+
+static inline shoal_node shoal_node_at(const shoal_tree *tree, int64_t at) {
+    if (tree->link_bits == SHOAL_WIDE_LINK_BITS) {
+        shoal_node node = 0;
+        memcpy(&node, tree->words + 2 * at, sizeof node);
+        return node;
+    }
+    const int shift = SHOAL_LINK_SHIFT + tree->link_bits;
+    const shoal_node word = tree->words[at], test = word >> shift;
+    return test / 2 << SHOAL_COLUMN_SHIFT | test % 2 * SHOAL_GAPS_GO_RIGHT | (word ^ test << shift);
 }
 
 /* The child that a row with this bin goes to. A leaf gives its stop. */

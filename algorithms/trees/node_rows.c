@@ -11,16 +11,15 @@ shoal_node_rows shoal_new_node_rows(shoal_arena *arena, const shoal_binned_table
     const int64_t rows = table->usable, channels = table->classes + 3;
     const int64_t number_rows = table->classes ? 0 : rows, counted_rows = min_leaf > 1 ? rows : 0;
     const int64_t batch = (int64_t)SHOAL_CUT_BATCH * SHOAL_BINS;
-    const shoal_node_rows node = {
-        .sums = {.criterion = criterion,
-                 .min_leaf = (int32_t)shoal_min(min_leaf, rows),
-                 .channels = SHOAL_NEW(arena, shoal_channel, channels),
-                 .histograms = SHOAL_NEW(arena, int32_t, 2 * batch),
-                 .left = SHOAL_NEW(arena, int32_t, channels * batch)},
-        .weights = SHOAL_NEW(arena, int32_t, rows),
-        .targets = SHOAL_NEW(arena, int32_t, number_rows),
-        .ones = SHOAL_NEW(arena, int32_t, counted_rows),
-        .products = SHOAL_NEW(arena, double, number_rows)};
+    const shoal_node_rows node = {.sums = {.criterion = criterion,
+                                           .min_leaf = (int32_t)shoal_min(min_leaf, rows),
+                                           .channels = SHOAL_NEW(arena, shoal_channel, channels),
+                                           .histograms = SHOAL_NEW(arena, int32_t, 2 * batch),
+                                           .left = SHOAL_NEW(arena, int32_t, channels * batch)},
+                                  .weights = SHOAL_NEW(arena, int32_t, rows),
+                                  .targets = SHOAL_NEW(arena, int32_t, number_rows),
+                                  .ones = SHOAL_NEW(arena, int32_t, counted_rows),
+                                  .products = SHOAL_NEW(arena, double, number_rows)};
     for (int64_t i = 0; node.ones && i < counted_rows; i++)
         node.ones[i] = 1;
     return node;

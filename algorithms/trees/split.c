@@ -28,14 +28,14 @@ shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table 
     shoal_splitter *splitter = SHOAL_NEW(arena, shoal_splitter, 1);
     const int64_t room = stride_for(table->usable);
     if (splitter)
-        *splitter =
-            (shoal_splitter){.table = table,
-                             .cuts = SHOAL_KERNELS(cuts),
-                             .features = features,
-                             .columns = SHOAL_NEW(arena, int32_t, table->columns),
-                             .batch = SHOAL_NEW(arena, uint8_t, shoal_min(features, SHOAL_CUT_BATCH) * room),
-                             .trial = SHOAL_NEW(arena, uint8_t, room),
-                             .kept = SHOAL_NEW(arena, uint8_t, room)};
+        *splitter = (shoal_splitter){
+            .table = table,
+            .cuts = SHOAL_KERNELS(cuts),
+            .features = features,
+            .columns = SHOAL_NEW(arena, int32_t, table->columns),
+            .batch = SHOAL_NEW(arena, uint8_t, shoal_min(features, SHOAL_CUT_BATCH) * room),
+            .trial = SHOAL_NEW(arena, uint8_t, room),
+            .kept = SHOAL_NEW(arena, uint8_t, room)};
     return splitter;
 }
 

@@ -9,12 +9,25 @@ typedef struct walker {
     uint32_t row, node;
 } walker;
 
-/* Takes each walker STEPS levels down, and keeps those that have not stopped. A plain step, for
- * trees without sets and rows without gaps, needs only the node's lowest 32 bits for its link. */
+/* The first two are for trees without sets and rows without gaps. */
+typedef enum step_kind { NARROW_STEP, WIDE_STEP, FULL_STEP } step_kind;
+
+static inline __attribute__((always_inline)) uint32_t
+take_step(const shoal_tree *tree, step_kind kind, uint32_t at, const uint8_t *bins) {
+    if (kind == NARROW_STEP) {
+        const uint32_t word = tree->words[at];
+        const uint8_t bin = bins[word >> (SHOAL_LINK_SHIFT + tree->link_bits + 1)];
+        return (word + bin) >> SHOAL_LINK_SHIFT & ((1u << tree->link_bits) - 1);
+    }
+    const shoal_node node = shoal_node_at(tree, at);
+    const uint8_t bin = bins[shoal_node_column(node)];
+    return kind == WIDE_STEP ? shoal_node_link(node + bin) : shoal_next_node(tree, node, bin);
+}
+
+/* Takes each walker STEPS levels down, and keeps those that have not stopped. */
 static inline __attribute__((always_inline)) int64_t
-descend(const shoal_tree *tree, shoal_binned_rows rows, bool is_plain, walker *restrict walkers,
+descend(const shoal_tree *tree, shoal_binned_rows rows, step_kind kind, walker *restrict walkers,
         int64_t count, uint32_t *restrict outcomes) {
-    const shoal_node *nodes = tree->nodes;
     const uint32_t first_stop = (uint32_t)shoal_first_stop(tree);
     for (int i = 0; i < GROUP; i++)
         walkers[count + i] = (walker){walkers[0].row, first_stop};
@@ -26,12 +39,8 @@ descend(const shoal_tree *tree, shoal_binned_rows rows, bool is_plain, walker *r
             at[i] = group[i].node;
         }
         for (int step = 0; step < STEPS; step++)
-            for (int i = 0; i < GROUP; i++) {
-                const shoal_node node = nodes[at[i]];
-                const uint8_t bin = bins[i][shoal_node_column(node)];
-                at[i] = is_plain ? ((uint32_t)node + bin) >> SHOAL_LINK_SHIFT
-                                 : shoal_next_node(tree, node, bin);
-            }
+            for (int i = 0; i < GROUP; i++)
+                at[i] = take_step(tree, kind, at[i], bins[i]);
         for (int i = 0; i < GROUP; i++)
             group[i].node = at[i];
     }
@@ -47,14 +56,17 @@ descend(const shoal_tree *tree, shoal_binned_rows rows, bool is_plain, walker *r
 
 void shoal_walk(const shoal_tree *tree, const shoal_binned_rows *rows, const uint16_t *chosen,
                 int64_t count, uint32_t outcomes[SHOAL_WALK_ROWS]) {
-    const bool is_plain = !rows->may_have_gaps && tree->set_count == 0 &&
-                          tree->node_count <= UINT32_MAX >> SHOAL_LINK_SHIFT;
+    const shoal_tree own = *tree;
     walker walkers[SHOAL_WALK_ROWS + GROUP];
     for (int64_t i = 0; i < count; i++)
         walkers[i] = (walker){.row = chosen[i]};
     while (count)
-        count = is_plain ? descend(tree, *rows, true, walkers, count, outcomes)
-                         : descend(tree, *rows, false, walkers, count, outcomes);
+        if (rows->may_have_gaps || own.set_count)
+            count = descend(&own, *rows, FULL_STEP, walkers, count, outcomes);
+        else if (own.link_bits == SHOAL_WIDE_LINK_BITS)
+            count = descend(&own, *rows, WIDE_STEP, walkers, count, outcomes);
+        else
+            count = descend(&own, *rows, NARROW_STEP, walkers, count, outcomes);
 }
 
 static void add_tree(const shoal_tree *tree, shoal_binned_rows rows, int64_t count, double *sums) {
