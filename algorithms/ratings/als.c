@@ -55,7 +55,7 @@ static bool are_seen_items_sound(const shoal_als_model *model) {
 static shoal_status check(shoal_arena *arena, const shoal_table *shape, void *learned) {
     shoal_als_model *model = learned;
     model->stride = model->rank;
-    if (shape->columns != SHOAL_SIDES ||
+    if (shape->columns != SHOAL_SIDES || model->user_count == 0 || model->item_count == 0 ||
         shape->column[SHOAL_USERS].categories.count != model->user_count ||
         shape->column[SHOAL_ITEMS].categories.count != model->item_count)
         shoal_fail(arena->world, "the model's users and items are not those of its schema");

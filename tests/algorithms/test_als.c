@@ -190,10 +190,12 @@ static void the_start_is_the_truncated_svd(void **state) {
 
 static bool are_same(const shoal_als_model *a, const shoal_als_model *b) {
     const size_t row = (size_t)a->rank * sizeof(float);
-    return memcmp(a->user_factors, b->user_factors, USERS * row) == 0 &&
-           memcmp(a->item_factors, b->item_factors, ITEMS * row) == 0 &&
-           memcmp(a->user_biases, b->user_biases, USERS * sizeof(float)) == 0 &&
-           memcmp(a->item_biases, b->item_biases, ITEMS * sizeof(float)) == 0 &&
+    const size_t users = (size_t)a->user_count;
+    const size_t items = (size_t)a->item_count;
+    return memcmp(a->user_factors, b->user_factors, users * row) == 0 &&
+           memcmp(a->item_factors, b->item_factors, items * row) == 0 &&
+           memcmp(a->user_biases, b->user_biases, users * sizeof(float)) == 0 &&
+           memcmp(a->item_biases, b->item_biases, items * sizeof(float)) == 0 &&
            a->mean == b->mean && a->l2 == b->l2;
 }
 
@@ -207,6 +209,7 @@ static void ranks_and_nodes_do_not_change_a_bit(void **state) {
         pairs[at] = matrix->data.values[at % (matrix->data.rows / 2 * 2)];
     matrix->data.values = pairs;
     shoal_arena *layouts[] = {test_arena, test_arena_on_nodes(1), test_arena_on_nodes(2)};
+    test_world->piece_bytes = 1000; /* as if the messages were too long for one call */
     for (int64_t at = 0; at < SHOAL_COUNT(cases); at++) {
         const shoal_model alone = train(test_arena_alone(), matrix->data, cases[at]);
         for (int64_t layout = 0; layout < SHOAL_COUNT(layouts); layout++) {
@@ -313,6 +316,24 @@ static void ratings_without_a_pattern_give_a_plain_model(void **state) {
         score(train(test_arena, three_ratings((double[]){1, 2, 6}), "l2=1e18").learned, 1, 0), 3);
 }
 
+static void ranks_without_ratings_change_nothing(void **state) {
+    (void)state;
+    const test_data data = three_ratings((double[]){1, 2, 6});
+    CHECK(
+        are_same(train(test_arena, data, "").learned, train(test_arena_alone(), data, "").learned));
+}
+
+static void a_model_must_have_the_ids_of_its_schema(void **state) {
+    (void)state;
+    test_data data = three_ratings((double[]){1, 2, 6});
+    shoal_als_model *als = train(test_arena, data, "rank=2 iterations=1").learned;
+    data.categories = (int64_t[]){2, 3};
+    CHECK_FAILS(shoal_als.check(test_arena, test_table(test_arena, data), als), "its schema");
+    data.categories = (int64_t[]){2, 0}; /* any number would then pass for an item */
+    als->item_count = 0;
+    CHECK_FAILS(shoal_als.check(test_arena, test_table(test_arena, data), als), "its schema");
+}
+
 static void bad_input_is_named(void **state) {
     (void)state;
     shoal_model model;
@@ -327,11 +348,12 @@ static void bad_input_is_named(void **state) {
 }
 
 int main(void) {
-    return RUN_TESTS(TEST(each_objective_is_minimised_at_every_vector_length),
-                     TEST(a_planted_matrix_is_recovered), TEST(the_start_is_the_truncated_svd),
-                     TEST(ranks_and_nodes_do_not_change_a_bit),
-                     TEST(the_model_lists_each_users_items),
-                     TEST(unknown_ids_are_predicted_from_the_biases),
-                     TEST(validation_scores_every_iteration), TEST(an_exact_fit_stays_finite),
-                     TEST(ratings_without_a_pattern_give_a_plain_model), TEST(bad_input_is_named));
+    return RUN_TESTS(
+        TEST(each_objective_is_minimised_at_every_vector_length),
+        TEST(a_planted_matrix_is_recovered), TEST(the_start_is_the_truncated_svd),
+        TEST(ranks_and_nodes_do_not_change_a_bit), TEST(the_model_lists_each_users_items),
+        TEST(unknown_ids_are_predicted_from_the_biases), TEST(validation_scores_every_iteration),
+        TEST(an_exact_fit_stays_finite), TEST(ratings_without_a_pattern_give_a_plain_model),
+        TEST(ranks_without_ratings_change_nothing), TEST(a_model_must_have_the_ids_of_its_schema),
+        TEST(bad_input_is_named));
 }
