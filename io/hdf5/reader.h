@@ -1,0 +1,60 @@
+/* Reads the arrays and attributes of an HDF5 file. On one node, ranks share the page cache and map
+ * what they can; across nodes they read through MPI-IO.
+ *
+ * Calls are local unless they say otherwise. They note a fault, and do nothing after one. */
+#pragma once
+
+#include "io/hdf5/library.h"
+#include "mpi/labels.h"
+
+#include <jansson.h>
+
+typedef struct shoal_reader {
+    shoal_arena *arena; /* owns the file and its open datasets */
+    const char *path;
+    hid_t file;
+    int descriptor;
+    int64_t bytes;
+} shoal_reader;
+
+typedef struct shoal_dataset {
+    const shoal_reader *reader;
+    const char *path;
+    hid_t id, type;
+    H5T_class_t kind; /* H5T_INTEGER (booleans and other enums too), H5T_FLOAT or H5T_STRING */
+    int axes;         /* 0, 1 or 2 */
+    int64_t shape[2]; /* 1 beyond `axes` */
+} shoal_dataset;
+
+/* Collective. */
+SHOAL_CHECKED shoal_status shoal_open_reader(shoal_arena *arena, const char *path,
+                                             const shoal_reader **reader);
+
+/* H5I_GROUP, H5I_DATASET, or H5I_BADID where there is nothing. */
+H5I_type_t shoal_object_at(const shoal_reader *reader, const char *path);
+
+/* The names in a group, in byte order; none where there is no such group. */
+shoal_labels shoal_list_group(shoal_arena *arena, const shoal_reader *reader, const char *path);
+
+/* An object's single texts and numbers, as a JSON object; empty where there is no such object. */
+json_t *shoal_read_attributes(shoal_arena *arena, const shoal_reader *reader, const char *path);
+
+/* Has no rows after a fault. */
+shoal_dataset shoal_open_dataset(const shoal_reader *reader, const char *path);
+
+/* Reads rows of numbers, converted to `type`. */
+void shoal_read_rows(const shoal_dataset *dataset, shoal_type type, int64_t first, int64_t count,
+                     void *values);
+
+/* The same rows in place in the file, aligned only to their type. NULL, and no fault, unless the
+ * file holds them just so and this is one node. */
+const void *shoal_map_rows(shoal_arena *arena, const shoal_dataset *dataset, shoal_type type,
+                           int64_t first, int64_t count);
+
+/* Maps the rows or else reads them. */
+const void *shoal_load_rows(shoal_arena *arena, const shoal_dataset *dataset, shoal_type type,
+                            int64_t first, int64_t count);
+
+/* Rows of a list of texts or numbers, as labels in the order given. */
+shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset, int64_t first,
+                               int64_t count);

@@ -1,0 +1,245 @@
+#include "io/hdf5/writer.h"
+
+#include "io/hdf5/library.h"
+#include "io/hdf5/stored_labels.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 64 }; /* so that a reader can map arrays in place */
+enum { CODED_BYTES_AT_ONCE = 1 << 20 };
+
+struct shoal_slot {
+    shoal_slot *next;
+    shoal_writer *writer;
+    const char *path;
+    hid_t type, dataset;
+    shoal_partition rows; /* with `values` or `codes`, for rows that the writer fills in itself */
+    const void *values;
+    const int32_t *codes;
+    const shoal_labels *labels;
+};
+
+struct shoal_writer {
+    shoal_arena *arena;
+    shoal_arena open; /* what must be closed before the file is */
+    const shoal_output *output;
+    hid_t file, links;
+    shoal_slot *slots;
+    bool has_open_slots;
+};
+
+static bool lays_out(const shoal_writer *self) {
+    return self->arena->world->rank == 0 && !shoal_has_failed(self->arena->world);
+}
+
+static hid_t checked(const shoal_writer *self, hid_t result) {
+    SHOAL_SCRATCH(scratch, self->arena->world);
+    if (result < 0)
+        shoal_fail_to_write(self->output, shoal_hdf5_reason(scratch));
+    return result;
+}
+
+static void close_file(void *item) {
+    shoal_writer *self = item;
+    shoal_arena_clear(&self->open);
+    if (self->file > 0)
+        checked(self, H5Fclose(self->file));
+    self->file = H5I_INVALID_HID;
+}
+
+shoal_status shoal_start_writing(shoal_arena *arena, const shoal_output *output, const char *format,
+                                 shoal_writer **writer) {
+    shoal_writer *self = *writer = SHOAL_NEW_HANDLE(arena, shoal_writer, close_file);
+    TRY(shoal_agree(arena->world));
+    TRY(shoal_begin_output(output));
+    *self = (shoal_writer){.arena = arena, .open.world = arena->world, .output = output};
+    if (lays_out(self)) {
+        const hid_t access = shoal_hdf5_access(arena, false);
+        H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18); /* checksums its metadata */
+        H5Pset_alignment(access, 1, ALIGNMENT);
+        self->links = shoal_keep_id(arena, H5Pcreate(H5P_LINK_CREATE));
+        H5Pset_create_intermediate_group(self->links, 1);
+        self->file = checked(self, H5Fcreate(output->temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    }
+    json_t *marks = json_pack("{ss si}", "format", format, "format_version", SHOAL_FORMAT_VERSION);
+    shoal_put_attributes(self, "/", marks);
+    json_decref(marks);
+    return shoal_agree(arena->world);
+}
+
+static hid_t create_dataset(shoal_writer *self, shoal_arena *arena, const char *path, hid_t type,
+                            const shoal_array *shape) {
+    const hsize_t extents[] = {(hsize_t)shape->shape[0], (hsize_t)shape->shape[1]};
+    const hid_t space = shoal_keep_id(arena, H5Screate_simple(shape->axes, extents, NULL));
+    const hid_t creation = shoal_keep_id(arena, H5Pcreate(H5P_DATASET_CREATE));
+    H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
+    if (H5Tis_variable_str(type) <= 0)
+        H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+    H5Pset_obj_track_times(creation, false);
+    const hid_t dataset =
+        H5Dcreate2(self->file, path, type, space, self->links, creation, H5P_DEFAULT);
+    return shoal_keep_id(arena, checked(self, dataset));
+}
+
+static void write_rows(const shoal_writer *self, shoal_transfer transfer) {
+    const char *reason =
+        shoal_has_failed(self->arena->world) ? NULL : shoal_transfer_rows(self->arena, &transfer);
+    if (reason)
+        shoal_fail_to_write(self->output, reason);
+}
+
+static void put_whole(shoal_writer *self, const char *group, hid_t type, const shoal_array *array) {
+    SHOAL_SCRATCH(scratch, self->arena->world);
+    if (!lays_out(self))
+        return;
+    const char *path = shoal_format(scratch, "%s/%s", group, array->name);
+    write_rows(self, (shoal_transfer){create_dataset(self, scratch, path, type, array), type,
+                                      .count = array->shape[0], .from = array->values});
+}
+
+void shoal_put_labels(shoal_writer *self, const char *group, const char *name,
+                      const shoal_labels *labels) {
+    SHOAL_SCRATCH(scratch, self->arena->world);
+    if (!lays_out(self))
+        return;
+    const shoal_stored_labels stored = shoal_store_list(scratch, labels);
+    put_whole(self, group, stored.type,
+              &(shoal_array){name, .axes = 1, .shape = {labels->count, 1}, .values = stored.items});
+}
+
+static shoal_slot *new_slot(shoal_writer *self, const char *group, hid_t type,
+                            const shoal_array *shape) {
+    SHOAL_SCRATCH(scratch, self->arena->world);
+    shoal_slot *slot = SHOAL_NEW(self->arena, shoal_slot, 1);
+    if (!slot)
+        return NULL;
+    *slot = (shoal_slot){.next = self->slots,
+                         .writer = self,
+                         .path = shoal_format(self->arena, "%s/%s", group, shape->name),
+                         .type = type};
+    if (lays_out(self))
+        create_dataset(self, scratch, slot->path, type, shape);
+    return self->slots = slot;
+}
+
+shoal_slot *shoal_reserve(shoal_writer *self, const char *group, const shoal_array *shape) {
+    return new_slot(self, group, shoal_hdf5_type(shape->type), shape);
+}
+
+void shoal_put_array(shoal_writer *self, const char *group, const shoal_array *array) {
+    if (array->labels) {
+        shoal_put_labels(self, group, array->name, array->labels);
+    } else if (!array->rows) {
+        put_whole(self, group, shoal_hdf5_type(array->type), array);
+    } else {
+        shoal_slot *slot = shoal_reserve(self, group, array);
+        if (slot) {
+            slot->rows = *array->rows;
+            slot->values = array->values;
+        }
+    }
+}
+
+void shoal_put_coded(shoal_writer *self, const char *name, const shoal_partition *rows,
+                     const int32_t *codes, const shoal_labels *labels) {
+    const shoal_array shape = {name, .axes = 1, .shape = {rows->global, 1}};
+    shoal_slot *slot = new_slot(self, "", shoal_label_type(self->arena, labels), &shape);
+    if (slot) {
+        slot->rows = *rows;
+        slot->codes = codes;
+        slot->labels = labels;
+    }
+}
+
+static void put_attribute(shoal_writer *self, hid_t owner, const char *name, const json_t *value) {
+    SHOAL_SCRATCH(scratch, self->arena->world);
+    const char *text = json_is_boolean(value) ? json_is_true(value) ? "yes" : "no"
+                                              : json_string_value(value);
+    const int64_t whole = json_integer_value(value);
+    const double number = json_real_value(value);
+    if (!text && !json_is_number(value))
+        return;
+    const hid_t type = text ? shoal_hdf5_text_type(scratch, H5T_VARIABLE)
+                            : shoal_hdf5_type(json_is_real(value) ? SHOAL_FLOAT64 : SHOAL_INT64);
+    const void *bytes = json_is_real(value) ? (const void *)&number : &whole;
+    const hid_t space = shoal_keep_id(scratch, H5Screate(H5S_SCALAR));
+    const hid_t attribute = H5Acreate2(owner, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    if (shoal_keep_id(scratch, checked(self, attribute)) >= 0)
+        checked(self, H5Awrite(attribute, type, text ? (const void *)&text : bytes));
+}
+
+void shoal_put_attributes(shoal_writer *self, const char *path, json_t *attributes) {
+    SHOAL_SCRATCH(scratch, self->arena->world);
+    if (!lays_out(self))
+        return;
+    hid_t owner = H5Oopen(self->file, path, H5P_DEFAULT);
+    if (owner < 0)
+        owner = H5Gcreate2(self->file, path, self->links, H5P_DEFAULT, H5P_DEFAULT);
+    shoal_keep_id(scratch, checked(self, owner));
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(attributes, name, value) put_attribute(self, owner, name, value);
+}
+
+/* A full disk shows here, as one plain error, and not later inside MPI-IO. */
+static void claim_space(const shoal_output *output) {
+    const int file = open(output->temporary, O_WRONLY);
+    struct stat status;
+    if (file < 0 || fstat(file, &status) != 0 ||
+        (fallocate(file, 0, 0, status.st_size) != 0 && errno != EOPNOTSUPP))
+        shoal_fail_to_write(output, strerror(errno));
+    if (file >= 0)
+        close(file);
+}
+
+shoal_status shoal_open_slots(shoal_writer *self) {
+    shoal_world *world = self->arena->world;
+    self->has_open_slots = true;
+    close_file(self);
+    if (self->slots && lays_out(self))
+        claim_space(self->output);
+    TRY(shoal_agree(world));
+    if (!self->slots)
+        return SHOAL_OK;
+    const hid_t access = shoal_hdf5_access(self->arena, world->size > 1);
+    self->file = checked(self, H5Fopen(self->output->temporary, H5F_ACC_RDWR, access));
+    TRY(shoal_agree(world));
+    for (shoal_slot *slot = self->slots; slot; slot = slot->next)
+        slot->dataset = shoal_keep_id(&self->open,
+                                      checked(self, H5Dopen2(self->file, slot->path, H5P_DEFAULT)));
+    return shoal_agree(world);
+}
+
+void shoal_fill(const shoal_slot *slot, int64_t first, int64_t count, const void *values) {
+    write_rows(slot->writer,
+               (shoal_transfer){slot->dataset, slot->type, first, count, .from = values});
+}
+
+static void fill_coded(shoal_world *world, const shoal_slot *slot) {
+    SHOAL_SCRATCH(scratch, world);
+    const shoal_stored_labels stored = shoal_store_labels(scratch, slot->labels);
+    const int64_t most = shoal_pieces(CODED_BYTES_AT_ONCE, (int64_t)stored.bytes);
+    char *items = shoal_allocate(scratch, most, stored.bytes);
+    for (int64_t first = 0; first < slot->rows.local && !shoal_has_failed(world); first += most) {
+        const int64_t count = shoal_min(most, slot->rows.local - first);
+        shoal_decode_labels(&stored, slot->codes + first, count, items);
+        shoal_fill(slot, slot->rows.first + first, count, items);
+    }
+}
+
+shoal_status shoal_finish_writing(shoal_writer *self) {
+    if (!self->has_open_slots)
+        TRY(shoal_open_slots(self));
+    for (const shoal_slot *slot = self->slots; slot; slot = slot->next) {
+        if (slot->codes)
+            fill_coded(self->arena->world, slot);
+        else if (slot->values)
+            shoal_fill(slot, slot->rows.first, slot->rows.local, slot->values);
+    }
+    close_file(self);
+    return shoal_finish_output(self->output);
+}

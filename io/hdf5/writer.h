@@ -1,0 +1,48 @@
+/* Writes one of shoal's HDF5 files in two steps. Rank 0 alone lays the file out and writes what
+ * every rank has whole; then all ranks open it together and write their own rows.
+ *
+ * Every rank makes the same calls. A fault is noted, makes later calls do nothing, and is agreed
+ * by the next call that returns a status. Groups come into being as paths name them. */
+#pragma once
+
+#include "algorithms/field.h"
+#include "io/output.h"
+
+#include <jansson.h>
+
+enum { SHOAL_FORMAT_VERSION = 1 };
+
+typedef struct shoal_writer shoal_writer;
+
+/* A dataset that the ranks write their own rows to. */
+typedef struct shoal_slot shoal_slot;
+
+/* Collective. `format` is such as "shoal-model". */
+SHOAL_CHECKED shoal_status shoal_start_writing(shoal_arena *arena, const shoal_output *output,
+                                               const char *format, shoal_writer **writer);
+
+/* Puts an array in `group`, which is "" for the root. A sharded one must last until the end. */
+void shoal_put_array(shoal_writer *writer, const char *group, const shoal_array *array);
+
+void shoal_put_labels(shoal_writer *writer, const char *group, const char *name,
+                      const shoal_labels *labels);
+
+/* A dataset of `labels[codes[row]]` for each row, in the labels' own type. A negative code is
+ * empty text, or NaN. The codes must last until the end. */
+void shoal_put_coded(shoal_writer *writer, const char *name, const shoal_partition *rows,
+                     const int32_t *codes, const shoal_labels *labels);
+
+/* Makes attributes of the text, numbers and booleans in a JSON object, on an array or a group. */
+void shoal_put_attributes(shoal_writer *writer, const char *path, json_t *attributes);
+
+/* Room for an array whose values come later, through shoal_fill. NULL after a fault. */
+shoal_slot *shoal_reserve(shoal_writer *writer, const char *group, const shoal_array *shape);
+
+/* Collective. Ends the first step. Only those who call shoal_fill need to. */
+SHOAL_CHECKED shoal_status shoal_open_slots(shoal_writer *writer);
+
+/* Local. Writes global rows from `first`. */
+void shoal_fill(const shoal_slot *slot, int64_t first, int64_t count, const void *values);
+
+/* Collective. Closes the file and gives it its name. */
+SHOAL_CHECKED shoal_status shoal_finish_writing(shoal_writer *writer);

@@ -1,0 +1,18 @@
+#include "io/path.h"
+
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+shoal_path shoal_split_path(shoal_arena *arena, const char *given) {
+    const char *colon = access(given, F_OK) == 0 ? NULL : strstr(given, ":/");
+    if (!colon)
+        return (shoal_path){.file = given};
+    return (shoal_path){shoal_format(arena, "%.*s", (int)(colon - given), given), colon + 1};
+}
+
+bool shoal_has_extension(const char *path, const char *extension) {
+    const size_t length = strlen(path);
+    return length >= strlen(extension) &&
+           strcasecmp(path + length - strlen(extension), extension) == 0;
+}

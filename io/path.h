@@ -1,0 +1,15 @@
+/* Names of files as users give them. All calls are local. */
+#pragma once
+
+#include "mpi/arena.h"
+
+typedef struct shoal_path {
+    const char *file;
+    const char *inside; /* "/some/path" of "FILE.h5:/some/path", or NULL */
+} shoal_path;
+
+/* A name that exists as it stands is never split. */
+shoal_path shoal_split_path(shoal_arena *arena, const char *given);
+
+/* Whether it ends in `extension`, such as ".csv", in any case. */
+bool shoal_has_extension(const char *path, const char *extension);
