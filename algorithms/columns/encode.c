@@ -6,6 +6,7 @@
 #include "algorithms/kernels/rows.h"
 #include "mpi/messages.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -57,7 +58,13 @@ static void encode_row(const encoder *self, const shoal_rows *rows, int64_t from
         if (isinf(x)) {
             shoal_fail_infinite(self->world, &self->raw, local_row, how->from);
         } else if (!how->renumbered) {
-            put(self, to + how->to, encoded_number(self->schema, column, x));
+            const double number = encoded_number(self->schema, column, x);
+            char spare[SHOAL_NUMBER_BYTES];
+            if (self->out.type == SHOAL_FLOAT32 ? fabs(number) > (double)FLT_MAX : isinf(number))
+                shoal_fail(self->world, "column '%s' has %g, which is too large once scaled",
+                           shoal_column_name(self->raw.column, how->from, spare), x);
+            else
+                put(self, to + how->to, number);
         } else {
             const int32_t category = isnan(x) ? -1 : how->renumbered[(int64_t)x];
             if (!how->expansion)

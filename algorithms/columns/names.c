@@ -34,7 +34,8 @@ void shoal_consider(shoal_suggestion *suggestion, const char *real) {
     if (longer > LONGEST_COMPARED)
         return;
     const int64_t distance = edit_distance(suggestion->typed, typed_length, real, real_length);
-    const bool is_close = 2 * distance <= longer || strstr(suggestion->typed, real) ||
+    const bool is_close = 2 * distance <= longer ||
+                          (real_length > 2 && strstr(suggestion->typed, real)) ||
                           (typed_length > 2 && strstr(real, suggestion->typed));
     if (is_close && (!suggestion->nearest[0] || distance < suggestion->distance)) {
         memcpy(suggestion->nearest, real, (size_t)real_length + 1);

@@ -19,6 +19,10 @@ shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, un
         if (scale == SHOAL_STANDARD) {
             centre[column] = profile->mean;
             spread[column] = profile->variance > 0 ? sqrt(profile->variance) : 1;
+            char spare[SHOAL_NUMBER_BYTES];
+            if (!isfinite(profile->variance))
+                shoal_fail(arena->world, "column '%s' has values too large to standardise",
+                           shoal_column_name(table->column, column, spare));
         }
     }
     *schema = (shoal_schema){.traits = traits,
@@ -30,7 +34,7 @@ shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, un
                              .centre = centre,
                              .spread = spread,
                              .target = table->target};
-    return SHOAL_OK;
+    return shoal_agree(arena->world);
 }
 
 shoal_table shoal_raw_shape(const shoal_schema *schema) {

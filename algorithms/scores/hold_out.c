@@ -28,8 +28,9 @@ static shoal_status choose_rows(shoal_world *world, const shoal_table *table, do
     int64_t rows = 0;
     int64_t held = 0;
     for (int64_t label = 0; label < classes; label++) { /* rounding errors carry to the next */
+        const int64_t due_before = llround(share * (double)rows);
         rows += sizes[label];
-        quotas[label] = shoal_min(llround(share * (double)rows) - held, sizes[label] - 1);
+        quotas[label] = shoal_min(llround(share * (double)rows) - due_before, sizes[label] - 1);
         held += shoal_max(0, quotas[label]);
         shuffles[label] = shoal_random_64(&random);
     }

@@ -48,13 +48,19 @@ static shoal_status count_confusions(shoal_world *world, const shoal_table *tabl
     return SHOAL_OK;
 }
 
+/* Exactly 0 for a constant target, whose mean may have been rounded off it. */
 static double squares_about(shoal_world *world, const shoal_table *table, double mean) {
     shoal_exact_sum sum = {0};
+    double reach[2] = {-HUGE_VAL, -HUGE_VAL}; /* above the mean and below it */
     for (int64_t row = 0; row < table->rows.local; row++) {
         const double deviation = table->numbers[row] - mean;
         shoal_exact_add(&sum, shoal_weight(table, row) * deviation * deviation);
+        reach[0] = deviation > reach[0] ? deviation : reach[0];
+        reach[1] = -deviation > reach[1] ? -deviation : reach[1];
     }
-    return shoal_exact_total(world, &sum);
+    SHOAL_ALLREDUCE(world, reach, 2, SHOAL_GREATEST);
+    const double total = shoal_exact_total(world, &sum);
+    return reach[0] == -reach[1] ? 0 : total;
 }
 
 static void score_numbers(shoal_world *world, const shoal_table *table, const double *predicted,

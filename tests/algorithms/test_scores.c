@@ -1,0 +1,133 @@
+#include "algorithms/scores/hold_out.h"
+#include "tests/support/training.h"
+
+#include <float.h>
+#include <math.h>
+
+/* The table's columns are the prediction: a number, or the probabilities of two classes. */
+static shoal_status echo(shoal_arena *arena, const void *model, const shoal_table *table,
+                         shoal_prediction *prediction) {
+    (void)model;
+    double *values = SHOAL_NEW(arena, double, table->rows.local * table->columns);
+    for (int64_t at = 0; at < table->rows.local * table->columns; at++)
+        values[at] = shoal_value_at(&table->source.whole, at);
+    prediction->numbers = prediction->probability = values;
+    prediction->labels = SHOAL_NEW(arena, int32_t, table->rows.local);
+    for (int64_t row = 0; table->labels && row < table->rows.local; row++)
+        prediction->labels[row] = values[2 * row + 1] > values[2 * row];
+    return SHOAL_OK;
+}
+
+static shoal_scores scores_of(const shoal_table *table, unsigned traits) {
+    shoal_scores scores = {.record.arena = test_arena};
+    CHECK_OK(
+        shoal_score(&(shoal_algorithm){.traits = traits, .predict = echo}, NULL, table, &scores));
+    return scores;
+}
+
+static shoal_table with_classes(test_data data, const int32_t *labels, int64_t classes) {
+    shoal_table table = *test_table(test_arena, data);
+    table.labels = labels + table.rows.first;
+    table.target.categories.count = classes;
+    return table;
+}
+
+static void classes_are_scored_by_weight(void **state) {
+    (void)state;
+    const test_data data = {4, 2, .values = (const double[]){0.8, 0.2, 0.4, 0.6, 0.1, 0.9, 0, 1},
+                            .weights = (const double[]){1, 2, 3, 4}};
+    const shoal_table table = with_classes(data, (const int32_t[]){0, 0, 1, 0}, 2);
+    const shoal_scores it = scores_of(&table, SHOAL_CLASSIFIES);
+    CHECK_NEAR(shoal_record_last(&it.record, "accuracy"), 0.4, 1e-15);
+    CHECK_NEAR(shoal_record_last(&it.record, "log_loss"),
+               -(log(0.8) + 2 * log(0.4) + 3 * log(0.9) + 4 * log(DBL_EPSILON)) / 10, 1e-14);
+    CHECK(it.confusion[0] == 1 && it.confusion[1] == 2 && it.confusion[2] == 0 &&
+          it.confusion[3] == 1);
+}
+
+static void numbers_are_scored_at_any_offset(void **state) {
+    (void)state;
+    enum { ROWS = 200 };
+    const double offsets[] = {1.7e9, 0};
+    for (int i = 0; i < SHOAL_COUNT(offsets); i++) {
+        double truth[ROWS];
+        double predicted[ROWS];
+        for (int row = 0; row < ROWS;
+             row++) { /* errors of 0.5, 0.5, 0 and 1; a variance of 7.40625 */
+            truth[row] = offsets[i] + (const double[]){3, -0.25, 2, 7.25}[row % 4];
+            predicted[row] = offsets[i] + (const double[]){2.5, 0.25, 2, 8.25}[row % 4];
+        }
+        const shoal_scores it = scores_of(
+            test_table(test_arena, (test_data){ROWS, 1, .values = predicted, .targets = truth}),
+            SHOAL_LEARNS_RATINGS);
+        CHECK_NEAR(shoal_record_last(&it.record, "rmse"), sqrt(0.375), 1e-15);
+        CHECK_EQUAL(shoal_record_last(&it.record, "mae"), 0.5);
+        CHECK_NEAR(shoal_record_last(&it.record, "r2"), 1 - 0.375 / 7.40625, 1e-15);
+        CHECK_EQUAL(shoal_record_last(&it.record, "sign_accuracy"), offsets[i] > 0 ? 1 : 0.75);
+    }
+}
+
+static void a_constant_target_has_no_r2(void **state) {
+    (void)state;
+    const test_data data = {3, 1, .values = (const double[]){0, 0, 0}, /* the mean rounds off 0.1 */
+                            .targets = (const double[]){0.1, 0.1, 0.1}};
+    const shoal_scores it = scores_of(test_table(test_arena, data), SHOAL_REGRESSES);
+    CHECK_NEAR(shoal_record_last(&it.record, "rmse"), 0.1, 1e-15);
+    CHECK(!shoal_record_find(&it.record, "r2"));
+}
+
+enum { SINGLES = 50, HELD_ROWS = SINGLES + 10 + 240 };
+
+/* Classes of one row each, then one of 10 and one of 240. Counts how often each row is held. */
+static void hold_out(uint64_t seed, int64_t *times) {
+    double numbers[HELD_ROWS];
+    int32_t labels[HELD_ROWS];
+    for (int row = 0; row < HELD_ROWS; row++) {
+        numbers[row] = row;
+        labels[row] = row < SINGLES ? row : SINGLES + (row >= SINGLES + 10);
+    }
+    shoal_table kept =
+        with_classes((test_data){HELD_ROWS, 1, .values = numbers}, labels, SINGLES + 2);
+    shoal_table held;
+    CHECK_OK(shoal_hold_out(test_arena, 0.2, seed, &kept, &held));
+    const double *held_rows =
+        test_gather(test_arena, held.source.whole.values, held.rows.local, sizeof(double));
+    const double *kept_rows =
+        test_gather(test_arena, kept.source.whole.values, kept.rows.local, sizeof(double));
+    int64_t sizes[SINGLES + 2] = {0};
+    for (int64_t i = 0, j = 0, row = 0; row < HELD_ROWS; row++) {
+        const bool is_held = i < held.rows.global && held_rows[i] == (double)row;
+        i += is_held;
+        sizes[0] += !is_held && kept_rows[j++] != (double)row; /* a row is lost */
+        sizes[labels[row]] += is_held;
+        times[row] += is_held;
+    }
+    CHECK(sizes[0] == 0 && sizes[SINGLES] == 2 && sizes[SINGLES + 1] == 48);
+    CHECK(held.rows.global == 50 && kept.rows.global == HELD_ROWS - 50);
+}
+
+static void each_class_gives_its_share_but_not_its_last_row(void **state) {
+    (void)state;
+    int64_t times[HELD_ROWS] = {0};
+    hold_out(0, times);
+    hold_out(1, times);
+    int64_t twice = 0;
+    for (int row = 0; row < HELD_ROWS; row++)
+        twice += times[row] == 2;
+    CHECK_NEAR(twice, 10, 8);
+}
+
+static void holding_out_nothing_is_refused(void **state) {
+    (void)state;
+    shoal_table table =
+        *test_table(test_arena, (test_data){2, 1, .values = (const double[]){1, 2}});
+    shoal_table held;
+    CHECK_FAILS(shoal_hold_out(test_arena, 0.1, 0, &table, &held), "none of the 2 rows");
+}
+
+int main(void) {
+    return RUN_TESTS(TEST(classes_are_scored_by_weight), TEST(numbers_are_scored_at_any_offset),
+                     TEST(a_constant_target_has_no_r2),
+                     TEST(each_class_gives_its_share_but_not_its_last_row),
+                     TEST(holding_out_nothing_is_refused));
+}
