@@ -2,6 +2,7 @@
  * global index such as a row or a tree, so any rank draws the same numbers. All calls are local. */
 #pragma once
 
+#define R123_USE_SSE 0 /* unused, and its header of all intrinsics is slow to compile and lint */
 #include <Random123/philox.h>
 #include <stdint.h>
 
