@@ -7,124 +7,322 @@
 #include <immintrin.h>
 #endif
 
-enum { STRETCH = 64, BLIND_CELLS = 8, LONGEST_DECIMAL = 16 };
+typedef uint8_t bytes __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
+typedef int8_t signed_bytes __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
+typedef uint16_t pairs __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
+typedef uint32_t quads __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
+typedef uint32_t half_quads __attribute__((vector_size(SHOAL_VECTOR_BYTES / 2)));
+typedef uint64_t words __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
 
-/* Bit i is set where text[i] is `byte`. */
-KERNEL_INLINE uint64_t places_of(const char *text, char byte) {
-    uint64_t places = 0;
+/* Lines and cells are found with one bit for each byte of a stretch, after Langdale and Lemire. */
+enum { STRETCH = 64, BLIND_CELLS = 8 };
+
+/* Bit i is set where text[i] is `byte`, or with `or_below` any lower one too. */
+KERNEL_INLINE uint64_t places_of(const char *text, char byte, bool or_below) {
 #if defined(__AVX512BW__)
-    places = _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(text), _mm512_set1_epi8(byte));
-#elif defined(__AVX2__)
-    for (int at = 0; at < STRETCH; at += 32) {
-        const __m256i bytes = _mm256_loadu_si256((const void *)(text + at));
-        const int found = _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte)));
-        places |= (uint64_t)(uint32_t)found << at;
-    }
+    const __m512i given = _mm512_loadu_si512(text);
+    return or_below ? _mm512_cmple_epu8_mask(given, _mm512_set1_epi8(byte))
+                    : _mm512_cmpeq_epi8_mask(given, _mm512_set1_epi8(byte));
 #else
-    for (int at = 0; at < STRETCH; at += 8) {
-        const uint64_t low_bits = 0x7F7F7F7F7F7F7F7F;
-        uint64_t word;
-        memcpy(&word, text + at, sizeof word);
-        word ^= 0x0101010101010101U * (uint8_t)byte;
-        const uint64_t zeros = ~(((word & low_bits) + low_bits) | word | low_bits);
-        places |= (zeros * 0x0002040810204081 >> 56) << at; /* gathers each byte's top bit */
-    }
+    uint64_t places = 0;
+    UNROLLED
+    for (int at = 0; at < STRETCH; at += SHOAL_VECTOR_BYTES) {
+        bytes given;
+        memcpy(&given, text + at, sizeof given);
+        const signed_bytes found = or_below ? given <= (uint8_t)byte : given == (uint8_t)byte;
+#if SHOAL_VECTOR_BYTES == 32
+        places |= (uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)found) << at;
+#else
+        for (int lane = 0; lane < DOUBLE_LANES; lane++) /* the product gathers the top bits */
+            places |= (((words)found)[lane] & 0x8080808080808080) * 0x0002040810204081 >>
+                      56 << (at + 8 * lane);
 #endif
+    }
+    return places;
+#endif
+}
+
+/* What one stretch hands to the next. Each is 0 or 1, and tells of the stretch's last byte. */
+typedef struct carries {
+    uint64_t border, in_quotes, closing_quote, carriage_return, blank_line;
+} carries;
+
+typedef struct stretch {
+    uint64_t line_ends, borders; /* a border ends a cell */
+    uint64_t irregular, doubled_quotes;
+    uint64_t openings; /* a quote or a space that starts a cell */
+} stretch;
+
+KERNEL_INLINE uint64_t following(uint64_t places, uint64_t *carry) {
+    const uint64_t moved = places << 1 | *carry;
+    *carry = places >> 63;
+    return moved;
+}
+
+KERNEL_INLINE uint64_t after_odd_count(uint64_t places) {
+    UNROLLED
+    for (int distance = 1; distance < STRETCH; distance *= 2)
+        places ^= places << distance;
     return places;
 }
 
-/* Positions are written BLIND_CELLS at a time, wanted or not, because a loop that ends at the
- * last separator would be mispredicted in most stretches. */
-static int64_t split(const char *text, uint32_t start, uint32_t end, char separator,
-                     uint32_t *starts, uint32_t *ends, int64_t room) {
-    int64_t count = 0;
-    starts[0] = start;
-    for (uint32_t at = start; at < end; at += STRETCH) {
-        uint64_t places = places_of(text + at, separator);
-        if (end - at < STRETCH)
-            places &= ((uint64_t)1 << (end - at)) - 1;
-        int64_t cell = count;
-        count += __builtin_popcountll(places);
-        while (places && cell < room) {
-            UNROLLED
-            for (int i = 0; i < BLIND_CELLS; i++, cell++, places &= places - 1) {
-                ends[cell] = at + (uint32_t)__builtin_ctzll(places | (uint64_t)1 << 63);
-                starts[cell + 1] = ends[cell] + 1;
-            }
-        }
+KERNEL_INLINE stretch scan_stretch(const shoal_lines *lines, uint32_t at, carries *last) {
+    const char *text = lines->text + at;
+    const uint64_t line_ends = places_of(text, lines->line_end, false);
+    const uint64_t separators = places_of(text, lines->separator, false);
+    const uint64_t quotes = places_of(text, '"', false);
+    const uint64_t returns = places_of(text, '\r', false) & ~line_ends;
+    stretch found = {.line_ends = line_ends, .borders = separators | line_ends};
+    found.irregular = following(returns, &last->carriage_return) & ~line_ends;
+
+    /* A bit that is added at a line's start ripples through filler, to the end if that is all. */
+    const uint64_t filler = (separators | quotes | places_of(text, ' ', true)) & ~line_ends;
+    uint64_t rippled;
+    const bool runs_on =
+        __builtin_add_overflow(filler, line_ends << 1 | last->blank_line, &rippled);
+    last->blank_line = runs_on | line_ends >> 63;
+    found.irregular |= rippled & line_ends;
+
+    uint64_t quoted = 0; /* from an opening quote up to its partner */
+    if (quotes | last->in_quotes | last->closing_quote) {
+        quoted = after_odd_count(quotes) ^ -last->in_quotes;
+        last->in_quotes = quoted >> 63;
+        found.borders &= ~quoted;
+        const uint64_t after_closing = following(quotes & ~quoted, &last->closing_quote);
+        found.doubled_quotes = quotes & after_closing;
+        found.irregular |= (line_ends & quoted) | (lines->may_have_quotes ? 0 : quotes) |
+                           (after_closing & ~(found.borders | quotes | returns));
     }
-    if (count < room)
-        ends[count] = end;
-    return count + 1;
-}
-
-/* The digits of a decimal as one whole number, and where its mark is among the LONGEST_DECIMAL
- * bytes that end with it; LONGEST_DECIMAL if it has none. */
-typedef struct decimal {
-    int64_t digits;
-    uint32_t mark;
-    bool is_valid;
-} decimal;
-
-#ifdef __AVX2__
-/* All ones in the first `count` bytes. */
-KERNEL_INLINE __m128i first_bytes(uint32_t count) {
-    static const int64_t ones_then_zeros[] = {-1, -1, 0, 0};
-    return _mm_loadu_si128((const void *)((const char *)ones_then_zeros + 16 - count));
-}
-
-/* With no branch: the digits before the mark move up over it, and neighbours are then combined
- * into 2, 4, 8 and 16 digits. */
-KERNEL_INLINE decimal decimal_before(const char *end, uint32_t length, char mark) {
-    __m128i bytes = _mm_sub_epi8(_mm_loadu_si128((const void *)(end - 16)), _mm_set1_epi8('0'));
-    bytes = _mm_andnot_si128(first_bytes(16 - length), bytes);
-    const int marks = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)(mark - '0'))));
-    const uint32_t place = _tzcnt_u32((uint32_t)marks | 1U << 16);
-    bytes = _mm_blendv_epi8(bytes, _mm_slli_si128(bytes, 1), first_bytes((place + 1) % 17));
-    const int others = _mm_movemask_epi8(_mm_adds_epu8(bytes, _mm_set1_epi8(127 - 9)));
-
-    const __m128i twos = _mm_maddubs_epi16(bytes, _mm_set1_epi16(1 << 8 | 10));
-    const __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
-    const uint64_t eights = (uint64_t)_mm_cvtsi128_si64(
-        _mm_madd_epi16(_mm_packus_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000)));
-    return (decimal){.digits = (int64_t)((eights & UINT32_MAX) * 100000000 + (eights >> 32)),
-                     .mark = place,
-                     .is_valid = others == 0};
-}
-#else
-KERNEL_INLINE decimal decimal_before(const char *end, uint32_t length, char mark) {
-    decimal found = {.mark = LONGEST_DECIMAL, .is_valid = true};
-    for (uint32_t left = length; left > 0 && found.is_valid; left--) {
-        const char byte = *(end - left);
-        if (byte >= '0' && byte <= '9')
-            found.digits = found.digits * 10 + (byte - '0');
-        else if (byte == mark && found.mark == LONGEST_DECIMAL)
-            found.mark = LONGEST_DECIMAL - left;
-        else
-            found.is_valid = false;
-    }
+    const uint64_t cell_starts = following(found.borders, &last->border);
+    found.irregular |= quotes & quoted & ~(cell_starts | found.doubled_quotes);
+    found.openings = cell_starts & (quotes | places_of(text, ' ', false));
     return found;
 }
-#endif
 
-/* With a mark there are at most 15 digits, so both they and the power of ten are exact in float64
- * and the division rounds once (Clinger). With none, only the conversion rounds. */
+/* Positions are written BLIND_CELLS at a time, wanted or not, because a loop that ends at the
+ * last one would be mispredicted in most stretches. */
+KERNEL_INLINE void store_places(uint64_t places, uint32_t at, uint32_t *positions) {
+    do {
+        UNROLLED
+        for (int i = 0; i < BLIND_CELLS; i++, places &= places - 1)
+            *positions++ = at + (uint32_t)__builtin_ctzll(places | (uint64_t)1 << 63);
+    } while (places);
+}
+
+typedef struct scan {
+    shoal_lines_taken taken;
+    bool has_openings;
+    int64_t cells; /* of the lines taken, and perhaps of the next */
+} scan;
+
+/* With `ends`, it stores those, and stops when there are more than `room`. */
+KERNEL_INLINE scan scan_lines(const shoal_lines lines, uint32_t *ends, int64_t room) {
+    scan all = {.taken.end = lines.start};
+    carries last = {.border = 1, .blank_line = 1};
+    uint64_t stops = 0;
+    for (uint32_t at = lines.start; at < lines.end && !stops && all.cells <= room; at += STRETCH) {
+        stretch found = scan_stretch(&lines, at, &last);
+        stops = found.irregular | (lines.end - at < STRETCH ? (uint64_t)1 << (lines.end - at) : 0);
+        if (all.taken.count + __builtin_popcountll(found.line_ends) >= lines.most) {
+            uint64_t last_wanted = found.line_ends;
+            for (int64_t line = all.taken.count + 1; line < lines.most; line++)
+                last_wanted &= last_wanted - 1;
+            stops |= last_wanted << 1;
+            room = last_wanted >> 63 ? -1 : room;
+        }
+        const uint64_t wanted = (stops - 1) & ~stops;
+        found.line_ends &= wanted;
+        all.taken.count += __builtin_popcountll(found.line_ends);
+        const uint32_t end = at + STRETCH - (uint32_t)__builtin_clzll(found.line_ends | 1);
+        all.taken.end = found.line_ends ? end : all.taken.end;
+        if (ends) {
+            all.taken.may_have_doubled_quotes |= found.doubled_quotes != 0;
+            all.has_openings |= found.openings != 0;
+            store_places(found.borders & wanted, at, ends + all.cells);
+            all.cells += __builtin_popcountll(found.borders & wanted);
+        }
+    }
+    return all;
+}
+
+static shoal_lines_taken pass_lines(const shoal_lines *lines) {
+    return scan_lines(*lines, NULL, 0).taken;
+}
+
+static shoal_lines_taken cut_lines(const shoal_lines *lines, int64_t width,
+                                   uint32_t *restrict starts, uint32_t *restrict ends) {
+    const char *text = lines->text;
+    const shoal_lines_taken none = {.end = lines->start};
+    const scan all = scan_lines(*lines, ends, lines->most * width);
+    const int64_t cells = all.taken.count * width;
+    if (cells == 0 || cells > all.cells)
+        return none;
+    starts[0] = lines->start;
+    for (int64_t cell = 1; cell < cells; cell++)
+        starts[cell] = ends[cell - 1] + 1;
+    for (int64_t cell = width - 1; cell < cells; cell += width) {
+        if (text[ends[cell]] != lines->line_end)
+            return none;
+        ends[cell] -= text[ends[cell] - 1] == '\r'; /* a regular line is not empty */
+    }
+    for (int64_t cell = 0; all.has_openings && cell < cells; cell++) {
+        const char first = text[starts[cell]];
+        starts[cell] += (first == '"') | (first == ' ');
+        ends[cell] -= first == '"';
+    }
+    return all.taken;
+}
+
+/* Decimals are read one to a 64-bit lane, in words of 8 bytes that count back from a cell's end. */
+enum { MOST_WORDS = 3, LONGEST_DECIMAL = 23 };
+
+KERNEL_INLINE uint64_t word_at(const char *text) {
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return word;
+}
+
+/* Spelled out, because GCC turns a loop over the lanes into a chain of masked moves. */
+KERNEL_INLINE words load_words(const char *text, const uint32_t *offsets) {
+    return (words) {
+        word_at(text + offsets[0]), word_at(text + offsets[1]),
+#if SHOAL_VECTOR_BYTES >= 32
+            word_at(text + offsets[2]), word_at(text + offsets[3]),
+#endif
+#if SHOAL_VECTOR_BYTES == 64
+            word_at(text + offsets[4]), word_at(text + offsets[5]), word_at(text + offsets[6]),
+            word_at(text + offsets[7]),
+#endif
+    };
+}
+
+/* Neighbouring digits combine into numbers of 2, 4 and 8, which then become a significand. */
+KERNEL_INLINE doubles value_of(words digits) {
+#if defined(__AVX512BW__)
+    const __m512i twos = _mm512_maddubs_epi16((__m512i)digits, _mm512_set1_epi16(1 << 8 | 10));
+    const words fours = (words)_mm512_madd_epi16(twos, _mm512_set1_epi32(1 << 16 | 100));
+    const words upper = (words)_mm512_madd_epi16((__m512i)fours, _mm512_set1_epi64(10000));
+#elif SHOAL_VECTOR_BYTES == 32
+    const __m256i twos = _mm256_maddubs_epi16((__m256i)digits, _mm256_set1_epi16(1 << 8 | 10));
+    const words fours = (words)_mm256_madd_epi16(twos, _mm256_set1_epi32(1 << 16 | 100));
+    const words upper = (words)_mm256_madd_epi16((__m256i)fours, _mm256_set1_epi64x(10000));
+#else
+    const quads twos = (quads)((pairs)digits * (10 << 8 | 1) >> 8);
+    const words fours = (words)(twos * (100 << 16 | 1) >> 16);
+    const words upper = (fours & UINT32_MAX) * 10000;
+#endif
+    return (doubles)((upper + (fours >> 32)) | (words)repeat_double(0x1p52)) - 0x1p52;
+}
+
+KERNEL_INLINE doubles fused(doubles a, doubles b, doubles c) {
+    doubles sum;
+    for (int lane = 0; lane < DOUBLE_LANES; lane++)
+        sum[lane] = __builtin_fma(a[lane], b[lane], c[lane]);
+    return sum;
+}
+
+/* (upper x 10^8 + lower) / power, as a leading part and a small rest. If their sum rounds alike
+ * with the rest a little smaller and a little larger, that is the true value's rounding. */
+KERNEL_INLINE doubles long_quotient(doubles upper, doubles lower, doubles power) {
+    const doubles high = fused(upper, repeat_double(1e8), lower);
+    const doubles low = fused(upper, repeat_double(1e8), -high) + lower;
+    const doubles lead = high / power;
+    const doubles rest = (fused(-lead, power, high) + low) / power;
+    const doubles value = lead + rest * (1 + 0x1p-48);
+    return choose_doubles(value == lead + rest * (1 - 0x1p-48), value, repeat_double((double)NAN));
+}
+
+KERNEL_INLINE doubles read_lanes(const char *text, const uint32_t *starts, const uint32_t *ends,
+                                 uint8_t mark, int64_t word_count) {
+    half_quads from;
+    half_quads to;
+    memcpy(&from, starts, sizeof from);
+    memcpy(&to, ends, sizeof to);
+    const words lengths = __builtin_convertvector(to - from, words);
+    words length = lengths; /* in every byte */
+    UNROLLED
+    for (int shift = 8; shift < 64; shift *= 2)
+        length |= length << shift;
+
+    words digits[MOST_WORDS + 1] = {0};
+    words marks[MOST_WORDS];
+    words signs = {0};
+    UNROLLED
+    for (int64_t word = 0; word < word_count; word++) {
+        const signed_bytes from_end =
+            (signed_bytes)((words){0} + 0x0102030405060708) + (int8_t)(8 * word);
+        const bytes given = (bytes)load_words(text - 8 * (word + 1), ends);
+        const signed_bytes sign = (from_end == (signed_bytes)length) & (given == '-');
+        const signed_bytes inside = (from_end <= (signed_bytes)length) & ~sign;
+        signs |= (words)sign;
+        marks[word] = (words)(inside & (given == mark));
+        digits[word] = (words)inside & (words)(given - '0');
+    }
+
+    /* The digits before the mark move up over it. Read as the digit 1, it gives the divisor. */
+    longs has_mark = {0};
+    words others = {0};
+    doubles groups[MOST_WORDS] = {0};
+    doubles power = {0};
+    double weight = 1;
+    UNROLLED
+    for (int64_t word = 0; word < word_count; word++, weight *= 1e8) {
+        const longs is_here = marks[word] != 0;
+        const words up_to_first = ((marks[word] & -marks[word]) << 8) - 1;
+        const words moving = (words)has_mark | ((words)is_here & up_to_first);
+        const words moved = digits[word] << 8 | digits[word + 1] >> 56;
+        const words closed = (moving & moved) | (~moving & digits[word]);
+        has_mark |= is_here;
+        others |= (words)((bytes)closed > 9);
+        groups[word] = value_of(closed);
+        power += weight * value_of(marks[word] & 0x0101010101010101);
+    }
+    power = choose_doubles(has_mark, power, repeat_double(1));
+
+    /* Two words with a mark have at most 15 digits, so the division is the only rounding. */
+    const doubles size = word_count == MOST_WORDS
+                             ? long_quotient(groups[2] * 1e8 + groups[1], groups[0], power)
+                             : (groups[1] * 1e8 + groups[0]) / power;
+    const longs is_negative = signs != 0;
+    const longs is_valid =
+        (others == 0) & ((longs)lengths + is_negative + has_mark > 0) &
+        ((longs)lengths <= (word_count == MOST_WORDS ? LONGEST_DECIMAL : 8 * word_count));
+    return choose_doubles(is_valid, (doubles)((words)size | (words)is_negative << 63),
+                          repeat_double((double)NAN));
+}
+
 static void read_decimals(const char *text, const uint32_t *starts, const uint32_t *ends,
                           int64_t count, char decimal_mark, double *values) {
-    static const double divisors[2][LONGEST_DECIMAL + 1] = {
-        {1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1, 1},
-        {-1e15, -1e14, -1e13, -1e12, -1e11, -1e10, -1e9, -1e8, -1e7, -1e6, -1e5, -1e4, -1e3, -1e2,
-         -1e1, -1, -1}};
+    uint32_t needs_two = 0;
+    uint32_t needs_three = 0;
     for (int64_t cell = 0; cell < count; cell++) {
-        const bool is_negative = text[starts[cell]] == '-';
-        const uint32_t length = ends[cell] - starts[cell] - is_negative;
-        values[cell] = (double)NAN;
-        if (length - 1 >= LONGEST_DECIMAL)
-            continue;
-        const decimal found = decimal_before(text + ends[cell], length, decimal_mark);
-        if (found.is_valid & (length > (found.mark < LONGEST_DECIMAL)))
-            values[cell] = (double)found.digits / divisors[is_negative][found.mark];
+        const uint32_t length = ends[cell] - starts[cell];
+        needs_two |= length - 9 < 8;
+        needs_three |= length - 17 <= LONGEST_DECIMAL - 17;
+    }
+    const uint8_t mark = (uint8_t)decimal_mark;
+    for (int64_t at = 0; at < count; at += DOUBLE_LANES) {
+        if (needs_three)
+            store_doubles(values + at, read_lanes(text, starts + at, ends + at, mark, 3));
+        else if (needs_two)
+            store_doubles(values + at, read_lanes(text, starts + at, ends + at, mark, 2));
+        else
+            store_doubles(values + at, read_lanes(text, starts + at, ends + at, mark, 1));
     }
 }
 
-SHOAL_DEFINE_KERNELS(text) = {.split = split, .read_decimals = read_decimals};
+static int64_t find_nans(const double *values, int64_t count, uint32_t *positions) {
+    int64_t left = 0;
+    for (int64_t at = 0; at < count; at++)
+        left += isnan(values[at]) != 0;
+    for (int64_t at = 0, found = 0; found < left; at++) {
+        positions[found] = (uint32_t)at;
+        found += isnan(values[at]) != 0;
+    }
+    return left;
+}
+
+SHOAL_DEFINE_KERNELS(text) = {.pass_lines = pass_lines,
+                              .cut_lines = cut_lines,
+                              .read_decimals = read_decimals,
+                              .find_nans = find_nans};

@@ -1,23 +1,45 @@
-/* The two inner loops of reading text: finding cells, and reading short decimals. Cell i is the
+/* The inner loops of reading text: finding lines and cells, and reading decimals. Cell i is the
  * bytes from text[starts[i]] up to text[ends[i]]. */
 #pragma once
 
 #include "algorithms/kernels/dispatch.h"
 
-/* The kernels may read this many bytes before and after the text, and write this many entries
- * beyond the room in `starts` and `ends`. */
+/* The kernels may read this many bytes before and after the text, and use this many entries
+ * beyond the cells in `starts`, `ends` and `values`. */
 enum { SHOAL_TEXT_MARGIN = 80 };
 
-typedef struct shoal_text_kernels {
-    /* Cuts text[start] up to text[end] at each separator. Gives the number of cells, of which the
-     * first `room` are stored. */
-    int64_t (*split)(const char *text, uint32_t start, uint32_t end, char separator,
-                     uint32_t *starts, uint32_t *ends, int64_t room);
+/* The whole lines from text[start] up to text[end], as far as they are regular. A regular line has
+ * something besides separators, quotes and spaces; its quotes enclose whole cells or are doubled
+ * inside those; and it has no '\r' but one at its end. */
+typedef struct shoal_lines {
+    const char *text;
+    uint32_t start, end;
+    char separator, line_end;
+    bool may_have_quotes;
+    int64_t most;
+} shoal_lines;
 
-    /* Correctly rounded values of cells such as -12.5, with at most 16 bytes after the sign. Any
-     * other cell gives NaN. */
+typedef struct shoal_lines_taken {
+    int64_t count;
+    uint32_t end;
+    bool may_have_doubled_quotes;
+} shoal_lines_taken;
+
+typedef struct shoal_text_kernels {
+    shoal_lines_taken (*pass_lines)(const shoal_lines *lines);
+
+    /* Also stores the cells, without their quotes. It may take no line at all unless each has
+     * `width` cells. */
+    shoal_lines_taken (*cut_lines)(const shoal_lines *lines, int64_t width, uint32_t *starts,
+                                   uint32_t *ends);
+
+    /* Correctly rounded values of cells such as -12.5, of up to 23 bytes. Any other cell gives NaN,
+     * and so may a long one that is close to a tie. */
     void (*read_decimals)(const char *text, const uint32_t *starts, const uint32_t *ends,
                           int64_t count, char decimal_mark, double *values);
+
+    /* Stores the positions of the NaNs, and gives their number. */
+    int64_t (*find_nans)(const double *values, int64_t count, uint32_t *positions);
 } shoal_text_kernels;
 
 SHOAL_DECLARE_KERNELS(text);

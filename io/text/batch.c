@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { BATCH_CELLS = 1024 };
+enum { BATCH_CELLS = 2048, LEAST_PICKED_ROWS = 16 };
 
 static void close_batches(void *item) {
     const shoal_batches *batches = item;
@@ -13,31 +13,37 @@ static void close_batches(void *item) {
 shoal_batches *shoal_new_batches(shoal_arena *arena, const shoal_text_file *file,
                                  shoal_dialect dialect, const shoal_text_range *range,
                                  const shoal_plan *plan) {
-    const int64_t most_rows = shoal_pieces(BATCH_CELLS, plan->field_count);
+    const int64_t most_rows =
+        shoal_min(shoal_pieces(BATCH_CELLS, plan->field_count), SHOAL_MOST_LOOK_UPS);
     const int64_t cells = most_rows * plan->field_count;
-    const shoal_batches made = {
-        .values = SHOAL_NEW(arena, double, cells),
-        .tallies = SHOAL_NEW(arena, shoal_tally, plan->field_count),
-        .findings = SHOAL_NEW(arena, shoal_findings, plan->field_count),
-        .arena = arena,
-        .plan = plan,
-        .records = shoal_records_from(arena, file, dialect, range->start),
-        .rows_to_skip = range->rows_to_skip,
-        .rows_left = range->rows.local,
-        .most_rows = most_rows,
-        .starts = SHOAL_NEW(arena, uint32_t, cells + SHOAL_TEXT_MARGIN),
-        .ends = SHOAL_NEW(arena, uint32_t, cells + SHOAL_TEXT_MARGIN),
-        .lines = SHOAL_NEW(arena, int64_t, most_rows)};
+    const shoal_batches made = {.values = SHOAL_NEW(arena, double, cells + SHOAL_TEXT_MARGIN),
+                                .tallies = SHOAL_NEW(arena, shoal_tally, plan->field_count),
+                                .findings = SHOAL_NEW(arena, shoal_findings, plan->field_count),
+                                .arena = arena,
+                                .plan = plan,
+                                .records = shoal_records_from(arena, file, dialect, range->start),
+                                .rows_to_skip = range->rows_to_skip,
+                                .rows_left = range->rows.local,
+                                .most_rows = most_rows,
+                                .starts = SHOAL_NEW(arena, uint32_t, cells + SHOAL_TEXT_MARGIN),
+                                .ends = SHOAL_NEW(arena, uint32_t, cells + SHOAL_TEXT_MARGIN),
+                                .unsettled = SHOAL_NEW(arena, uint32_t, cells),
+                                .lines = SHOAL_NEW(arena, int64_t, most_rows)};
     shoal_batches *batches = SHOAL_NEW_HANDLE(arena, shoal_batches, close_batches);
     if (shoal_has_failed(arena->world))
         return NULL;
     *batches = made;
-    for (int64_t i = 0; i < plan->field_count; i++)
+    int64_t numbers = 0;
+    for (int64_t i = 0; i < plan->field_count; i++) {
         batches->findings[i].categories.arena.world = arena->world;
+        numbers += plan->fields[i].kind == SHOAL_NUMBER_FIELD;
+    }
+    batches->has_few_numbers = 2 * numbers < plan->field_count && most_rows >= LEAST_PICKED_ROWS;
     return batches;
 }
 
-/* Takes rows until the batch is full or the window ends. False at a ragged one, left in `record`. */
+/* Takes rows until the batch is full or the window ends. False at a ragged one, left in `record`.
+ */
 static bool cut_rows(shoal_batches *batches, shoal_record *record) {
     const int64_t fields = batches->plan->field_count;
     const int64_t wanted = shoal_min(batches->most_rows, batches->rows_left);
@@ -45,7 +51,16 @@ static bool cut_rows(shoal_batches *batches, shoal_record *record) {
         record->starts = batches->starts + batches->rows * fields;
         record->ends = batches->ends + batches->rows * fields;
         record->room = fields;
-        if (!shoal_next_record(&batches->records, record)) {
+        const int64_t line = batches->records.line;
+        const int64_t regular =
+            batches->rows_to_skip > 0
+                ? 0
+                : shoal_cut_regular_records(&batches->records, wanted - batches->rows, fields,
+                                            record->starts, record->ends);
+        if (regular > 0) {
+            for (int64_t i = 0; i < regular; i++)
+                batches->lines[batches->rows++] = line + i;
+        } else if (!shoal_next_record(&batches->records, record)) {
             if (batches->rows > 0 || !shoal_move_window(&batches->records))
                 break;
         } else if (batches->rows_to_skip > 0) {
@@ -74,9 +89,13 @@ static void fail_at(const shoal_batches *batches, place where, shoal_cell cell, 
     shoal_fail_at_cell(batches->records.file, seen, batches->plan->fields[where.field].name, fault);
 }
 
-static void meet(shoal_batches *batches, place where, shoal_cell cell, shoal_sighting *first) {
+static void check_encoding(const shoal_batches *batches, place where, shoal_cell cell) {
     if (!shoal_is_text(cell))
         shoal_fail_on_encoding(batches->records.file, where.line);
+}
+
+static void keep_first(shoal_batches *batches, place where, shoal_cell cell,
+                       shoal_sighting *first) {
     if (!first->text)
         *first = (shoal_sighting){.text = shoal_excerpt(batches->arena, cell), .line = where.line};
 }
@@ -86,39 +105,66 @@ static double number_in(shoal_batches *batches, place where, shoal_cell cell) {
     const shoal_meaning meaning = shoal_meaning_of(cell, &batches->plan->spelling, &value);
     batches->tallies[where.field].of[meaning]++;
     if (meaning == SHOAL_WORD) {
-        meet(batches, where, cell, &batches->findings[where.field].word);
+        check_encoding(batches, where, cell);
+        keep_first(batches, where, cell, &batches->findings[where.field].word);
         if (!batches->plan->fields[where.field].is_inferred)
             fail_at(batches, where, cell, "is not a number");
     } else if (meaning == SHOAL_EITHER_DATE) {
-        meet(batches, where, cell, &batches->findings[where.field].unclear_date);
+        keep_first(batches, where, cell, &batches->findings[where.field].unclear_date);
     } else if (isinf(value)) {
         fail_at(batches, where, cell, "is infinite");
     }
     return value;
 }
 
+static shoal_cell cell_at(const shoal_batches *batches, int64_t at) {
+    const char *text = batches->records.text;
+    return (shoal_cell){text + batches->starts[at], text + batches->ends[at]};
+}
+
+/* A faulty cell passes for a gap here, to be reported in its turn by check_gap. */
 static shoal_meaning meet_category(shoal_batches *batches, place where, shoal_cell cell) {
     const bool is_id = batches->plan->fields[where.field].kind == SHOAL_ID_FIELD;
+    if (cell.start == cell.end || !shoal_is_text(cell))
+        return SHOAL_GAP;
     double value;
     const shoal_meaning meaning =
         is_id ? SHOAL_WORD : shoal_meaning_of(cell, &batches->plan->spelling, &value);
-    if (is_id && cell.start == cell.end)
-        fail_at(batches, where, cell, "is empty, but an id is needed");
     if (meaning == SHOAL_WORD)
-        meet(batches, where, cell, &batches->findings[where.field].word);
+        keep_first(batches, where, cell, &batches->findings[where.field].word);
     return meaning;
 }
 
-static double category_in(shoal_batches *batches, place where, shoal_cell cell) {
-    cell = shoal_as_label(cell);
-    bool is_new;
-    shoal_entry *entry = shoal_look_up(&batches->findings[where.field].categories, cell, &is_new);
-    if (!entry)
-        return (double)NAN;
-    if (is_new)
-        entry->meaning = meet_category(batches, where, cell);
-    batches->tallies[where.field].of[entry->meaning]++;
-    return entry->meaning == SHOAL_GAP ? (double)NAN : entry->code;
+static void check_gap(const shoal_batches *batches, place where, shoal_cell cell) {
+    check_encoding(batches, where, cell);
+    if (batches->plan->fields[where.field].kind == SHOAL_ID_FIELD)
+        fail_at(batches, where, cell, "is empty, but an id is needed");
+}
+
+static void read_categories(shoal_batches *batches, int64_t field) {
+    const int64_t rows = batches->rows;
+    const int64_t width = batches->plan->field_count;
+    shoal_dictionary *dictionary = &batches->findings[field].categories;
+    shoal_cell cells[SHOAL_MOST_LOOK_UPS];
+    int32_t codes[SHOAL_MOST_LOOK_UPS];
+    for (int64_t row = 0; row < rows; row++)
+        cells[row] = shoal_as_label(cell_at(batches, row * width + field));
+    int64_t known = dictionary->count;
+    if (rows == 0 || !shoal_look_up(dictionary, cells, rows, codes))
+        return;
+    int64_t words = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        if (codes[row] == known)
+            dictionary->meanings[known++] =
+                (uint8_t)meet_category(batches, (place){batches->lines[row], field}, cells[row]);
+        const shoal_meaning meaning = dictionary->meanings[codes[row]];
+        if (meaning == SHOAL_WORD)
+            words++;
+        else
+            batches->tallies[field].of[meaning]++;
+        batches->values[row * width + field] = meaning == SHOAL_GAP ? (double)NAN : codes[row];
+    }
+    batches->tallies[field].of[SHOAL_WORD] += words;
 }
 
 /* The kernel knows nothing of numbers that stand for a gap, so it is overruled on those. */
@@ -128,32 +174,66 @@ static void forget_gap_numbers(shoal_batches *batches, int64_t cells) {
         if (!shoal_gap_number(&batches->plan->spelling, gap, &missing))
             continue;
         for (int64_t at = 0; at < cells; at++)
-            batches->values[at] = batches->values[at] == missing ? (double)NAN : batches->values[at];
+            batches->values[at] =
+                batches->values[at] == missing ? (double)NAN : batches->values[at];
     }
 }
 
-/* The kernel reads all the plain decimals, and the rest follow in the file's order, so that the
- * first fault is the one that is noted. */
-static void read_cells(shoal_batches *batches) {
-    const int64_t field_count = batches->plan->field_count;
-    const shoal_text_field *fields = batches->plan->fields;
-    const char *text = batches->records.text;
-    double *values = batches->values;
-    batches->records.kernels->read_decimals(text, batches->starts, batches->ends,
-                                            batches->rows * field_count,
+static void read_decimals_in(shoal_batches *batches, int64_t field) {
+    const int64_t width = batches->plan->field_count;
+    uint32_t starts[SHOAL_MOST_LOOK_UPS + SHOAL_TEXT_MARGIN] = {0};
+    uint32_t ends[SHOAL_MOST_LOOK_UPS + SHOAL_TEXT_MARGIN] = {0};
+    double values[SHOAL_MOST_LOOK_UPS + SHOAL_TEXT_MARGIN];
+    for (int64_t row = 0; row < batches->rows; row++) {
+        starts[row] = batches->starts[row * width + field];
+        ends[row] = batches->ends[row * width + field];
+    }
+    batches->records.kernels->read_decimals(batches->records.text, starts, ends, batches->rows,
                                             batches->plan->spelling.decimal_mark, values);
-    forget_gap_numbers(batches, batches->rows * field_count);
-    for (int64_t row = 0, at = 0; row < batches->rows; row++) {
-        for (int64_t field = 0; field < field_count; field++, at++) {
-            const shoal_field_kind kind = fields[field].kind;
-            if (kind == SHOAL_NUMBER_FIELD && !isnan(values[at]))
-                continue;
-            const place where = {.line = batches->lines[row], .field = field};
-            const shoal_cell cell = {text + batches->starts[at], text + batches->ends[at]};
-            values[at] = kind == SHOAL_NUMBER_FIELD   ? number_in(batches, where, cell)
-                         : kind == SHOAL_UNREAD_FIELD ? (double)NAN
-                                                      : category_in(batches, where, cell);
-        }
+    for (int64_t row = 0; row < batches->rows; row++)
+        batches->values[row * width + field] = values[row];
+}
+
+/* Unless numbers are few, trying every cell is quicker than picking theirs out. */
+static void read_decimals(shoal_batches *batches) {
+    const shoal_plan *plan = batches->plan;
+    if (batches->has_few_numbers) {
+        for (int64_t field = 0; field < plan->field_count; field++)
+            if (plan->fields[field].kind == SHOAL_NUMBER_FIELD)
+                read_decimals_in(batches, field);
+    } else {
+        batches->records.kernels->read_decimals(batches->records.text, batches->starts,
+                                                batches->ends, batches->rows * plan->field_count,
+                                                plan->spelling.decimal_mark, batches->values);
+    }
+    forget_gap_numbers(batches, batches->rows * plan->field_count);
+}
+
+/* Plain decimals and categories are read in bulk. What that leaves as NaN follows in the file's
+ * order, so that the first fault is the one that is noted. */
+static void read_cells(shoal_batches *batches) {
+    const shoal_plan *plan = batches->plan;
+    const shoal_text_kernels *kernels = batches->records.kernels;
+    const int64_t cells = batches->rows * plan->field_count;
+    double *values = batches->values;
+    read_decimals(batches);
+    for (int64_t field = 0; field < plan->field_count; field++) {
+        if (plan->fields[field].kind == SHOAL_NUMBER_FIELD)
+            continue;
+        if (shoal_has_categories(&plan->fields[field]))
+            read_categories(batches, field);
+        else
+            for (int64_t at = field; at < cells; at += plan->field_count)
+                values[at] = (double)NAN;
+    }
+    const int64_t count = kernels->find_nans(values, cells, batches->unsettled);
+    const uint32_t width = (uint32_t)plan->field_count;
+    for (const uint32_t *at = batches->unsettled; at < batches->unsettled + count; at++) {
+        const place where = {.line = batches->lines[*at / width], .field = *at % width};
+        if (plan->fields[where.field].kind == SHOAL_NUMBER_FIELD)
+            values[*at] = number_in(batches, where, cell_at(batches, *at));
+        else if (shoal_has_categories(&plan->fields[where.field]))
+            check_gap(batches, where, cell_at(batches, *at));
     }
 }
 
@@ -167,7 +247,8 @@ bool shoal_next_batch(shoal_batches *batches) {
     read_cells(batches);
     batches->rows_left -= batches->rows;
     if (!is_even)
-        shoal_fail(world, "%s, line %" PRId64 " has %" PRId64 " %s, but the table has %" PRId64 " columns",
+        shoal_fail(world,
+                   "%s, line %" PRId64 " has %" PRId64 " %s, but the table has %" PRId64 " columns",
                    path, record.position.line, record.count, record.count == 1 ? "cell" : "cells",
                    batches->plan->field_count);
     if (batches->rows == 0)

@@ -29,7 +29,9 @@ typedef struct shoal_batches {
     const shoal_plan *plan;
     shoal_records records;
     int64_t rows_to_skip, rows_left, most_rows;
+    bool has_few_numbers;
     uint32_t *starts, *ends;
+    uint32_t *unsettled; /* the cells that need a closer look */
     int64_t *lines;
 } shoal_batches;
 

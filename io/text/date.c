@@ -17,7 +17,8 @@ static bool take_byte(shoal_cell *rest, const char *choices) {
 }
 
 static bool take_word(shoal_cell *rest, const char *word, size_t length) {
-    const bool is_there = shoal_cell_length(*rest) >= length && !strncasecmp(rest->start, word, length);
+    const bool is_there =
+        shoal_cell_length(*rest) >= length && !strncasecmp(rest->start, word, length);
     rest->start += is_there ? length : 0;
     return is_there;
 }
@@ -40,7 +41,8 @@ static int take_month(shoal_cell *rest) {
                                         "september", "october",  "november", "december"};
     for (int month = 0; rest->start < rest->end && month < 12; month++)
         if ((*rest->start | ' ') == names[month][0] &&
-            (take_word(rest, names[month], strlen(names[month])) || take_word(rest, names[month], 3)))
+            (take_word(rest, names[month], strlen(names[month])) ||
+             take_word(rest, names[month], 3)))
             return month + 1;
     return 0;
 }
@@ -162,6 +164,7 @@ shoal_meaning shoal_read_date(shoal_cell cell, shoal_date_order order, double *s
     if (!exists(found))
         return SHOAL_WORD;
     *seconds = (double)days_since_1970(found) * DAY;
-    const bool is_whole = rest.start == rest.end || (take_byte(&rest, "T ") && add_time(rest, seconds));
+    const bool is_whole =
+        rest.start == rest.end || (take_byte(&rest, "T ") && add_time(rest, seconds));
     return is_whole ? meaning : SHOAL_WORD;
 }

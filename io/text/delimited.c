@@ -40,9 +40,8 @@ static shoal_status read_rows(shoal_arena *arena, shoal_reading *self, shoal_tab
         shoal_store_batch(&store, batches);
     TRY(shoal_agree(world));
 
-    shoal_allreduce(world, batches->tallies,
-                    self->plan.field_count * SHOAL_MEANINGS,
-                    SHOAL_INT64, SHOAL_ADD);
+    shoal_allreduce(world, batches->tallies, self->plan.field_count * SHOAL_MEANINGS, SHOAL_INT64,
+                    SHOAL_ADD);
     *is_done = !shoal_revise_plan(&self->plan, batches->tallies, self->range.rows.global);
     if (!*is_done) {
         shoal_discard_store(&store);

@@ -2,7 +2,13 @@
 
 #include <string.h>
 
-enum { LONGEST_OWN_KEY = 7, FIRST_SLOTS = 16 };
+enum { LONGEST_OWN_KEY = 7, FIRST_SLOTS = 16, SPARSE_SLOTS = 1 << 12 };
+
+/* A slot in open addressing. A key of 0 marks a free one. */
+typedef struct shoal_entry {
+    uint64_t key; /* a text of up to 7 bytes is its own key, so finding it touches nothing else */
+    int32_t code;
+} shoal_entry;
 
 static uint64_t mixed(uint64_t word) {
     const __uint128_t product = (__uint128_t)word * 0x9E3779B97F4A7C15;
@@ -26,23 +32,36 @@ static uint64_t key_of(shoal_cell cell) {
     return mixed(hash ^ word_at(cell.end - 8)) | (uint64_t)1 << 63;
 }
 
+/* For a cell of at least 8 bytes. */
 static bool has_text(const shoal_dictionary *dictionary, int32_t code, shoal_cell cell) {
     const int64_t *start = dictionary->starts + code;
-    const size_t length = shoal_cell_length(cell);
-    return (size_t)(start[1] - start[0]) == length + 1 &&
-           memcmp(dictionary->bytes + start[0], cell.start, length) == 0;
+    const int64_t length = cell.end - cell.start;
+    if (start[1] - start[0] != length + 1)
+        return false;
+    const char *kept = dictionary->bytes + start[0];
+    uint64_t differences = word_at(kept + length - 8) ^ word_at(cell.end - 8);
+    for (int64_t at = 0; at + 8 < length; at += 8)
+        differences |= word_at(kept + at) ^ word_at(cell.start + at);
+    return differences == 0;
+}
+
+/* A collision costs a mispredicted branch, so a table is kept emptier while that takes little. */
+static bool is_full(const shoal_dictionary *dictionary) {
+    const int64_t slots_each = dictionary->slot_count < SPARSE_SLOTS ? 8 : 2;
+    return slots_each * dictionary->count >= dictionary->slot_count;
 }
 
 static bool add_slots(shoal_dictionary *dictionary) {
+    shoal_arena *arena = &dictionary->arena;
     const int64_t count = shoal_max(2 * dictionary->slot_count, FIRST_SLOTS);
-    if (count / 2 > INT32_MAX) {
-        shoal_fail(dictionary->arena.world, "a column has more than 2^30 categories");
+    if (count / 2 > INT32_MAX)
+        shoal_fail(arena->world, "a column has more than 2^30 categories");
+    if (shoal_has_failed(arena->world))
         return false;
-    }
-    shoal_entry *slots = SHOAL_NEW(&dictionary->arena, shoal_entry, count);
-    int64_t *starts =
-        slots ? SHOAL_RESIZE(&dictionary->arena, int64_t, dictionary->starts, count / 2 + 1) : NULL;
-    if (!starts)
+    shoal_entry *slots = SHOAL_NEW(arena, shoal_entry, count);
+    dictionary->starts = SHOAL_RESIZE(arena, int64_t, dictionary->starts, count / 2 + 1);
+    dictionary->meanings = SHOAL_RESIZE(arena, uint8_t, dictionary->meanings, count / 2);
+    if (shoal_has_failed(arena->world))
         return false;
     const uint64_t mask = (uint64_t)count - 1;
     for (int64_t old = 0; old < dictionary->slot_count; old++) {
@@ -55,7 +74,6 @@ static bool add_slots(shoal_dictionary *dictionary) {
     }
     shoal_release(&dictionary->arena, dictionary->slots);
     dictionary->slots = slots;
-    dictionary->starts = starts;
     dictionary->slot_count = count;
     return true;
 }
@@ -75,23 +93,41 @@ static bool keep_text(shoal_dictionary *dictionary, shoal_cell cell) {
     return true;
 }
 
-shoal_entry *shoal_look_up(shoal_dictionary *dictionary, shoal_cell cell, bool *is_new) {
-    if (2 * dictionary->count >= dictionary->slot_count && !add_slots(dictionary))
-        return NULL;
-    const uint64_t key = key_of(cell);
-    const uint64_t mask = (uint64_t)dictionary->slot_count - 1;
-    for (uint64_t slot = mixed(key) & mask;; slot = (slot + 1) & mask) {
-        shoal_entry *entry = &dictionary->slots[slot];
-        *is_new = entry->key == 0;
-        if (entry->key == key && (key >> 63 == 0 || has_text(dictionary, entry->code, cell)))
+static uint64_t first_slot(const shoal_dictionary *dictionary, uint64_t key) {
+    return mixed(key) & (uint64_t)(dictionary->slot_count - 1);
+}
+
+/* The cell's entry, or the free one where it belongs. */
+static shoal_entry *entry_for(const shoal_dictionary *dictionary, shoal_cell cell, uint64_t key) {
+    for (uint64_t slot = first_slot(dictionary, key);; slot++) {
+        shoal_entry *entry = &dictionary->slots[slot & (uint64_t)(dictionary->slot_count - 1)];
+        if (entry->key == key ? key >> 63 == 0 || has_text(dictionary, entry->code, cell)
+                              : entry->key == 0)
             return entry;
-        if (*is_new) {
-            if (!keep_text(dictionary, cell))
-                return NULL;
-            *entry = (shoal_entry){.key = key, .code = (int32_t)(dictionary->count - 1)};
-            return entry;
-        }
     }
+}
+
+/* All the slots are asked for first, so that their cache misses overlap. */
+bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
+                   int32_t *codes) {
+    if (!dictionary->slots && !add_slots(dictionary))
+        return false;
+    uint64_t keys[SHOAL_MOST_LOOK_UPS];
+    for (int64_t i = 0; i < count; i++) {
+        keys[i] = key_of(cells[i]);
+        __builtin_prefetch(&dictionary->slots[first_slot(dictionary, keys[i])]);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        shoal_entry *entry = entry_for(dictionary, cells[i], keys[i]);
+        codes[i] = entry->code;
+        if (entry->key)
+            continue;
+        codes[i] = (int32_t)dictionary->count;
+        *entry = (shoal_entry){.key = keys[i], .code = codes[i]};
+        if (!keep_text(dictionary, cells[i]) || (is_full(dictionary) && !add_slots(dictionary)))
+            return false;
+    }
+    return true;
 }
 
 shoal_status shoal_unite_dictionaries(shoal_arena *arena, shoal_dictionary *own,
@@ -100,10 +136,10 @@ shoal_status shoal_unite_dictionaries(shoal_arena *arena, shoal_dictionary *own,
     int32_t *codes = SHOAL_NEW(&own->arena, int32_t, own->count);
     TRY(shoal_agree(arena->world));
     shoal_labels labels = {.text = text};
-    for (const shoal_entry *entry = own->slots; entry < own->slots + own->slot_count; entry++) {
-        if (entry->key && entry->meaning != SHOAL_GAP) {
-            codes[labels.count] = entry->code;
-            text[labels.count++] = own->bytes + own->starts[entry->code];
+    for (int32_t code = 0; code < own->count; code++) {
+        if (own->meanings[code] != SHOAL_GAP) {
+            codes[labels.count] = code;
+            text[labels.count++] = own->bytes + own->starts[code];
         }
     }
     TRY(shoal_unite_labels(arena, &labels, united));

@@ -5,24 +5,22 @@
 #include "io/text/cell.h"
 #include "mpi/labels.h"
 
-typedef struct shoal_entry {
-    uint64_t key; /* a text of up to 7 bytes is its own key, so finding it touches nothing else */
-    int32_t code; /* the text's number */
-    shoal_meaning meaning; /* the caller's to set */
-} shoal_entry;
-
 typedef struct shoal_dictionary {
     shoal_arena arena;
-    shoal_entry *slots; /* open addressing; a key of 0 marks a free one */
+    struct shoal_entry *slots;
     int64_t slot_count, count;
-    int64_t *starts; /* by code: where its text begins in `bytes`, to end in a zero byte */
+    int64_t *starts;   /* by code: where its text begins in `bytes`, to end in a zero byte */
+    uint8_t *meanings; /* by code: a shoal_meaning, the caller's to set */
     char *bytes;
     int64_t byte_room;
 } shoal_dictionary;
 
-/* Local. The cell's entry, valid until the next call; NULL with a noted failure when there is no room.
- * Up to 8 bytes past the cell may be read. */
-shoal_entry *shoal_look_up(shoal_dictionary *dictionary, shoal_cell cell, bool *is_new);
+enum { SHOAL_MOST_LOOK_UPS = 128 };
+
+/* Local. The codes of up to SHOAL_MOST_LOOK_UPS cells; false with a noted failure when there is no
+ * room. Up to 8 bytes past a cell may be read. */
+bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
+                   int32_t *codes);
 
 /* Collective. The sorted texts of all ranks, gaps aside, and each own code's position among them.
  * It uses the dictionary up. */

@@ -9,7 +9,8 @@
 /* Whether a number with one mark could also be a whole one in groups of three, as 1,234 could. */
 static bool may_be_grouped(shoal_cell cell, const char *mark) {
     cell.start += *cell.start == '-';
-    return cell.end - mark == 4 && mark > cell.start && mark - cell.start <= 3 && *cell.start != '0';
+    return cell.end - mark == 4 && mark > cell.start && mark - cell.start <= 3 &&
+           *cell.start != '0';
 }
 
 typedef struct mark_count {
@@ -41,8 +42,10 @@ static shoal_spelling spelling_of(const shoal_sample *sample, const shoal_input_
         commas.certain > points.certain || (has_semicolons && commas.all > 0 && points.all == 0);
     return (shoal_spelling){.decimal_mark = has_commas ? ',' : '.',
                             .takes_either_mark = has_semicolons && commas.all + points.all == 0,
-                            .groups_digits = has_commas || points.all > 0 || sample->dialect.separator[0] == ',',
- .dates = request->dates, .gaps = request->missing};
+                            .groups_digits =
+                                has_commas || points.all > 0 || sample->dialect.separator[0] == ',',
+                            .dates = request->dates,
+                            .gaps = request->missing};
 }
 
 static shoal_meaning meaning_at(const shoal_layout *layout, int64_t row, int64_t column) {
@@ -82,9 +85,11 @@ static bool starts_with_title(const shoal_layout *layout, int64_t usual_cells) {
         return false;
     if (first->count != usual_cells)
         return first->count == 1 || *first->cells[0].start == '#' ||
-               ((first->count == 2 || first->count + 1 != usual_cells) && has_names_below(layout, usual_cells));
+               ((first->count == 2 || first->count + 1 != usual_cells) &&
+                has_names_below(layout, usual_cells));
     const int64_t filled = first->count - cells_meaning(layout, 0, SHOAL_GAP);
-    return 2 * filled <= usual_cells && (usual_cells > 2 || meaning_at(layout, 0, 0) == SHOAL_WORD) &&
+    return 2 * filled <= usual_cells &&
+           (usual_cells > 2 || meaning_at(layout, 0, 0) == SHOAL_WORD) &&
            has_names_below(layout, usual_cells);
 }
 
@@ -203,9 +208,8 @@ static void drop_first_row(shoal_layout *layout) {
 
 shoal_layout shoal_find_layout(shoal_arena *arena, const shoal_text_file *file,
                                const shoal_sample *sample, const shoal_input_request *request) {
-    shoal_layout layout = {.spelling = spelling_of(sample, request),
-                           .rows = sample->rows,
-                           .row_count = sample->count};
+    shoal_layout layout = {
+        .spelling = spelling_of(sample, request), .rows = sample->rows, .row_count = sample->count};
     for (; starts_with_title(&layout, sample->usual_cells); layout.title_rows++)
         drop_first_row(&layout);
     layout.columns = layout.rows[0].count;

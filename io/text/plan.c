@@ -233,7 +233,7 @@ bool shoal_has_stray_words(shoal_tally tally, int64_t rows) {
 }
 
 static int64_t cells_among_numbers(const shoal_plan *plan, const shoal_tally *tallies,
-                                  shoal_meaning meaning) {
+                                   shoal_meaning meaning) {
     int64_t cells = 0;
     for (int64_t i = 0; i < plan->field_count; i++)
         cells += plan->fields[i].kind == SHOAL_NUMBER_FIELD ? tallies[i].of[meaning] : 0;
@@ -257,7 +257,8 @@ bool shoal_revise_plan(shoal_plan *plan, const shoal_tally *tallies, int64_t row
         shoal_text_field *field = &plan->fields[i];
         if (!field->is_inferred)
             continue;
-        const bool has_categories = tallies[i].of[SHOAL_WORD] && !shoal_has_stray_words(tallies[i], rows);
+        const bool has_categories =
+            tallies[i].of[SHOAL_WORD] && !shoal_has_stray_words(tallies[i], rows);
         const shoal_field_kind kind = has_categories ? SHOAL_CATEGORY_FIELD : SHOAL_NUMBER_FIELD;
         const bool is_left_out = field->is_unnamed && tallies[i].of[SHOAL_GAP] == rows;
         has_new_kind |= kind != field->kind;

@@ -20,6 +20,10 @@ typedef struct shoal_text_field {
     bool is_unnamed; /* under a header; it is left out unless it holds something */
 } shoal_text_field;
 
+static inline bool shoal_has_categories(const shoal_text_field *field) {
+    return field->kind == SHOAL_CATEGORY_FIELD || field->kind == SHOAL_ID_FIELD;
+}
+
 typedef struct shoal_plan {
     shoal_spelling spelling;
     int64_t field_count;

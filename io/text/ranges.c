@@ -37,35 +37,42 @@ static void add_landmark(survey *surveying, shoal_position position, int64_t row
 
 /* Blank lines that run into the next share are counted here up to the next record, and each side
  * agrees on that record as the border. So `start` is the first record's offset too. */
+static void count_window(survey *surveying, shoal_records *records, census *found) {
+    shoal_record record = {0};
+    if (found->start >= 0) {
+        add_landmark(surveying, shoal_position_of(records), found->rows);
+        found->rows += shoal_pass_regular_records(records, surveying->share_end);
+    }
+    while (shoal_next_record(records, &record)) {
+        if (found->start < 0) {
+            found->start = record.position.offset;
+            const int64_t passed = record.position.line - 1;
+            records->line -= passed;
+            records->unclosed_line -= records->unclosed_line ? passed : 0;
+            record.position.line = 1;
+            add_landmark(surveying, record.position, 0);
+        }
+        if (record.position.offset >= surveying->share_end) {
+            found->end = record.position.offset;
+            found->lines = record.position.line - 1;
+            return;
+        }
+        found->rows += 1 + shoal_pass_regular_records(records, surveying->share_end);
+    }
+}
+
 static census count_records(survey *surveying, int64_t from, bool is_line_start) {
     SHOAL_SCRATCH(scratch, surveying->arena->world);
     const shoal_position origin = {.offset = is_line_start ? from : from - 1, .line = 1};
     shoal_records records =
         shoal_records_from(scratch, surveying->file, surveying->dialect, origin);
     census found = {.start = -1, .end = -1};
-    shoal_record record = {0};
     surveying->landmark_count = 0;
     if (!is_line_start && shoal_move_window(&records))
         shoal_skip_line(&records);
-    do {
-        for (bool is_first = true; shoal_next_record(&records, &record); is_first = false) {
-            if (found.start < 0) {
-                found.start = record.position.offset;
-                const int64_t passed = record.position.line - 1;
-                records.line -= passed;
-                records.unclosed_line -= records.unclosed_line ? passed : 0;
-                record.position.line = 1;
-            }
-            if (record.position.offset >= surveying->share_end) {
-                found.end = record.position.offset;
-                found.lines = record.position.line - 1;
-                break;
-            }
-            if (is_first)
-                add_landmark(surveying, record.position, found.rows);
-            found.rows++;
-        }
-    } while (found.end < 0 && !records.is_too_long && shoal_move_window(&records));
+    do
+        count_window(surveying, &records, &found);
+    while (found.end < 0 && !records.is_too_long && shoal_move_window(&records));
     found.start = found.start < 0 ? surveying->file->end : found.start;
     found.end = found.end < 0 ? surveying->file->end : found.end;
     found.unclosed_line = records.unclosed_line;

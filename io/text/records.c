@@ -42,7 +42,6 @@ static bool fill_window(shoal_records *records) {
         records->text[count++] = records->dialect.line_end;
     const char *last = memrchr(records->text, records->dialect.line_end, (size_t)count);
     records->limit = last ? (uint32_t)(last - records->text) + 1 : 0;
-    records->next_quote = find(records, 0, '"');
     return true;
 }
 
@@ -162,18 +161,24 @@ static bool walk_cell(shoal_records *records, walk *walking, shoal_record *recor
     return true;
 }
 
-static void undouble_quotes(char *text, shoal_record *record) {
-    for (int64_t cell = 0; cell < shoal_min(record->count, record->room); cell++) {
-        uint32_t to = record->starts[cell];
-        if (*(text + to - 1) != '"')
+static void undouble_quotes(char *text, const uint32_t *starts, uint32_t *ends, int64_t count) {
+    for (int64_t cell = 0; cell < count; cell++) {
+        char *from = text + starts[cell];
+        const char *end = text + ends[cell];
+        char *to = from[-1] == '"' ? memchr(from, '"', (size_t)(end - from)) : NULL;
+        if (!to)
             continue;
-        for (uint32_t from = to; from < record->ends[cell]; from += text[to++] == '"' ? 2 : 1)
-            text[to] = text[from];
-        record->ends[cell] = to;
+        for (from = to; from < end;) {
+            const char *quote = memchr(from, '"', (size_t)(end - from));
+            const size_t length = (size_t)((quote ? quote + 1 : end) - from);
+            to = (char *)memmove(to, from, length) + length;
+            from += length + 1;
+        }
+        ends[cell] = (uint32_t)(to - text);
     }
 }
 
-/* The way for any record. False if the window is too short. */
+/* False if the window is too short. */
 static bool walk_record(shoal_records *records, shoal_record *record, bool *has_content) {
     walk walking = {.at = records->at, .line = records->line};
     record->count = 0;
@@ -188,43 +193,60 @@ static bool walk_record(shoal_records *records, shoal_record *record, bool *has_
     }
     records->line = walking.line + 1;
     if (walking.has_doubled_quotes)
-        undouble_quotes(records->text, record);
+        undouble_quotes(records->text, record->starts, record->ends,
+                        shoal_min(record->count, record->room));
     *has_content = walking.has_content;
     return true;
 }
 
-static bool line_has_content(const shoal_records *records) {
-    uint32_t at = past_padding(records, records->at);
-    while (is_separator(records, at))
-        at = past_padding(records, at + records->separator_length);
-    return records->text[at] != records->dialect.line_end;
-}
-
-/* The quick way, for a line with no quote. */
-static bool take_plain_line(shoal_records *records, shoal_record *record, uint32_t end) {
-    const bool has_content = line_has_content(records);
-    if (has_content && record->room > 0)
-        record->count = records->kernels->split(
-            records->text, records->at, end - (records->text[end - 1] == '\r'),
-            records->dialect.separator[0], record->starts, record->ends, record->room);
-    records->at = end + 1;
-    records->line++;
-    return has_content;
-}
-
 bool shoal_next_record(shoal_records *records, shoal_record *record) {
-    const bool can_split = records->separator_length == 1 && !is_spaced(records);
     bool has_content = false;
     while (!has_content && records->at < records->limit) {
         record->position = shoal_position_of(records);
         record->has_stray_quote = false;
-        if (records->next_quote < records->at)
-            records->next_quote = find(records, records->at, '"');
-        const uint32_t end = find(records, records->at, records->dialect.line_end);
-        if (end < records->next_quote && (can_split || record->room == 0))
-            has_content = take_plain_line(records, record, end);
-        else if (!walk_record(records, record, &has_content))
+        if (!walk_record(records, record, &has_content))
             return false;
     }
     return has_content;
+}
+
+static bool has_one_byte_separator(const shoal_records *records) {
+    return records->separator_length == 1 && !is_spaced(records);
+}
+
+static shoal_lines lines_ahead(const shoal_records *records, int64_t most) {
+    return (shoal_lines){.text = records->text,
+                         .start = records->at,
+                         .end = records->limit,
+                         .separator = records->dialect.separator[0],
+                         .line_end = records->dialect.line_end,
+                         .may_have_quotes = has_one_byte_separator(records),
+                         .most = most};
+}
+
+static int64_t move_past(shoal_records *records, shoal_lines_taken taken) {
+    records->at = taken.end;
+    records->line += taken.count;
+    return taken.count;
+}
+
+int64_t shoal_pass_regular_records(shoal_records *records, int64_t end) {
+    /* The kernel knows one byte of a separator, and would take any other for content. */
+    const char *separator = records->dialect.separator;
+    if (strspn(separator, (const char[]){separator[0], ' ', '\0'}) < records->separator_length)
+        return 0;
+    shoal_lines lines = lines_ahead(records, INT64_MAX);
+    lines.end = (uint32_t)shoal_min(lines.end, shoal_max(end - records->offset, 0));
+    return move_past(records, records->kernels->pass_lines(&lines));
+}
+
+int64_t shoal_cut_regular_records(shoal_records *records, int64_t most, int64_t width,
+                                  uint32_t *starts, uint32_t *ends) {
+    if (!has_one_byte_separator(records))
+        return 0;
+    const shoal_lines lines = lines_ahead(records, most);
+    const shoal_lines_taken taken = records->kernels->cut_lines(&lines, width, starts, ends);
+    if (taken.may_have_doubled_quotes)
+        undouble_quotes(records->text, starts, ends, taken.count * width);
+    return move_past(records, taken);
 }

@@ -26,8 +26,7 @@ typedef struct shoal_position {
 } shoal_position;
 
 typedef struct shoal_record {
-    /* Set by the caller: where the first `room` cells go, with SHOAL_TEXT_MARGIN entries to spare.
-     * With no room, records are only found, and `count` is not set. */
+    /* Set by the caller: where the first `room` cells go. */
     uint32_t *starts, *ends;
     int64_t room;
 
@@ -43,13 +42,12 @@ typedef struct shoal_records {
     shoal_dialect dialect;
     uint32_t separator_length;
 
-    char *text;          /* the window, with SHOAL_TEXT_MARGIN bytes on both sides */
-    int64_t offset;      /* of text[0] in the file */
-    uint32_t capacity;   /* of the window */
-    uint32_t at, limit;  /* the next record's start, and the end of the last whole line */
-    uint32_t next_quote; /* none lies between `at` and this */
-    bool is_final;       /* no wider window can be had from `offset` */
-    int64_t line;        /* at `at` */
+    char *text;         /* the window, with SHOAL_TEXT_MARGIN bytes on both sides */
+    int64_t offset;     /* of text[0] in the file */
+    uint32_t capacity;  /* of the window */
+    uint32_t at, limit; /* the next record's start, and the end of the last whole line */
+    bool is_final;      /* no wider window can be had from `offset` */
+    int64_t line;       /* at `at` */
 
     int64_t unclosed_line; /* the first where a quote opens, runs past the line and fails; or 0 */
     bool is_too_long;      /* reading stopped at a line beyond SHOAL_LONGEST_RECORD */
@@ -63,6 +61,14 @@ bool shoal_move_window(shoal_records *records);
 
 /* False when the window has no further whole record. */
 bool shoal_next_record(shoal_records *records, shoal_record *record);
+
+/* Quick ways through the records that come next, for as long as they are regular lines (see the
+ * kernels) within the window. They give how many they took, and shoal_next_record takes the one
+ * that they stop at. The first passes those that end before the file offset `end`; the second
+ * stores the cells of up to `most`, each with `width` of them. */
+int64_t shoal_pass_regular_records(shoal_records *records, int64_t end);
+int64_t shoal_cut_regular_records(shoal_records *records, int64_t most, int64_t width,
+                                  uint32_t *starts, uint32_t *ends);
 
 /* Passes the rest of the current line, whatever it holds. */
 void shoal_skip_line(shoal_records *records);

@@ -48,7 +48,8 @@ static shoal_sample_row copy_of(shoal_arena *arena, const shoal_records *records
         return (shoal_sample_row){0};
     memcpy(++text, records->text + start, (size_t)length);
     for (int64_t i = 0; i < count; i++)
-        cells[i] = (shoal_cell){text + (record->starts[i] - start), text + (record->ends[i] - start)};
+        cells[i] =
+            (shoal_cell){text + (record->starts[i] - start), text + (record->ends[i] - start)};
     return (shoal_sample_row){.position = record->position,
                               .count = count,
                               .cells = cells,
@@ -79,8 +80,8 @@ static shoal_sample sample_as(shoal_arena *arena, const shoal_text_file *file,
                               shoal_dialect dialect) {
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_record record = {.room = shoal_min(file->end, SHOAL_MOST_TEXT_COLUMNS) + 1};
-    record.starts = SHOAL_NEW(scratch, uint32_t, record.room + SHOAL_TEXT_MARGIN);
-    record.ends = SHOAL_NEW(scratch, uint32_t, record.room + SHOAL_TEXT_MARGIN);
+    record.starts = SHOAL_NEW(scratch, uint32_t, record.room);
+    record.ends = SHOAL_NEW(scratch, uint32_t, record.room);
     shoal_sample_row *rows = SHOAL_NEW(arena, shoal_sample_row, MOST_ROWS);
     shoal_sample sample = {.dialect = dialect, .rows = rows};
     shoal_records records =
@@ -143,7 +144,8 @@ static const char *given_separator(shoal_world *world, const char *separator) {
         return "\t";
     if (!strcmp(separator, "space"))
         return " ";
-    if (!separator[0] || strpbrk(separator, "\"\r\n") || (strpbrk(separator, " \t") && separator[1]))
+    if (!separator[0] || strpbrk(separator, "\"\r\n") ||
+        (strpbrk(separator, " \t") && separator[1]))
         shoal_misuse(world, "--separator takes tab, space, or characters such as ; or ::");
     return separator;
 }

@@ -5,17 +5,13 @@
 
 enum { FLOAT32_COUNTS_TO = 1 << 24 };
 
-static bool has_categories(const shoal_text_field *field) {
-    return field->kind == SHOAL_CATEGORY_FIELD || field->kind == SHOAL_ID_FIELD;
-}
-
 shoal_store shoal_new_store(shoal_arena *arena, const shoal_plan *plan, shoal_partition rows) {
     shoal_store store = {.arena = arena,
                          .plan = plan,
                          .rows = rows,
                          .type = SHOAL_FLOAT32,
                          .values = SHOAL_NEW(arena, float, rows.local * plan->columns)};
-    if (plan->target >= 0 && has_categories(&plan->fields[plan->target]))
+    if (plan->target >= 0 && shoal_has_categories(&plan->fields[plan->target]))
         store.labels = SHOAL_NEW(arena, int32_t, rows.local);
     else if (plan->target >= 0)
         store.numbers = SHOAL_NEW(arena, double, rows.local);
@@ -101,7 +97,7 @@ static shoal_status describe_field(shoal_store *store, shoal_arena *scratch, int
                                    shoal_findings *findings, shoal_column *column,
                                    const int32_t **positions) {
     column->name = store->plan->fields[field].name;
-    if (!has_categories(&store->plan->fields[field]))
+    if (!shoal_has_categories(&store->plan->fields[field]))
         return SHOAL_OK;
     int32_t *found = SHOAL_NEW(scratch, int32_t, findings[field].categories.count);
     *positions = found;

@@ -16,14 +16,16 @@ static const char *separator_name(shoal_arena *arena, const char *separator) {
 }
 
 /* `opening` and the names of the first few fields of categories; "" if there is none. */
-static const char *list_categories(shoal_arena *arena, const shoal_reading *self, const char *opening,
-                                   const shoal_tally *tallies, bool are_mixed) {
+static const char *list_categories(shoal_arena *arena, const shoal_reading *self,
+                                   const char *opening, const shoal_tally *tallies,
+                                   bool are_mixed) {
     const char *list = "";
     int64_t count = 0;
     for (int64_t i = 0; i < self->plan.field_count; i++) {
         const shoal_text_field *field = &self->plan.fields[i];
         const bool is_mixed =
-            field->is_inferred && tallies[i].of[SHOAL_WORD] + tallies[i].of[SHOAL_GAP] < self->range.rows.global;
+            field->is_inferred &&
+            tallies[i].of[SHOAL_WORD] + tallies[i].of[SHOAL_GAP] < self->range.rows.global;
         if (field->kind == SHOAL_CATEGORY_FIELD && is_mixed == are_mixed &&
             count++ < MOST_NAMED_COLUMNS)
             list = shoal_format(arena, "%s%s'%.40s'", list, *list ? ", " : opening, field->name);
@@ -66,21 +68,19 @@ void shoal_tell_how_it_was_read(const shoal_reading *self, const shoal_tally *ta
     int64_t gaps = 0;
     for (int64_t i = 0; i < self->plan.field_count; i++)
         gaps += self->plan.fields[i].is_left_out ? 0 : tallies[i].of[SHOAL_GAP];
-    shoal_note(self->file->world,
-               "read %s: %" PRId64 " %s of %" PRId64 " %s, separated by %s%s%s%s%s%s%s%s%s",
-               self->file->path, self->range.rows.global,
-               self->range.rows.global == 1 ? "row" : "rows", self->plan.field_count,
-               self->plan.field_count == 1 ? "cell" : "cells",
-               separator_name(scratch, self->dialect.separator),
-               self->plan.spelling.decimal_mark == ',' ? ", decimal commas" : "",
-               date_orders[self->plan.spelling.dates],
-               self->layout.names ? "" : ", no header",
-               self->layout.title_rows ? ", title skipped" : "",
-               self->plan.has_index ? ", index column left out" : "",
-               gaps ? shoal_format(scratch, "; %" PRId64 " missing", gaps) : "",
-               list_categories(scratch, self, "; categories in ", tallies, false),
-               list_categories(scratch, self, "; a mix of numbers and text, taken as categories, in ",
-                               tallies, true));
+    shoal_note(
+        self->file->world,
+        "read %s: %" PRId64 " %s of %" PRId64 " %s, separated by %s%s%s%s%s%s%s%s%s",
+        self->file->path, self->range.rows.global, self->range.rows.global == 1 ? "row" : "rows",
+        self->plan.field_count, self->plan.field_count == 1 ? "cell" : "cells",
+        separator_name(scratch, self->dialect.separator),
+        self->plan.spelling.decimal_mark == ',' ? ", decimal commas" : "",
+        date_orders[self->plan.spelling.dates], self->layout.names ? "" : ", no header",
+        self->layout.title_rows ? ", title skipped" : "",
+        self->plan.has_index ? ", index column left out" : "",
+        gaps ? shoal_format(scratch, "; %" PRId64 " missing", gaps) : "",
+        list_categories(scratch, self, "; categories in ", tallies, false),
+        list_categories(scratch, self, "; a mix of numbers and text, taken as categories, in ",
+                        tallies, true));
     warn_of_dressed_numbers(scratch, self);
 }
-

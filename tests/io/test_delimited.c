@@ -130,9 +130,9 @@ static void ratings_keep_their_ids(void **state) {
                "user item |<1> <007> =0|<9007199254740993> <7> =2.5|<NA> <7> =1");
     CHECK_TEXT(read_as("userId,movieId,stars\n1,2,3\n", WITH(.is_ratings = true)),
                "user item |<1> <2> =3");
-    CHECK_TEXT(read_as("r,film,who\n1,2,3\n",
-                       WITH(.is_ratings = true, .user = "who", .item = "film")),
-               "user item |<3> <2> =1");
+    CHECK_TEXT(
+        read_as("r,film,who\n1,2,3\n", WITH(.is_ratings = true, .user = "who", .item = "film")),
+        "user item |<3> <2> =1");
     CHECK_TEXT(read_as("ann,up,4\n", WITH(.is_ratings = true)), "user item |<ann> <up> =4");
     CHECK_TEXT(read_as("1,2\n", WITH(.is_ratings = true)), "user item |<1> <2> ");
     CHECK_FAILS(attempt("1,2,3\n1,,3\n", WITH(.is_ratings = true)), "line 2, column 'item'");
@@ -141,10 +141,10 @@ static void ratings_keep_their_ids(void **state) {
 
 static void options_and_training_fix_the_kinds(void **state) {
     (void)state;
-    CHECK_TEXT(read_as("id,zip,n\nx,007,-999.0\ny,7,-\n",
-                       WITH(.drop = LIST("ID"), .categorical = LIST("zip"),
-                            .missing = LIST("-999", "-"))),
-               "zip n |<007> _ |<7> _ ");
+    CHECK_TEXT(
+        read_as("id,zip,n\nx,007,-999.0\ny,7,-\n",
+                WITH(.drop = LIST("ID"), .categorical = LIST("zip"), .missing = LIST("-999", "-"))),
+        "zip n |<007> _ |<7> _ ");
     CHECK_TEXT(read_as("a,b\n1,caf\xE9\n", WITH(.encoding = "latin1")), "a b |1 <caf\xC3\xA9> ");
     CHECK_TEXT(read_as("a,b;c\n1,2;3\n", WITH(.separator = ",")), "a b;c |1 <2;3> ");
 
@@ -162,8 +162,8 @@ static void options_and_training_fix_the_kinds(void **state) {
 static void the_whole_file_decides_kinds_and_precision(void **state) {
     (void)state;
     shoal_table table;
-    const char *mixed = shoal_format(test_arena, "a,b,\n%s%s", repeated("1,2,\n", 380),
-                                     repeated("1,x,3\n", 20));
+    const char *mixed =
+        shoal_format(test_arena, "a,b,\n%s%s", repeated("1,2,\n", 380), repeated("1,x,3\n", 20));
     CHECK_OK(shoal_read_delimited(test_arena, test_file("t.csv", mixed), PLAIN, &table));
     CHECK_EQUAL(table.columns, 3);
     CHECK_EQUAL(table.column[1].categories.count, 2);
@@ -173,10 +173,18 @@ static void the_whole_file_decides_kinds_and_precision(void **state) {
 
 /* The expected values are from `date -u +%s`. */
 static void dates_and_times_become_seconds(void **state) {
-    static const char *const last_of_january[] = {
-        "2024-01-31",  "2024/1/31",        "31/01/2024",       "1/31/24",
-        "31.01.2024",  "31 Jan 2024",      "31-jan-24",        "\"January 31, 2024\"",
-        "2024-01-31T00:00:00Z", "2024-01-31 05:30+05:30", "2024-01-30 19:00:00.000 -0500", "1/31/2024 12:00 AM"};
+    static const char *const last_of_january[] = {"2024-01-31",
+                                                  "2024/1/31",
+                                                  "31/01/2024",
+                                                  "1/31/24",
+                                                  "31.01.2024",
+                                                  "31 Jan 2024",
+                                                  "31-jan-24",
+                                                  "\"January 31, 2024\"",
+                                                  "2024-01-31T00:00:00Z",
+                                                  "2024-01-31 05:30+05:30",
+                                                  "2024-01-30 19:00:00.000 -0500",
+                                                  "1/31/2024 12:00 AM"};
     (void)state;
     for (int64_t i = 0; i < SHOAL_COUNT(last_of_january); i++)
         CHECK_TEXT(read_as(shoal_format(test_arena, "n,t\n1,%s\n", last_of_january[i]), PLAIN),
@@ -251,10 +259,11 @@ static void penguins_are_read_as_they_are(void **state) {
 }
 
 int main(void) {
-    return RUN_TESTS(TEST(every_dialect_gives_the_clean_table), TEST(a_header_is_told_from_data),
-                     TEST(quotes_hold_anything_and_strays_are_text), TEST(ratings_keep_their_ids),
-                     TEST(options_and_training_fix_the_kinds),
-                     TEST(the_whole_file_decides_kinds_and_precision),
-                     TEST(dates_and_times_become_seconds), TEST(typeset_numbers_are_read_or_pointed_out), TEST(faults_name_their_first_place), TEST(gzip_is_unpacked_and_checked),
-                     TEST(penguins_are_read_as_they_are));
+    return RUN_TESTS(
+        TEST(every_dialect_gives_the_clean_table), TEST(a_header_is_told_from_data),
+        TEST(quotes_hold_anything_and_strays_are_text), TEST(ratings_keep_their_ids),
+        TEST(options_and_training_fix_the_kinds), TEST(the_whole_file_decides_kinds_and_precision),
+        TEST(dates_and_times_become_seconds), TEST(typeset_numbers_are_read_or_pointed_out),
+        TEST(faults_name_their_first_place), TEST(gzip_is_unpacked_and_checked),
+        TEST(penguins_are_read_as_they_are));
 }

@@ -1,6 +1,7 @@
 /* Seeded tables in random dialects must read back exactly, and damaged ones alike on any ranks. */
 #include "io/text/delimited.h"
 #include "io/text/number.h"
+#include "io/text/records.h"
 #include "mpi/random.h"
 #include "tests/support/check.h"
 
@@ -13,8 +14,9 @@ enum { NUMBER_BYTES = 64, MOST_COLUMNS = 24 };
 
 #define PICK(random, list) ((list)[shoal_random_below(random, SHOAL_COUNT(list))])
 
-static const char *const words[] = {"plain", "a,b;c\td", "two\nlines", "\n1,2\n3,4\n", "say \"hi\"",
-                                    "\"",    "\",\"",    "x::y|z",     "\xC3\xA9t\xC3\xA9"};
+static const char *const words[] = {"plain",        "a,b;c\td",   "two\nlines",
+                                    "\n1,2\n3,4\n", "say \"hi\"", "\"",
+                                    "\",\"",        "x::y|z",     "\xC3\xA9t\xC3\xA9"};
 
 static void random_number(shoal_random *random, char text[NUMBER_BYTES]) {
     const int digits = (int)shoal_random_below(random, 21);
@@ -44,10 +46,20 @@ static bool reads_as_strtod_does(const char *text) {
 }
 
 static void numbers_are_correctly_rounded(void **state) {
-    static const char *const hard[] = {
-        "9007199254740993", "9007199254740993.0000000000000000000001", "1e23", "-0", ".5", "5.",
-        "2.2250738585072011e-308", "4.9e-324", "1.7976931348623157e308", "0e999999999999", "1e-400",
-        "9999999999999999999", "18446744073709551616", "0.000000000000000000000000000001"};
+    static const char *const hard[] = {"9007199254740993",
+                                       "9007199254740993.0000000000000000000001",
+                                       "1e23",
+                                       "-0",
+                                       ".5",
+                                       "5.",
+                                       "2.2250738585072011e-308",
+                                       "4.9e-324",
+                                       "1.7976931348623157e308",
+                                       "0e999999999999",
+                                       "1e-400",
+                                       "9999999999999999999",
+                                       "18446744073709551616",
+                                       "0.000000000000000000000000000001"};
     static const char *const others[] = {"", "-", ".", "e5", "1e", "1e+", "1.2.3", "0x10", "1 2"};
     (void)state;
     int64_t wrong = 0;
@@ -62,6 +74,40 @@ static void numbers_are_correctly_rounded(void **state) {
         char text[NUMBER_BYTES];
         random_number(&random, text);
         wrong += !reads_as_strtod_does(text);
+    }
+    CHECK_EQUAL(wrong, 0);
+}
+
+/* Cells of digits with a few other bytes, such as 1.2.3 and 4-5. Only long ones may be declined. */
+static void the_kernel_reads_decimals_and_nothing_else(void **state) {
+    enum { CELLS = 61, ROOM = CELLS + SHOAL_TEXT_MARGIN };
+    static const char others[] = "....--/: \xB0";
+    (void)state;
+    shoal_random random = shoal_random_stream(2, 0, (uint64_t)test_world->rank);
+    int64_t wrong = 0;
+    for (int round = 0; round < 600; round++) {
+        char text[CELLS * NUMBER_BYTES] = {0};
+        uint32_t starts[ROOM] = {0};
+        uint32_t ends[ROOM] = {0};
+        double values[ROOM];
+        char *cells = text + SHOAL_TEXT_MARGIN;
+        for (uint32_t cell = 0, at = 0; cell < CELLS; cells[at++] = '\0', cell++) {
+            starts[cell] = at;
+            ends[cell] = at + (uint32_t)shoal_random_below(&random, 2 + round % 26);
+            for (; at < ends[cell]; at++)
+                cells[at] =
+                    (char)(shoal_random_below(&random, 8) ? '0' + shoal_random_below(&random, 10)
+                                                          : PICK(&random, others));
+        }
+        SHOAL_KERNELS(text)->read_decimals(cells, starts, ends, CELLS, '.', values);
+        for (int cell = 0; cell < CELLS; cell++) {
+            const char *start = cells + starts[cell];
+            char *end;
+            const double expected = strtod(start, &end);
+            const bool is_decimal = end > start && end == cells + ends[cell] && *start != ' ';
+            wrong += isnan(values[cell]) ? is_decimal && end - start < 16
+                                         : !is_decimal || values[cell] != expected;
+        }
     }
     CHECK_EQUAL(wrong, 0);
 }
@@ -115,7 +161,7 @@ static random_table random_table_of(uint64_t seed, int64_t most_rows) {
     table.has_decimal_commas = table.separator[0] == ';';
     table.rows = 1 + shoal_random_below(&table.random, most_rows);
     table.columns = 2 + shoal_random_below(&table.random, MOST_COLUMNS - 2);
-    table.values = SHOAL_NEW(test_arena, double, table.rows * table.columns);
+    table.values = SHOAL_NEW(test_arena, double, table.rows *table.columns);
     char *end = table.text =
         SHOAL_NEW(test_arena, char, (table.rows + 1) * table.columns * NUMBER_BYTES);
     for (int64_t column = 0; column < table.columns; column++) {
@@ -183,7 +229,67 @@ static void damage_has_one_outcome_on_any_ranks(void **state) {
     }
 }
 
+/* Each cell with its line, by the slow walk alone or with the kernels wherever they apply. */
+static const char *cells_of(const shoal_text_file *file, int64_t width, bool uses_kernels) {
+    const shoal_dialect dialect = {.separator = ",", .line_end = '\n', .quotes_span_lines = true};
+    SHOAL_SCRATCH(scratch, test_world);
+    shoal_records records = shoal_records_from(scratch, file, dialect, (shoal_position){0, 1});
+    uint32_t starts[3 * MOST_COLUMNS + SHOAL_TEXT_MARGIN];
+    uint32_t ends[3 * MOST_COLUMNS + SHOAL_TEXT_MARGIN];
+    char *all = SHOAL_NEW(test_arena, char, 16 * file->end);
+    for (char *end = all;;) {
+        shoal_record record = {
+            .starts = starts, .ends = ends, .room = MOST_COLUMNS, .position.line = records.line};
+        const int64_t rows = uses_kernels && records.text
+                                 ? shoal_cut_regular_records(&records, 3, width, starts, ends)
+                                 : 0;
+        if (rows == 0 && !shoal_next_record(&records, &record)) {
+            if (!shoal_move_window(&records))
+                return all;
+            continue;
+        }
+        for (int64_t i = 0; i < (rows ? rows * width : shoal_min(record.count, MOST_COLUMNS));
+             i++) {
+            const shoal_cell cell =
+                shoal_as_label((shoal_cell){records.text + starts[i], records.text + ends[i]});
+            end += sprintf(end, "%" PRId64 "<%.*s>", record.position.line + (rows ? i / width : 0),
+                           (int)shoal_cell_length(cell), cell.start);
+        }
+    }
+}
+
+static void the_kernels_find_the_cells_that_the_walk_does(void **state) {
+    static const char *const cells[] = {
+        "",           "",
+        " ",          "\"\"",
+        "1",          " a b ",
+        "\"q,\"",     "\"\"\"\"",
+        "\"a\"\"b\"", "a long cell that fills most of one stretch of 64 bytes",
+        " \"p\" ",    "\"",
+        "x\"y",       "\"a\"b",
+        "\r",         "\"\n\"",
+        "\t"};
+    static const char *const line_ends[] = {"\n", "\n", "\r\n", "\n\n", ",\n"};
+    (void)state;
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        shoal_random random = shoal_random_stream(seed, 3, 0);
+        const int64_t width = 1 + (int64_t)seed % 4;
+        char *text =
+            SHOAL_NEW(test_arena, char, 6000 * width + (int64_t)MOST_COLUMNS * NUMBER_BYTES);
+        for (char *end = text, *last = text + 6000 * width; end < last;) {
+            for (int64_t column = 0; column < width; column++)
+                end = stpcpy(stpcpy(end, column ? "," : ""), PICK(&random, cells));
+            end = stpcpy(end, PICK(&random, line_ends));
+        }
+        const shoal_text_file *file;
+        CHECK_OK(shoal_open_text(test_arena, test_file("lines.csv", text), NULL, &file));
+        CHECK_TEXT(cells_of(file, width, true), cells_of(file, width, false));
+    }
+}
+
 int main(void) {
-    return RUN_TESTS(TEST(numbers_are_correctly_rounded), TEST(tables_read_back_in_any_dialect),
-                     TEST(damage_has_one_outcome_on_any_ranks));
+    return RUN_TESTS(
+        TEST(numbers_are_correctly_rounded), TEST(the_kernel_reads_decimals_and_nothing_else),
+        TEST(the_kernels_find_the_cells_that_the_walk_does), TEST(tables_read_back_in_any_dialect),
+        TEST(damage_has_one_outcome_on_any_ranks));
 }
