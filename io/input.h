@@ -17,6 +17,7 @@ typedef struct shoal_input_request {
     /* From the command line. */
     const char *target; /* a column's name, or a path in an HDF5 file */
     const char *user, *item;
+    bool matrix; /* text ratings have a row for each user and a column for each item */
     shoal_header header;
     const char *separator, *encoding;
     shoal_list missing; /* the words for a gap, in place of the usual ones */

@@ -1,5 +1,6 @@
 #include "io/text/delimited.h"
 
+#include "io/ratings_matrix.h"
 #include "io/text/store.h"
 #include "io/text/summary.h"
 
@@ -51,12 +52,12 @@ static shoal_status read_rows(shoal_arena *arena, shoal_reading *self, shoal_tab
     TRY(shoal_agree(world));
     TRY(shoal_finish_store(&store, batches->findings, table));
     table->is_unnamed = !self->layout.names;
-    shoal_tell_how_it_was_read(self, batches->tallies);
+    shoal_tell_how_it_was_read(self, batches->tallies, table);
     return shoal_agree(world);
 }
 
-shoal_status shoal_read_delimited(shoal_arena *arena, const char *path,
-                                  const shoal_input_request *request, shoal_table *table) {
+static shoal_status read_table(shoal_arena *arena, const char *path,
+                               const shoal_input_request *request, shoal_table *table) {
     shoal_world *world = arena->world;
     SHOAL_SCRATCH(scratch, world);
     shoal_reading self = {0};
@@ -64,12 +65,28 @@ shoal_status shoal_read_delimited(shoal_arena *arena, const char *path,
     const shoal_sample sample = shoal_take_sample(scratch, self.file, request->separator);
     TRY(shoal_agree(world));
     self.dialect = sample.dialect;
+    self.dialect.keeps_empty_rows = request->matrix; /* such a user still has a position */
     self.layout = shoal_find_layout(arena, self.file, &sample, request);
     TRY(shoal_agree(world));
     self.plan = shoal_plan_fields(arena, path, &self.layout, request);
     TRY(shoal_agree(world));
-    TRY(shoal_find_own_range(self.file, &self.dialect, self.layout.rows[0].position, &self.range));
+    TRY(shoal_find_own_range(self.file, &self.dialect, self.layout.start, &self.range));
     for (bool is_done = false; !is_done;)
         TRY(read_rows(arena, &self, table, &is_done));
+    return SHOAL_OK;
+}
+
+shoal_status shoal_read_delimited(shoal_arena *arena, const char *path,
+                                  const shoal_input_request *request, shoal_table *table) {
+    if (!request->matrix)
+        return read_table(arena, path, request, table);
+    if (!request->is_ratings)
+        shoal_misuse(arena->world, "--matrix is for ratings");
+    TRY(shoal_agree(arena->world));
+    SHOAL_SCRATCH(scratch, arena->world);
+    shoal_table matrix;
+    TRY(read_table(scratch, path, request, &matrix));
+    TRY(shoal_ratings_of_matrix(arena, path, &matrix, table));
+    table->numbers = request->ignores_target ? NULL : table->numbers;
     return SHOAL_OK;
 }

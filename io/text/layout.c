@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+enum { MOST_STARS = 10 }; /* a row that counts further is of items, not ratings */
+
 /* Whether a number with one mark could also be a whole one in groups of three, as 1,234 could. */
 static bool may_be_grouped(shoal_cell cell, const char *mark) {
     cell.start += *cell.start == '-';
@@ -115,11 +117,11 @@ static bool recurs_below(const shoal_layout *layout, int64_t column) {
 }
 
 /* pandas calls columns 0, 1, 2 and so on when they have no names. */
-static bool counts_from_zero(const char *const *names, int64_t count) {
+static bool counts_from(int64_t first, const char *const *names, int64_t count) {
     const bool has_index = names[0][0] == '\0';
     char number[SHOAL_NUMBER_BYTES];
     for (int64_t i = 0; i + has_index < count; i++) {
-        snprintf(number, sizeof number, "%" PRId64, i);
+        snprintf(number, sizeof number, "%" PRId64, first + i);
         if (strcmp(names[i + has_index], number) != 0)
             return false;
     }
@@ -149,7 +151,11 @@ static bool starts_with_header(const shoal_layout *layout, const char *const *te
     if (request->header != SHOAL_INFER_HEADER)
         return request->header == SHOAL_HAS_HEADER;
     const int64_t count = layout->rows[0].count;
-    if (request->is_ratings && count == 3 && meaning_at(layout, 0, 2) == SHOAL_NUMBER)
+    if (request->matrix && cells_meaning(layout, 0, SHOAL_WORD) == 0)
+        return (count > 3 && counts_from(0, texts, count)) ||
+               (count > MOST_STARS && counts_from(1, texts, count));
+    if (request->is_ratings && !request->matrix && count == 3 &&
+        meaning_at(layout, 0, 2) == SHOAL_NUMBER)
         return false;
     const bool has_number = cells_meaning(layout, 0, SHOAL_NUMBER) > 0;
     bool is_like_data = has_number;
@@ -164,7 +170,7 @@ static bool starts_with_header(const shoal_layout *layout, const char *const *te
         else if (has_numbers_below(layout, column, !has_number))
             return true;
     }
-    return !is_like_data || counts_from_zero(texts, count);
+    return !is_like_data || counts_from(0, texts, count);
 }
 
 /* R's write.table gives no name to its column of row names, which it quotes or numbers. */
@@ -202,14 +208,17 @@ static const char **texts_of(shoal_arena *arena, const shoal_sample_row *row) {
 }
 
 static void drop_first_row(shoal_layout *layout) {
+    layout->start = layout->rows->next;
     layout->rows++;
     layout->row_count--;
 }
 
 shoal_layout shoal_find_layout(shoal_arena *arena, const shoal_text_file *file,
                                const shoal_sample *sample, const shoal_input_request *request) {
-    shoal_layout layout = {
-        .spelling = spelling_of(sample, request), .rows = sample->rows, .row_count = sample->count};
+    shoal_layout layout = {.spelling = spelling_of(sample, request),
+                           .start = {file->start, 1},
+                           .rows = sample->rows,
+                           .row_count = sample->count};
     for (; starts_with_title(&layout, sample->usual_cells); layout.title_rows++)
         drop_first_row(&layout);
     layout.columns = layout.rows[0].count;

@@ -8,6 +8,7 @@
 typedef struct shoal_layout {
     shoal_spelling spelling;
     int64_t title_rows;
+    shoal_position start; /* just after any title and header */
     int64_t columns;
     const char **names;           /* "" for a column with none; NULL with no header */
     const shoal_sample_row *rows; /* the sample's rows of data: at least one */

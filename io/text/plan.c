@@ -1,9 +1,11 @@
 #include "io/text/plan.h"
 
 #include "algorithms/columns/names.h"
+#include "mpi/messages.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 typedef struct planner {
     shoal_arena *arena;
@@ -143,14 +145,8 @@ static void follow_training(planner *self, const shoal_table *known) {
     }
 }
 
-static void plan_table(planner *self) {
+static void drop_fields(planner *self) {
     const shoal_input_request *request = self->request;
-    find_target(self);
-    for (int64_t i = 0; i < request->categorical.count; i++) {
-        const int64_t at = find_field(self, request->categorical.items[i], true);
-        if (at >= 0)
-            fix_kind(&self->plan.fields[at], SHOAL_CATEGORY_FIELD);
-    }
     for (int64_t i = 0; i < request->drop.count; i++) {
         const int64_t at = find_field(self, request->drop.items[i], true);
         if (at >= 0 && at == self->plan.target)
@@ -159,6 +155,36 @@ static void plan_table(planner *self) {
             leave_out(&self->plan.fields[at]);
     }
     list_sources(&self->plan);
+}
+
+/* A pivot table starts with its users' ids, which would otherwise pass for ratings. */
+static void plan_matrix(planner *self) {
+    static const char *const id_names[] = {"user", "userid", "user_id", "user id", "id"};
+    shoal_text_field *fields = self->plan.fields;
+    for (int64_t i = self->plan.has_index; i < self->plan.field_count; i++)
+        fix_kind(&fields[i], SHOAL_NUMBER_FIELD);
+    int64_t ids = self->request->user ? find_field(self, self->request->user, true) : -1;
+    for (int64_t i = 0; ids < 0 && i < SHOAL_COUNT(id_names); i++)
+        ids = strcasecmp(fields[0].name, id_names[i]) == 0 ? 0 : -1;
+    if (ids >= 0) {
+        leave_out(&fields[ids]);
+        shoal_warn(
+            self->arena->world,
+            "column '%.100s' is left out: the users and items of a matrix are its positions from 1",
+            fields[ids].name);
+    }
+    drop_fields(self);
+}
+
+static void plan_table(planner *self) {
+    const shoal_input_request *request = self->request;
+    find_target(self);
+    for (int64_t i = 0; i < request->categorical.count; i++) {
+        const int64_t at = find_field(self, request->categorical.items[i], true);
+        if (at >= 0)
+            fix_kind(&self->plan.fields[at], SHOAL_CATEGORY_FIELD);
+    }
+    drop_fields(self);
     if (request->trained_on)
         follow_training(self, request->trained_on);
 }
@@ -215,7 +241,9 @@ shoal_plan shoal_plan_fields(shoal_arena *arena, const char *path, const shoal_l
     if (shoal_has_failed(arena->world))
         return self.plan;
     name_fields(&self, layout);
-    if (request->is_ratings)
+    if (request->matrix)
+        plan_matrix(&self);
+    else if (request->is_ratings)
         plan_ratings(&self);
     else
         plan_table(&self);
@@ -223,7 +251,8 @@ shoal_plan shoal_plan_fields(shoal_arena *arena, const char *path, const shoal_l
         leave_out(&self.plan.fields[self.plan.target]);
         self.plan.target = -1;
     }
-    check_names_differ(&self);
+    if (!request->matrix)
+        check_names_differ(&self);
     guess_from_sample(arena, layout, &self.plan);
     return self.plan;
 }

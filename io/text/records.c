@@ -195,7 +195,7 @@ static bool walk_record(shoal_records *records, shoal_record *record, bool *has_
     if (walking.has_doubled_quotes)
         undouble_quotes(records->text, record->starts, record->ends,
                         shoal_min(record->count, record->room));
-    *has_content = walking.has_content;
+    *has_content = walking.has_content || (records->dialect.keeps_empty_rows && record->count > 1);
     return true;
 }
 

@@ -19,6 +19,7 @@ typedef struct shoal_dialect {
     const char *separator; /* " " stands for any run of spaces and tabs */
     char line_end;         /* with '\n', a '\r' before it is dropped */
     bool quotes_span_lines;
+    bool keeps_empty_rows; /* a line of only separators is a record */
 } shoal_dialect;
 
 typedef struct shoal_position {

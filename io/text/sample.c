@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_ROWS = 200, LEAST_ROWS = 8, ENOUGH_BYTES = 1 << 18, GLANCE_BYTES = 1 << 16 };
+enum { LEAST_ROWS = 8, ENOUGH_BYTES = 1 << 18, GLANCE_BYTES = 1 << 16 };
 
 void shoal_fail_on_encoding(const shoal_text_file *file, int64_t line) {
     shoal_fail(file->world,
@@ -51,6 +51,7 @@ static shoal_sample_row copy_of(shoal_arena *arena, const shoal_records *records
         cells[i] =
             (shoal_cell){text + (record->starts[i] - start), text + (record->ends[i] - start)};
     return (shoal_sample_row){.position = record->position,
+                              .next = shoal_position_of(records),
                               .count = count,
                               .cells = cells,
                               .has_stray_quote = record->has_stray_quote};
@@ -82,11 +83,11 @@ static shoal_sample sample_as(shoal_arena *arena, const shoal_text_file *file,
     shoal_record record = {.room = shoal_min(file->end, SHOAL_MOST_TEXT_COLUMNS) + 1};
     record.starts = SHOAL_NEW(scratch, uint32_t, record.room);
     record.ends = SHOAL_NEW(scratch, uint32_t, record.room);
-    shoal_sample_row *rows = SHOAL_NEW(arena, shoal_sample_row, MOST_ROWS);
+    shoal_sample_row *rows = SHOAL_NEW(arena, shoal_sample_row, SHOAL_MOST_SAMPLE_ROWS);
     shoal_sample sample = {.dialect = dialect, .rows = rows};
     shoal_records records =
         shoal_records_from(scratch, file, dialect, (shoal_position){file->start, 1});
-    while (!shoal_has_failed(arena->world) && sample.count < MOST_ROWS &&
+    while (!shoal_has_failed(arena->world) && sample.count < SHOAL_MOST_SAMPLE_ROWS &&
            (sample.count < LEAST_ROWS || shoal_position_of(&records).offset < ENOUGH_BYTES)) {
         if (shoal_next_record(&records, &record))
             rows[sample.count++] = copy_of(arena, &records, &record);

@@ -5,10 +5,10 @@
 #include "io/text/cell.h"
 #include "io/text/records.h"
 
-enum { SHOAL_MOST_TEXT_COLUMNS = 1 << 22 };
+enum { SHOAL_MOST_TEXT_COLUMNS = 1 << 22, SHOAL_MOST_SAMPLE_ROWS = 200 };
 
 typedef struct shoal_sample_row {
-    shoal_position position;
+    shoal_position position, next; /* `next` is that of the line after it */
     int64_t count;
     const shoal_cell *cells;
     bool has_stray_quote;

@@ -2,9 +2,11 @@
 
 #include "mpi/messages.h"
 
+#include <math.h>
 #include <string.h>
+#include <strings.h>
 
-enum { MOST_NAMED_COLUMNS = 5 };
+enum { MOST_NAMED_COLUMNS = 5, LEAST_ID_ROWS = 16, LEAST_SHUFFLED_ROWS = 50 };
 
 static const char *separator_name(shoal_arena *arena, const char *separator) {
     static const char *const names[][2] = {
@@ -62,7 +64,58 @@ static void warn_of_dressed_numbers(shoal_arena *arena, const shoal_reading *sel
     }
 }
 
-void shoal_tell_how_it_was_read(const shoal_reading *self, const shoal_tally *tallies) {
+static bool is_named_like_id(const char *name) {
+    const size_t length = strlen(name);
+    if (length < 2 || strcasecmp(name + length - 2, "id") != 0)
+        return false;
+    return length == 2 || name[length - 2] == 'I' || strchr("_-. ", name[length - 3]);
+}
+
+/* Whether the sample has distinct whole numbers that count up, that have a name like an id's, or
+ * that lie as shuffled row numbers would. */
+static bool has_row_numbers(const shoal_reading *self, int64_t field) {
+    const shoal_layout *layout = &self->layout;
+    double values[SHOAL_MOST_SAMPLE_ROWS];
+    bool counts_up = true;
+    double least = (double)INFINITY;
+    double greatest = 0;
+    for (int64_t row = 0; row < layout->row_count; row++) {
+        if (field >= layout->rows[row].count)
+            return false;
+        shoal_meaning_of(layout->rows[row].cells[field], &self->plan.spelling, &values[row]);
+        if (values[row] != floor(values[row]))
+            return false;
+        for (int64_t earlier = 0; earlier < row; earlier++)
+            if (values[earlier] == values[row])
+                return false;
+        counts_up &= values[row] == values[0] + (double)row;
+        least = fmin(least, values[row]);
+        greatest = fmax(greatest, values[row]);
+    }
+    const double rows = (double)self->range.rows.global;
+    return counts_up || is_named_like_id(self->plan.fields[field].name) ||
+           (layout->row_count >= LEAST_SHUFFLED_ROWS && least >= 0 && greatest <= rows &&
+            greatest > 0.95 * rows);
+}
+
+static void warn_of_row_ids(const shoal_reading *self, const shoal_table *table) {
+    int64_t warnings = 0;
+    for (int64_t column = 0; column < table->columns && warnings < MOST_NAMED_COLUMNS; column++) {
+        const int64_t at = self->plan.sources[column];
+        const shoal_text_field *field = &self->plan.fields[at];
+        if (field->is_inferred && self->layout.row_count >= LEAST_ID_ROWS &&
+            (shoal_has_categories(field)
+                 ? table->column[column].categories.count == table->rows.global
+                 : has_row_numbers(self, at))) {
+            warnings++;
+            shoal_warn(self->file->world,
+                       "column '%.100s' looks like a row id; --drop leaves it out", field->name);
+        }
+    }
+}
+
+void shoal_tell_how_it_was_read(const shoal_reading *self, const shoal_tally *tallies,
+                                const shoal_table *table) {
     static const char *const date_orders[] = {"", ", day before month", ", month before day"};
     SHOAL_SCRATCH(scratch, self->file->world);
     int64_t gaps = 0;
@@ -83,4 +136,5 @@ void shoal_tell_how_it_was_read(const shoal_reading *self, const shoal_tally *ta
         list_categories(scratch, self, "; a mix of numbers and text, taken as categories, in ",
                         tallies, true));
     warn_of_dressed_numbers(scratch, self);
+    warn_of_row_ids(self, table);
 }

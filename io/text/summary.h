@@ -14,4 +14,5 @@ typedef struct shoal_reading {
 } shoal_reading;
 
 /* Local. The tallies are those of all ranks. */
-void shoal_tell_how_it_was_read(const shoal_reading *self, const shoal_tally *tallies);
+void shoal_tell_how_it_was_read(const shoal_reading *self, const shoal_tally *tallies,
+                                const shoal_table *table);

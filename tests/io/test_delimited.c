@@ -139,6 +139,35 @@ static void ratings_keep_their_ids(void **state) {
     CHECK_FAILS(attempt("1\n2\n", WITH(.is_ratings = true)), "user, item and rating");
 }
 
+static void a_matrix_is_ratings_by_position(void **state) {
+    static const char *const files[] = {
+        ",,\n0,,1.5\n,,\n\n,,-2\n", "a,a,c\n,,\n0,NA,1.5\n,,\n,,-2\n,,\n",
+        "Films;;\n;;\na;b;c\n;;\n0;;1,5\n;;\n;;-2", ",a,b,c\n0,,,\n1,0,,1.5\n2,,,\n3,,,-2\n",
+        "userId,7,8,9\n5,,,\n6,0,,1.5\n7,,,\n8,,,-2\n"};
+    const shoal_input_request request = {.is_ratings = true, .matrix = true};
+    (void)state;
+    for (int64_t i = 0; i < SHOAL_COUNT(files); i++)
+        CHECK_TEXT(read_as(files[i], &request), "user item |<2> <1> =0|<2> <3> =1.5|<4> <3> =-2");
+    CHECK(test_was_warned("'userId' is left out"));
+    CHECK_TEXT(read_as(shoal_format(test_arena, "1,\n%s,2\n", repeated(",\n", 998)), &request),
+               "user item |<1> <1> =1|<1000> <2> =2");
+    CHECK_FAILS(attempt("a,b\n1,good\n", &request), "line 2, column 'b': 'good' is not a number");
+    CHECK_FAILS(attempt("a,b\nNA,\n", &request), "has no ratings");
+    CHECK_FAILS(attempt("1,2\n", WITH(.matrix = true)), "--matrix is for ratings");
+}
+
+static void row_ids_are_pointed_out(void **state) {
+    (void)state;
+    const char *text = "serial,code,orderId,shuffled,paid,age,y\n";
+    for (int row = 0; row < 101; row++)
+        text = shoal_format(test_arena, "%s%d,c%d,%d,%d,%d,%d,%d\n", text, 500 + row, row, 7 * row,
+                            row * 37 % 101, 9 * row, row % 60, row);
+    CHECK_OK(attempt(text, WITH(.target = "y")));
+    CHECK(test_was_warned("'serial' looks like a row id") && test_was_warned("'code'"));
+    CHECK(test_was_warned("'orderId'") && test_was_warned("'shuffled'"));
+    CHECK(!test_was_warned("'paid'") && !test_was_warned("'age'") && !test_was_warned("'y'"));
+}
+
 static void options_and_training_fix_the_kinds(void **state) {
     (void)state;
     CHECK_TEXT(
@@ -262,6 +291,7 @@ int main(void) {
     return RUN_TESTS(
         TEST(every_dialect_gives_the_clean_table), TEST(a_header_is_told_from_data),
         TEST(quotes_hold_anything_and_strays_are_text), TEST(ratings_keep_their_ids),
+        TEST(a_matrix_is_ratings_by_position), TEST(row_ids_are_pointed_out),
         TEST(options_and_training_fix_the_kinds), TEST(the_whole_file_decides_kinds_and_precision),
         TEST(dates_and_times_become_seconds), TEST(typeset_numbers_are_read_or_pointed_out),
         TEST(faults_name_their_first_place), TEST(gzip_is_unpacked_and_checked),

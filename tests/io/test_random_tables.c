@@ -1,4 +1,5 @@
 /* Seeded tables in random dialects must read back exactly, and damaged ones alike on any ranks. */
+#include "io/text/cell.h"
 #include "io/text/delimited.h"
 #include "io/text/number.h"
 #include "io/text/records.h"
