@@ -17,6 +17,7 @@ enum {
     BINS_PER_LANE = BINS / LANES,
     FEW_ROWS = 32 + LANES,
     FEW_BINS = 16,
+    CACHE_LINE = 64,
     TILE = 4,        /* rows that are read together */
     LOOK_AHEAD = 32, /* rows that are fetched before they are needed */
     WEIGHT_BITS = (1 << SHOAL_COUNT_SHIFT) - 1,
@@ -65,6 +66,20 @@ KERNEL_INLINE uint8_t place_of_bin(uint8_t bin) {
     return (uint8_t)(bin * LANES | bin / BINS_PER_LANE);
 }
 
+/* Asks for each cache line of a row, or only for its cells in the batch if those are fewer. */
+KERNEL_INLINE void fetch_row(const shoal_column_batch *batch, int64_t at) {
+    const uint8_t *row = batch->table + batch->drawn[at].row * batch->width;
+    if (batch->width > batch->count * CACHE_LINE) {
+        for (int64_t i = 0; i < batch->count; i++)
+            __builtin_prefetch(row + batch->columns[i]);
+        return;
+    }
+    __builtin_prefetch(row);
+    for (int64_t cell = CACHE_LINE; cell < batch->width; cell += CACHE_LINE)
+        __builtin_prefetch(row + cell);
+    __builtin_prefetch(row + batch->width - 1);
+}
+
 /* Copies the bins of a channel's rows, and adds the amounts of `channels` channels from that one
  * on to each column's histograms. The rows after a node's are also rows of the table. */
 KERNEL_INLINE void read_rows(const shoal_column_batch *given, const shoal_channel *channel,
@@ -77,9 +92,7 @@ KERNEL_INLINE void read_rows(const shoal_column_batch *given, const shoal_channe
         for (int i = 0; i < TILE; i++) {
             rows[i] = batch.table + batch.drawn[first + i].row * batch.width;
             if (channels)
-                __builtin_prefetch(batch.table +
-                                   batch.drawn[first + i + LOOK_AHEAD].row * batch.width +
-                                   batch.width / 2);
+                fetch_row(&batch, first + i + LOOK_AHEAD);
             for (int k = 0; k < channels; k++)
                 amounts[k][i] = first + i < end ? channel[k].amounts[first + i] : 0;
         }

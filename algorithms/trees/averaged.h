@@ -12,6 +12,19 @@ typedef struct shoal_tree_settings {
     shoal_criterion criterion;
 } shoal_tree_settings;
 
+/* For settings that start with a shoal_tree_settings. */
+/* clang-format off */
+#define SHOAL_TREE_OPTIONS                                                                         \
+    {SHOAL_OPTION(shoal_tree_settings, depth), .preset = "none", .range = "[1,inf)", .words = "none",\
+     .help = "the most splits above a leaf"},                                                      \
+    {SHOAL_OPTION(shoal_tree_settings, min_leaf), .preset = "1", .range = "[1,inf)",               \
+     .help = "the fewest distinct rows in a leaf"},                                                \
+    {SHOAL_OPTION(shoal_tree_settings, criterion), .preset = "auto", .words = "auto|gini|entropy|variance",\
+     .help = "the impurity that splits lower; auto is gini or variance"},                          \
+    {SHOAL_OPTION(shoal_tree_settings, bins), .preset = "255", .range = "[2,255]",                 \
+     .help = "the most ranges that a column of numbers is cut into"}
+/* clang-format on */
+
 typedef struct shoal_averaging {
     int64_t trees;
     int64_t features; /* from 1 to all */

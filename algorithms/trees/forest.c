@@ -7,8 +7,8 @@
 enum { AUTO_FEATURES = -1, SQRT_FEATURES = -2, ALL_FEATURES = -3 };
 
 typedef struct settings {
-    int64_t trees, features, depth, min_leaf, bins;
-    shoal_criterion criterion;
+    shoal_tree_settings tree;
+    int64_t trees, features;
 } settings;
 
 static const shoal_option options[] = {
@@ -17,14 +17,7 @@ static const shoal_option options[] = {
     {SHOAL_OPTION(settings, features), .preset = "auto", .range = "[1,inf)",
      .words = "auto|sqrt|all",
      .help = "columns tried at each split; auto is sqrt for classes and all for numbers"},
-    {SHOAL_OPTION(settings, depth), .preset = "none", .range = "[1,inf)", .words = "none",
-     .help = "the most splits above a leaf"},
-    {SHOAL_OPTION(settings, min_leaf), .preset = "1", .range = "[1,inf)",
-     .help = "the fewest distinct rows in a leaf"},
-    {SHOAL_OPTION(settings, criterion), .preset = "auto", .words = "auto|gini|entropy|variance",
-     .help = "the impurity that splits lower; auto is gini or variance"},
-    {SHOAL_OPTION(settings, bins), .preset = "255", .range = "[2,255]",
-     .help = "the most ranges that a column of numbers is cut into"},
+    SHOAL_TREE_OPTIONS,
     {0}};
 
 static int64_t count_features(int64_t features, const shoal_table *table) {
@@ -42,11 +35,8 @@ static shoal_status fit(shoal_fitting *fitting, void *model) {
         shoal_misuse(fitting->world, "--features %" PRId64 " exceeds the %" PRId64 " columns",
                      chosen->features, fitting->table->columns);
     TRY(shoal_agree(fitting->world));
-    shoal_tree_settings tree = {chosen->depth, chosen->min_leaf, chosen->bins, chosen->criterion};
     const shoal_averaging averaging = {chosen->trees, chosen->features, .is_bagged = true};
-    TRY(shoal_fit_averaged(fitting, &tree, averaging, model));
-    chosen->criterion = tree.criterion;
-    return SHOAL_OK;
+    return shoal_fit_averaged(fitting, &chosen->tree, averaging, model);
 }
 
 const shoal_algorithm shoal_forest = {.name = "forest",

@@ -3,9 +3,10 @@
  * One tree serves a large batch of rows before the next is brought into the cache. */
 #include "algorithms/trees/walk.h"
 
-enum { BATCH_BYTES = 8 << 20, GROUP = 8, STEPS = 4 };
+enum { BATCH_BYTES = 8 << 20, STEPS = 4 };
 
 typedef struct walker {
+    const uint8_t *bins;
     uint32_t row, node;
 } walker;
 
@@ -25,31 +26,22 @@ take_step(const shoal_tree *tree, step_kind kind, uint32_t at, const uint8_t *bi
 }
 
 /* Takes each walker STEPS levels down, and keeps those that have not stopped. */
-static inline __attribute__((always_inline)) int64_t
-descend(const shoal_tree *tree, shoal_binned_rows rows, step_kind kind, walker *restrict walkers,
-        int64_t count, uint32_t *restrict outcomes) {
+static inline __attribute__((always_inline)) int64_t descend(const shoal_tree *tree, step_kind kind,
+                                                             walker *restrict walkers,
+                                                             int64_t count,
+                                                             uint32_t *restrict outcomes) {
     const uint32_t first_stop = (uint32_t)shoal_first_stop(tree);
-    for (int i = 0; i < GROUP; i++)
-        walkers[count + i] = (walker){walkers[0].row, first_stop};
-    for (walker *group = walkers; group < walkers + count; group += GROUP) {
-        const uint8_t *bins[GROUP];
-        uint32_t at[GROUP];
-        for (int i = 0; i < GROUP; i++) {
-            bins[i] = rows.bins + group[i].row * rows.columns;
-            at[i] = group[i].node;
-        }
-        for (int step = 0; step < STEPS; step++)
-            for (int i = 0; i < GROUP; i++)
-                at[i] = take_step(tree, kind, at[i], bins[i]);
-        for (int i = 0; i < GROUP; i++)
-            group[i].node = at[i];
-    }
+    for (int step = 1; step < STEPS; step++)
+#pragma GCC unroll 4
+        for (walker *one = walkers; one < walkers + count; one++)
+            one->node = take_step(tree, kind, one->node, one->bins);
     int64_t kept = 0;
     for (int64_t i = 0; i < count; i++) {
-        const walker one = walkers[i];
-        outcomes[one.row] = one.node - first_stop;
-        walkers[kept] = one;
-        kept += one.node < first_stop;
+        const uint8_t *bins = walkers[i].bins;
+        const uint32_t row = walkers[i].row, node = take_step(tree, kind, walkers[i].node, bins);
+        outcomes[row] = node - first_stop;
+        walkers[kept] = (walker){bins, row, node};
+        kept += node < first_stop;
     }
     return kept;
 }
@@ -57,16 +49,16 @@ descend(const shoal_tree *tree, shoal_binned_rows rows, step_kind kind, walker *
 void shoal_walk(const shoal_tree *tree, const shoal_binned_rows *rows, const uint16_t *chosen,
                 int64_t count, uint32_t outcomes[SHOAL_WALK_ROWS]) {
     const shoal_tree own = *tree;
-    walker walkers[SHOAL_WALK_ROWS + GROUP];
+    walker walkers[SHOAL_WALK_ROWS];
     for (int64_t i = 0; i < count; i++)
-        walkers[i] = (walker){.row = chosen[i]};
+        walkers[i] = (walker){.bins = rows->bins + chosen[i] * rows->columns, .row = chosen[i]};
     while (count)
         if (rows->may_have_gaps || own.set_count)
-            count = descend(&own, *rows, FULL_STEP, walkers, count, outcomes);
+            count = descend(&own, FULL_STEP, walkers, count, outcomes);
         else if (own.link_bits == SHOAL_WIDE_LINK_BITS)
-            count = descend(&own, *rows, WIDE_STEP, walkers, count, outcomes);
+            count = descend(&own, WIDE_STEP, walkers, count, outcomes);
         else
-            count = descend(&own, *rows, NARROW_STEP, walkers, count, outcomes);
+            count = descend(&own, NARROW_STEP, walkers, count, outcomes);
 }
 
 static void add_tree(const shoal_tree *tree, shoal_binned_rows rows, int64_t count, double *sums) {

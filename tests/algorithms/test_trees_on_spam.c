@@ -1,0 +1,86 @@
+/* The expected figures are those of scikit-learn 1.7 on 5,629 emails with 32 word counts each. Its
+ * cross-validated ones move by about 0.005 with the folds. */
+#include "algorithms/trees/ensemble.h"
+#include "io/text/delimited.h"
+#include "mpi/random.h"
+#include "tests/support/training.h"
+
+enum { MONEY = 3, DOLLAR = 26, EXCLAMATION = 28, PARENTHESIS = 29, FOLDS = 5 };
+
+static const shoal_table *read_spam(void) {
+    shoal_table *table = SHOAL_NEW(test_arena, shoal_table, 1);
+    CHECK_OK(shoal_read_delimited(test_arena, test_real_data("spam/spam.csv"),
+                                  &(shoal_input_request){.target = "label"}, table));
+    return table;
+}
+
+static shoal_model train(const char *algorithm, const shoal_table *table, const char *options) {
+    shoal_model model;
+    CHECK_OK(test_train(test_arena, shoal_find_algorithm(algorithm), table, options, &model));
+    return model;
+}
+
+static double accuracy_of(const shoal_model *model, const shoal_table *table) {
+    shoal_scores scores;
+    CHECK_OK(shoal_evaluate(test_arena, model, table, &scores));
+    return shoal_record_last(&scores.record, "accuracy");
+}
+
+static const shoal_table *rows_of_fold(const shoal_table *table, int fold, bool is_inside) {
+    bool *is_chosen = SHOAL_NEW(test_arena, bool, table->rows.local);
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        const int64_t place = shoal_shuffled_place(0, table->rows.first + row, table->rows.global);
+        is_chosen[row] = (place % FOLDS == fold) == is_inside;
+    }
+    shoal_table *chosen = SHOAL_NEW(test_arena, shoal_table, 1);
+    CHECK_OK(shoal_table_select(test_arena, table, is_chosen, chosen));
+    return chosen;
+}
+
+static double cross_validate(const char *algorithm, const char *options) {
+    const shoal_table *table = read_spam();
+    double total = 0;
+    for (int fold = 0; fold < FOLDS; fold++) {
+        const shoal_model model = train(algorithm, rows_of_fold(table, fold, false), options);
+        total += accuracy_of(&model, rows_of_fold(table, fold, true));
+    }
+    return total / FOLDS;
+}
+
+static void a_tree_agrees_with_scikit_learn(void **state) {
+    (void)state;
+    const shoal_table *table = read_spam();
+    const shoal_model model = train("tree", table, "criterion=entropy depth=9");
+    const shoal_ensemble *learned = model.learned;
+    const shoal_tree tree = shoal_ensemble_tree(learned, 0);
+    const shoal_node root = shoal_node_at(&tree, 0);
+    const double *edges = learned->edges + shoal_start_of(learned->edge_ends, EXCLAMATION);
+    CHECK_EQUAL(shoal_node_column(root), EXCLAMATION);
+    CHECK_EQUAL(edges[shoal_node_threshold(root) - 1], 0.5);
+    CHECK_NEAR(accuracy_of(&model, table), 0.848, 0.001);
+    CHECK_NEAR(learned->importance[EXCLAMATION], 0.29, 0.01);
+    CHECK_NEAR(learned->importance[PARENTHESIS], 0.15, 0.01);
+    CHECK_NEAR(learned->importance[DOLLAR], 0.11, 0.01);
+    CHECK_NEAR(learned->importance[MONEY], 0.10, 0.01);
+    CHECK_NEAR(cross_validate("tree", "criterion=entropy depth=10"), 0.820, 0.007);
+}
+
+/* Equal rows with different labels keep it from 1. */
+static void a_full_tree_reaches_the_ceiling(void **state) {
+    (void)state;
+    const shoal_table *table = read_spam();
+    const shoal_model model = train("tree", table, "");
+    CHECK_NEAR(accuracy_of(&model, table), 0.8975, 0.0001);
+}
+
+static void a_forest_agrees_with_scikit_learn(void **state) {
+    (void)state;
+    CHECK_NEAR(cross_validate("forest", "trees=200 criterion=entropy depth=20"), 0.849, 0.005);
+    const shoal_model model = train("forest", read_spam(), "trees=200 criterion=entropy");
+    CHECK_NEAR(shoal_record_last(&model.scores.record, "oob_accuracy"), 0.842, 0.005);
+}
+
+int main(void) {
+    return RUN_TESTS(TEST(a_tree_agrees_with_scikit_learn), TEST(a_full_tree_reaches_the_ceiling),
+                     TEST(a_forest_agrees_with_scikit_learn));
+}
