@@ -35,6 +35,9 @@ shoal_need("ScaLAPACK" libscalapack-openmpi-dev SCALAPACK_LIBRARY)
 
 find_package(ZLIB)
 shoal_need("zlib" zlib1g-dev ZLIB_FOUND)
+find_library(ISAL_LIBRARY isal)
+find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)
+shoal_need("ISA-L" libisal-dev ISAL_INCLUDE_DIR ISAL_LIBRARY)
 find_library(JANSSON_LIBRARY jansson)
 find_path(JANSSON_INCLUDE_DIR jansson.h)
 shoal_need("Jansson" libjansson-dev JANSSON_INCLUDE_DIR JANSSON_LIBRARY)
@@ -60,7 +63,7 @@ endif()
 add_library(shoal_dependencies INTERFACE)
 target_include_directories(shoal_dependencies SYSTEM INTERFACE
   ${HDF5_INCLUDE_DIRS} ${CBLAS_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${JANSSON_INCLUDE_DIR}
-  ${RANDOM123_INCLUDE_DIR})
+  ${RANDOM123_INCLUDE_DIR} ${ISAL_INCLUDE_DIR})
 target_link_libraries(shoal_dependencies INTERFACE
   ${HDF5_C_LIBRARIES} ${SCALAPACK_LIBRARY} ${LAPACKE_LIBRARY} LAPACK::LAPACK MPI::MPI_C
-  ${JANSSON_LIBRARY} ZLIB::ZLIB m)
+  ${JANSSON_LIBRARY} ${ISAL_LIBRARY} ZLIB::ZLIB m)

@@ -1,5 +1,7 @@
 #include "mpi/labels.h"
 
+#include "mpi/label_sort.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -134,7 +136,8 @@ static shoal_status unpack_distinct(shoal_arena *arena, const shoal_parcel *pack
 
     const shoal_label_kind kind =
         are_plain_integers(text, count) ? SHOAL_WHOLE_LABELS : SHOAL_TEXT_LABELS;
-    qsort(text, (size_t)count, sizeof *text, comparisons[kind]);
+    shoal_sort_labels(arena->world, text, count, kind);
+    TRY(shoal_agree(arena->world));
     int64_t distinct = 0;
     for (int64_t i = 0; i < count; i++)
         if (distinct == 0 || strcmp(text[i], text[distinct - 1]) != 0)

@@ -102,11 +102,21 @@ KERNEL_INLINE stretch scan_stretch(const shoal_lines *lines, uint32_t at, carrie
 /* Positions are written BLIND_CELLS at a time, wanted or not, because a loop that ends at the
  * last one would be mispredicted in most stretches. */
 KERNEL_INLINE void store_places(uint64_t places, uint32_t at, uint32_t *positions) {
+#if defined(__AVX512BW__)
+    quads offsets = (quads){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + at;
+    UNROLLED
+    for (int part = 0; part < STRETCH / 16; part++, places >>= 16, offsets += 16) {
+        _mm512_storeu_si512(positions,
+                            _mm512_maskz_compress_epi32((__mmask16)places, (__m512i)offsets));
+        positions += __builtin_popcount((uint16_t)places);
+    }
+#else
     do {
         UNROLLED
         for (int i = 0; i < BLIND_CELLS; i++, places &= places - 1)
             *positions++ = at + (uint32_t)__builtin_ctzll(places | (uint64_t)1 << 63);
     } while (places);
+#endif
 }
 
 typedef struct scan {
@@ -174,7 +184,7 @@ static shoal_lines_taken cut_lines(const shoal_lines *lines, int64_t width,
 }
 
 /* Decimals are read one to a 64-bit lane, in words of 8 bytes that count back from a cell's end. */
-enum { MOST_WORDS = 3, LONGEST_DECIMAL = 23 };
+enum { MOST_WORDS = 3, LONGEST_DECIMAL = 23, EXACT_POWERS = 22 };
 
 KERNEL_INLINE uint64_t word_at(const char *text) {
     uint64_t word;
@@ -232,8 +242,44 @@ KERNEL_INLINE doubles long_quotient(doubles upper, doubles lower, doubles power)
     return choose_doubles(value == lead + rest * (1 - 0x1p-48), value, repeat_double((double)NAN));
 }
 
+/* What a number is to be divided and multiplied by. One of the two is 1. */
+typedef struct exponents {
+    doubles down, up;
+} exponents;
+
+/* Moves `ends` back over e5, e-5, E+05 and the like, where a cell ends in one. */
+KERNEL_INLINE exponents take_exponents(const char *text, const uint32_t *starts, uint32_t *ends) {
+    half_quads from;
+    half_quads to;
+    memcpy(&from, starts, sizeof from);
+    memcpy(&to, ends, sizeof to);
+    const words tail = load_words(text - 8, ends);
+    const words ones = (tail >> 56) - '0';
+    const words tens = (tail >> 48 & 0xFF) - '0';
+    const longs has_tens = tens <= 9;
+    words before = ((words)has_tens & tail >> 32) | (~(words)has_tens & tail >> 40);
+    const longs is_negative = (before >> 8 & 0xFF) == '-';
+    const longs has_sign = is_negative | ((before >> 8 & 0xFF) == '+');
+    before = ((words)has_sign & before) | (~(words)has_sign & before >> 8);
+    const words length = (words)(2 - has_tens - has_sign);
+    words size = ones + ((words)has_tens & (8 * tens + 2 * tens));
+    const words is_there = (words)(((before & 0xDF) == 'E') & (ones <= 9) & (size <= EXACT_POWERS) &
+                                   (length < __builtin_convertvector(to - from, words)));
+    to -= __builtin_convertvector(length & is_there, half_quads);
+    memcpy(ends, &to, sizeof to);
+    size &= is_there;
+
+    doubles power = repeat_double(1);
+    double factor = 10;
+    UNROLLED
+    for (uint64_t bit = 1; bit <= EXACT_POWERS; bit *= 2, factor *= factor)
+        power = choose_doubles((size & bit) != 0, power * factor, power);
+    return (exponents){.down = choose_doubles(is_negative, power, repeat_double(1)),
+                       .up = choose_doubles(is_negative, repeat_double(1), power)};
+}
+
 KERNEL_INLINE doubles read_lanes(const char *text, const uint32_t *starts, const uint32_t *ends,
-                                 uint8_t mark, int64_t word_count) {
+                                 uint8_t mark, int64_t word_count, const exponents *shifts) {
     half_quads from;
     half_quads to;
     memcpy(&from, starts, sizeof from);
@@ -278,6 +324,10 @@ KERNEL_INLINE doubles read_lanes(const char *text, const uint32_t *starts, const
         power += weight * value_of(marks[word] & 0x0101010101010101);
     }
     power = choose_doubles(has_mark, power, repeat_double(1));
+    if (shifts) {
+        power = power * shifts->down / shifts->up;
+        others |= (words)((power < 1) | (power > 1e22)); /* it is not exact */
+    }
 
     /* Two words with a mark have at most 15 digits, so the division is the only rounding. */
     const doubles size = word_count == MOST_WORDS
@@ -303,11 +353,22 @@ static void read_decimals(const char *text, const uint32_t *starts, const uint32
     const uint8_t mark = (uint8_t)decimal_mark;
     for (int64_t at = 0; at < count; at += DOUBLE_LANES) {
         if (needs_three)
-            store_doubles(values + at, read_lanes(text, starts + at, ends + at, mark, 3));
+            store_doubles(values + at, read_lanes(text, starts + at, ends + at, mark, 3, NULL));
         else if (needs_two)
-            store_doubles(values + at, read_lanes(text, starts + at, ends + at, mark, 2));
+            store_doubles(values + at, read_lanes(text, starts + at, ends + at, mark, 2, NULL));
         else
-            store_doubles(values + at, read_lanes(text, starts + at, ends + at, mark, 1));
+            store_doubles(values + at, read_lanes(text, starts + at, ends + at, mark, 1, NULL));
+    }
+}
+
+static void read_scientific(const char *text, const uint32_t *starts, const uint32_t *ends,
+                            int64_t count, char decimal_mark, double *values) {
+    for (int64_t at = 0; at < count; at += DOUBLE_LANES) {
+        uint32_t digit_ends[DOUBLE_LANES];
+        memcpy(digit_ends, ends + at, sizeof digit_ends);
+        const exponents shifts = take_exponents(text, starts + at, digit_ends);
+        store_doubles(values + at, read_lanes(text, starts + at, digit_ends, (uint8_t)decimal_mark,
+                                              MOST_WORDS, &shifts));
     }
 }
 
@@ -325,4 +386,5 @@ static int64_t find_nans(const double *values, int64_t count, uint32_t *position
 SHOAL_DEFINE_KERNELS(text) = {.pass_lines = pass_lines,
                               .cut_lines = cut_lines,
                               .read_decimals = read_decimals,
+                              .read_scientific = read_scientific,
                               .find_nans = find_nans};

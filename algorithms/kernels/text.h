@@ -38,6 +38,10 @@ typedef struct shoal_text_kernels {
     void (*read_decimals)(const char *text, const uint32_t *starts, const uint32_t *ends,
                           int64_t count, char decimal_mark, double *values);
 
+    /* The same, and also most cells such as 1.25e-3. */
+    void (*read_scientific)(const char *text, const uint32_t *starts, const uint32_t *ends,
+                            int64_t count, char decimal_mark, double *values);
+
     /* Stores the positions of the NaNs, and gives their number. */
     int64_t (*find_nans)(const double *values, int64_t count, uint32_t *positions);
 } shoal_text_kernels;

@@ -179,6 +179,14 @@ static void forget_gap_numbers(shoal_batches *batches, int64_t cells) {
     }
 }
 
+static void run_kernel(const shoal_batches *batches, const uint32_t *starts, const uint32_t *ends,
+                       int64_t count, double *values) {
+    const shoal_spelling *spelling = &batches->plan->spelling;
+    const shoal_text_kernels *kernels = batches->records.kernels;
+    (spelling->favours_exponents ? kernels->read_scientific : kernels->read_decimals)(
+        batches->records.text, starts, ends, count, spelling->decimal_mark, values);
+}
+
 static void read_decimals_in(shoal_batches *batches, int64_t field) {
     const int64_t width = batches->plan->field_count;
     uint32_t starts[SHOAL_MOST_LOOK_UPS + SHOAL_TEXT_MARGIN] = {0};
@@ -188,8 +196,7 @@ static void read_decimals_in(shoal_batches *batches, int64_t field) {
         starts[row] = batches->starts[row * width + field];
         ends[row] = batches->ends[row * width + field];
     }
-    batches->records.kernels->read_decimals(batches->records.text, starts, ends, batches->rows,
-                                            batches->plan->spelling.decimal_mark, values);
+    run_kernel(batches, starts, ends, batches->rows, values);
     for (int64_t row = 0; row < batches->rows; row++)
         batches->values[row * width + field] = values[row];
 }
@@ -202,11 +209,15 @@ static void read_decimals(shoal_batches *batches) {
             if (plan->fields[field].kind == SHOAL_NUMBER_FIELD)
                 read_decimals_in(batches, field);
     } else {
-        batches->records.kernels->read_decimals(batches->records.text, batches->starts,
-                                                batches->ends, batches->rows * plan->field_count,
-                                                plan->spelling.decimal_mark, batches->values);
+        run_kernel(batches, batches->starts, batches->ends, batches->rows * plan->field_count,
+                   batches->values);
     }
     forget_gap_numbers(batches, batches->rows * plan->field_count);
+}
+
+static void fill_field(shoal_batches *batches, int64_t field, double value) {
+    for (int64_t row = 0; row < batches->rows; row++)
+        batches->values[row * batches->plan->field_count + field] = value;
 }
 
 /* Plain decimals and categories are read in bulk. What that leaves as NaN follows in the file's
@@ -217,20 +228,19 @@ static void read_cells(shoal_batches *batches) {
     const int64_t cells = batches->rows * plan->field_count;
     double *values = batches->values;
     read_decimals(batches);
-    for (int64_t field = 0; field < plan->field_count; field++) {
-        if (plan->fields[field].kind == SHOAL_NUMBER_FIELD)
-            continue;
+    for (int64_t field = 0; field < plan->field_count; field++)
         if (shoal_has_categories(&plan->fields[field]))
             read_categories(batches, field);
-        else
-            for (int64_t at = field; at < cells; at += plan->field_count)
-                values[at] = (double)NAN;
-    }
+        else if (plan->fields[field].kind == SHOAL_UNREAD_FIELD)
+            fill_field(batches, field, plan->fields[field].is_left_out ? 0 : (double)NAN);
     const int64_t count = kernels->find_nans(values, cells, batches->unsettled);
     const uint32_t width = (uint32_t)plan->field_count;
     for (const uint32_t *at = batches->unsettled; at < batches->unsettled + count; at++) {
         const place where = {.line = batches->lines[*at / width], .field = *at % width};
-        if (plan->fields[where.field].kind == SHOAL_NUMBER_FIELD)
+        if (plan->fields[where.field].kind == SHOAL_NUMBER_FIELD &&
+            batches->starts[*at] == batches->ends[*at])
+            batches->tallies[where.field].of[SHOAL_GAP]++;
+        else if (plan->fields[where.field].kind == SHOAL_NUMBER_FIELD)
             values[*at] = number_in(batches, where, cell_at(batches, *at));
         else if (shoal_has_categories(&plan->fields[where.field]))
             check_gap(batches, where, cell_at(batches, *at));

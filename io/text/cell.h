@@ -12,6 +12,7 @@ typedef struct shoal_spelling {
     char decimal_mark;
     bool takes_either_mark; /* nothing has shown which is used */
     bool groups_digits;     /* the other mark may stand between thousands */
+    bool favours_exponents; /* enough numbers have one for the slower kernel to pay */
     shoal_date_order dates;
     shoal_list gaps; /* the words for a missing value; with none, the usual ones */
 } shoal_spelling;

@@ -2,7 +2,13 @@
 
 #include <string.h>
 
-enum { LONGEST_OWN_KEY = 7, FIRST_SLOTS = 16, SPARSE_SLOTS = 1 << 12 };
+enum {
+    LONGEST_OWN_KEY = 7,
+    HEAD_BYTES = 32,
+    MOST_CATEGORIES = 1 << 30,
+    FIRST_SLOTS = 16,
+    SPARSE_SLOTS = 1 << 12
+};
 
 /* A slot in open addressing. A key of 0 marks a free one. */
 typedef struct shoal_entry {
@@ -21,28 +27,40 @@ static uint64_t word_at(const char *bytes) {
     return word;
 }
 
-/* The top byte is a short text's length plus one, and has its top bit set for a hash. */
-static uint64_t key_of(shoal_cell cell) {
-    const size_t length = shoal_cell_length(cell);
-    if (length <= LONGEST_OWN_KEY)
-        return (word_at(cell.start) & (((uint64_t)1 << 8 * length) - 1)) | (length + 1) << 56;
-    uint64_t hash = length;
-    for (const char *at = cell.start; at + 8 < cell.end; at += 8)
-        hash = mixed(hash ^ word_at(at));
-    return mixed(hash ^ word_at(cell.end - 8)) | (uint64_t)1 << 63;
+/* A word of a text's head, with zeros after the text's end. Cells differ in length from row to row,
+ * so the head is always taken whole: a loop over it would end on a mispredicted branch. */
+static inline uint64_t head_word(const char *text, size_t length, size_t at) {
+    static const uint64_t masks[2 * HEAD_BYTES / 8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX,
+                                                       UINT64_MAX};
+    const size_t past_end = length < HEAD_BYTES ? HEAD_BYTES - length : 0;
+    return word_at(text + at) & word_at((const char *)masks + past_end + at);
 }
 
-/* For a cell of at least 8 bytes. */
-static bool has_text(const shoal_dictionary *dictionary, int32_t code, shoal_cell cell) {
+/* The top byte is a short text's length plus one, and has its top bit set for a hash. */
+static inline uint64_t own_key(shoal_cell cell) {
+    const size_t length = shoal_cell_length(cell);
+    return head_word(cell.start, length, 0) | (length + 1) << 56;
+}
+
+static inline uint64_t key_of(shoal_cell cell) {
+    const size_t length = shoal_cell_length(cell);
+    uint64_t hash = length;
+    for (size_t at = 0; at < HEAD_BYTES; at += 8)
+        hash = mixed(hash ^ head_word(cell.start, length, at));
+    for (size_t at = HEAD_BYTES; at < length; at += 8)
+        hash = mixed(hash ^ word_at(at + 8 < length ? cell.start + at : cell.end - 8));
+    const uint64_t is_short = -(uint64_t)(length <= LONGEST_OWN_KEY);
+    return (is_short & own_key(cell)) | (~is_short & (hash | (uint64_t)1 << 63));
+}
+
+static inline bool has_text(const shoal_dictionary *dictionary, int32_t code, shoal_cell cell) {
     const int64_t *start = dictionary->starts + code;
-    const int64_t length = cell.end - cell.start;
-    if (start[1] - start[0] != length + 1)
-        return false;
+    const size_t length = shoal_cell_length(cell);
     const char *kept = dictionary->bytes + start[0];
-    uint64_t differences = word_at(kept + length - 8) ^ word_at(cell.end - 8);
-    for (int64_t at = 0; at + 8 < length; at += 8)
-        differences |= word_at(kept + at) ^ word_at(cell.start + at);
-    return differences == 0;
+    uint64_t differences = (uint64_t)(start[1] - start[0] - 1) ^ length;
+    for (size_t at = 0; at < HEAD_BYTES; at += 8)
+        differences |= head_word(kept, length, at) ^ head_word(cell.start, length, at);
+    return differences == 0 && (length <= HEAD_BYTES || memcmp(kept, cell.start, length) == 0);
 }
 
 /* A collision costs a mispredicted branch, so a table is kept emptier while that takes little. */
@@ -51,11 +69,15 @@ static bool is_full(const shoal_dictionary *dictionary) {
     return slots_each * dictionary->count >= dictionary->slot_count;
 }
 
+static void fail_on_too_many(shoal_world *world) {
+    shoal_fail(world, "a column has more than 2^30 categories");
+}
+
 static bool add_slots(shoal_dictionary *dictionary) {
     shoal_arena *arena = &dictionary->arena;
     const int64_t count = shoal_max(2 * dictionary->slot_count, FIRST_SLOTS);
-    if (count / 2 > INT32_MAX)
-        shoal_fail(arena->world, "a column has more than 2^30 categories");
+    if (dictionary->count >= MOST_CATEGORIES)
+        fail_on_too_many(arena->world);
     if (shoal_has_failed(arena->world))
         return false;
     shoal_entry *slots = SHOAL_NEW(arena, shoal_entry, count);
@@ -82,7 +104,8 @@ static bool keep_text(shoal_dictionary *dictionary, shoal_cell cell) {
     const int64_t start = dictionary->starts[dictionary->count];
     const int64_t end = start + (cell.end - cell.start) + 1;
     if (end > dictionary->byte_room) {
-        char *bytes = SHOAL_RESIZE(&dictionary->arena, char, dictionary->bytes, 2 * end);
+        char *bytes =
+            SHOAL_RESIZE(&dictionary->arena, char, dictionary->bytes, 2 * end + HEAD_BYTES);
         if (!bytes)
             return false;
         dictionary->bytes = bytes;
@@ -98,27 +121,39 @@ static uint64_t first_slot(const shoal_dictionary *dictionary, uint64_t key) {
 }
 
 /* The cell's entry, or the free one where it belongs. */
-static shoal_entry *entry_for(const shoal_dictionary *dictionary, shoal_cell cell, uint64_t key) {
+static inline shoal_entry *entry_for(const shoal_dictionary *dictionary, shoal_cell cell,
+                                     uint64_t key, bool is_own_key) {
     for (uint64_t slot = first_slot(dictionary, key);; slot++) {
         shoal_entry *entry = &dictionary->slots[slot & (uint64_t)(dictionary->slot_count - 1)];
-        if (entry->key == key ? key >> 63 == 0 || has_text(dictionary, entry->code, cell)
+        if (entry->key == key ? is_own_key || has_text(dictionary, entry->code, cell)
                               : entry->key == 0)
             return entry;
     }
 }
 
-/* All the slots are asked for first, so that their cache misses overlap. */
+/* All the slots are asked for here, so that their cache misses overlap. Gives whether every cell is
+ * its own key. */
+static bool find_keys(const shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
+                      uint64_t *keys) {
+    size_t lengths = 0;
+    for (int64_t i = 0; i < count; i++)
+        lengths |= shoal_cell_length(cells[i]);
+    const bool are_own = lengths <= LONGEST_OWN_KEY;
+    for (int64_t i = 0; i < count; i++) {
+        keys[i] = are_own ? own_key(cells[i]) : key_of(cells[i]);
+        __builtin_prefetch(&dictionary->slots[first_slot(dictionary, keys[i])]);
+    }
+    return are_own;
+}
+
 bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
-                   int32_t *codes) {
+                   int32_t *restrict codes) {
     if (!dictionary->slots && !add_slots(dictionary))
         return false;
     uint64_t keys[SHOAL_MOST_LOOK_UPS];
+    const bool are_own = find_keys(dictionary, cells, count, keys);
     for (int64_t i = 0; i < count; i++) {
-        keys[i] = key_of(cells[i]);
-        __builtin_prefetch(&dictionary->slots[first_slot(dictionary, keys[i])]);
-    }
-    for (int64_t i = 0; i < count; i++) {
-        shoal_entry *entry = entry_for(dictionary, cells[i], keys[i]);
+        shoal_entry *entry = entry_for(dictionary, cells[i], keys[i], are_own);
         codes[i] = entry->code;
         if (entry->key)
             continue;
@@ -130,23 +165,43 @@ bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_
     return true;
 }
 
+/* Stores the position of each of the labels from `first` on that the dictionary has. */
+static void find_positions(const shoal_dictionary *dictionary, const shoal_labels *labels,
+                           int64_t first, int32_t *positions) {
+    const int64_t count = shoal_min(labels->count - first, SHOAL_MOST_LOOK_UPS);
+    shoal_cell cells[SHOAL_MOST_LOOK_UPS] = {0};
+    uint64_t keys[SHOAL_MOST_LOOK_UPS];
+    for (int64_t i = 0; i < count; i++)
+        __builtin_prefetch(labels->text[first + i]);
+    char padded[SHOAL_MOST_LOOK_UPS][HEAD_BYTES];
+    for (int64_t i = 0; i < count; i++) {
+        const char *text = labels->text[first + i];
+        const size_t length = strlen(text);
+        text = length < HEAD_BYTES ? strncpy(padded[i], text, HEAD_BYTES) : text;
+        cells[i] = (shoal_cell){text, text + length};
+    }
+    const bool are_own = find_keys(dictionary, cells, count, keys);
+    for (int64_t i = 0; i < count; i++) {
+        const shoal_entry *entry = entry_for(dictionary, cells[i], keys[i], are_own);
+        if (entry->key)
+            positions[entry->code] = (int32_t)(first + i);
+    }
+}
+
 shoal_status shoal_unite_dictionaries(shoal_arena *arena, shoal_dictionary *own,
                                       shoal_labels *united, int32_t *positions) {
     const char **text = SHOAL_NEW(&own->arena, const char *, own->count);
-    int32_t *codes = SHOAL_NEW(&own->arena, int32_t, own->count);
     TRY(shoal_agree(arena->world));
     shoal_labels labels = {.text = text};
-    for (int32_t code = 0; code < own->count; code++) {
-        if (own->meanings[code] != SHOAL_GAP) {
-            codes[labels.count] = code;
+    for (int32_t code = 0; code < own->count; code++)
+        if (own->meanings[code] != SHOAL_GAP)
             text[labels.count++] = own->bytes + own->starts[code];
-        }
-    }
     TRY(shoal_unite_labels(arena, &labels, united));
-    const int32_t *found = shoal_match_labels(&own->arena, &labels, united);
+    if (united->count > MOST_CATEGORIES)
+        fail_on_too_many(arena->world);
     TRY(shoal_agree(arena->world));
-    for (int64_t i = 0; i < labels.count; i++)
-        positions[codes[i]] = found[i];
+    for (int64_t first = 0; own->count > 0 && first < united->count; first += SHOAL_MOST_LOOK_UPS)
+        find_positions(own, united, first, positions);
     shoal_arena_clear(&own->arena);
     return SHOAL_OK;
 }

@@ -18,7 +18,7 @@ typedef struct shoal_dictionary {
 enum { SHOAL_MOST_LOOK_UPS = 128 };
 
 /* Local. The codes of up to SHOAL_MOST_LOOK_UPS cells; false with a noted failure when there is no
- * room. Up to 8 bytes past a cell may be read. */
+ * room. Up to 32 bytes past a cell may be read. */
 bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
                    int32_t *codes);
 

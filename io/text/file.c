@@ -1,5 +1,6 @@
 #include "io/text/file.h"
 
+#include "io/text/gzip.h"
 #include "mpi/shared.h"
 
 #include <errno.h>
@@ -11,14 +12,13 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum { PIECE_BYTES = 1 << 18 };
 
 typedef struct unpacker {
     const shoal_text_file *file;
     const char *encoding;
-    gzFile source;
+
     iconv_t decoder;
     char raw[PIECE_BYTES], decoded[PIECE_BYTES];
 } unpacker;
@@ -31,8 +31,7 @@ static void close_file(void *item) {
 
 static void close_unpacker(void *item) {
     unpacker *unpacking = item;
-    if (unpacking->source)
-        gzclose(unpacking->source);
+
     if (unpacking->decoder)
         iconv_close(unpacking->decoder);
 }
@@ -80,29 +79,35 @@ static size_t append_decoded(unpacker *unpacking, size_t count) {
     return count;
 }
 
-/* zlib passes bytes that are not gzipped through as they are. */
-static void copy_unpacked(unpacker *unpacking) {
-    const shoal_text_file *file = unpacking->file;
+static bool starts_with(const shoal_text_file *file, const char *signature) {
+    char first[4] = {0};
+    return pread(file->descriptor, first, sizeof first, 0) > 0 &&
+           memcmp(first, signature, strlen(signature)) == 0;
+}
+
+static bool is_gzipped(const shoal_text_file *file) {
+    return starts_with(file, "\x1F\x8B");
+}
+
+static void copy_unpacked(unpacker *unpacking, const shoal_text_file *source, shoal_gzip *gzip) {
     size_t left = 0;
-    while (!shoal_has_failed(file->world)) {
-        const int count =
-            gzread(unpacking->source, unpacking->raw + left, (unsigned)(PIECE_BYTES - left));
-        if (count <= 0)
+    for (int64_t done = 0, count; !shoal_has_failed(source->world); done += count) {
+        char *bytes = unpacking->raw + left;
+        const int64_t room = PIECE_BYTES - (int64_t)left;
+        count = gzip ? shoal_read_gzip(gzip, bytes, room) : shoal_min(source->end - done, room);
+        if (count == 0 || (!gzip && !shoal_read_text(source, done, count, bytes)))
             break;
         if (unpacking->decoder)
             left = append_decoded(unpacking, left + (size_t)count);
         else
-            append(file, unpacking->raw, (size_t)count);
+            append(unpacking->file, bytes, (size_t)count);
     }
-    int fault = Z_OK;
-    gzerror(unpacking->source, &fault);
-    if (fault != Z_OK)
-        shoal_fail(file->world, "%s is a truncated or damaged gzip file", file->path);
     if (left > 0)
         fail_to_decode(unpacking);
 }
 
-static void unpack(const shoal_text_file *file, const char *encoding) {
+static void unpack(const shoal_text_file *source, const shoal_text_file *file,
+                   const char *encoding) {
     SHOAL_SCRATCH(scratch, file->world);
     unpacker *unpacking = SHOAL_NEW_HANDLE(scratch, unpacker, close_unpacker);
     if (!unpacking)
@@ -115,13 +120,7 @@ static void unpack(const shoal_text_file *file, const char *encoding) {
         return;
     }
     unpacking->decoder = decoder;
-    unpacking->source = gzopen(file->path, "rb");
-    if (!unpacking->source) {
-        shoal_fail(file->world, "cannot read %s: %s", file->path, strerror(errno));
-        return;
-    }
-    gzbuffer(unpacking->source, PIECE_BYTES / 2);
-    copy_unpacked(unpacking);
+    copy_unpacked(unpacking, source, is_gzipped(source) ? shoal_new_gzip(scratch, source) : NULL);
 }
 
 /* The temporary file loses its name before it holds anything, so no run leaves data behind. */
@@ -129,8 +128,12 @@ static shoal_status switch_to_unpacked(shoal_text_file *file, const char *encodi
     shoal_world *world = file->world;
     SHOAL_SCRATCH(scratch, world);
     char *name = SHOAL_NEW_SHARED(scratch, char, PATH_MAX);
+    shoal_text_file *source = SHOAL_NEW_HANDLE(scratch, shoal_text_file, close_file);
+    if (source) {
+        *source = *file;
+        file->descriptor = -1;
+    }
     TRY(shoal_agree(world));
-    close(file->descriptor);
     if (world->node_rank == 0) {
         snprintf(name, PATH_MAX, "%s/shoal-XXXXXX", temporary_folder());
         file->descriptor = mkstemp(name);
@@ -146,15 +149,9 @@ static shoal_status switch_to_unpacked(shoal_text_file *file, const char *encodi
     shoal_shared_barrier(world);
     if (world->node_rank == 0 && file->descriptor >= 0) {
         unlink(name);
-        unpack(file, encoding);
+        unpack(source, file, encoding);
     }
     return shoal_agree(world);
-}
-
-static bool starts_with(const shoal_text_file *file, const char *signature) {
-    char first[4] = {0};
-    return pread(file->descriptor, first, sizeof first, 0) > 0 &&
-           memcmp(first, signature, strlen(signature)) == 0;
 }
 
 static void measure(shoal_text_file *file) {
@@ -177,7 +174,7 @@ shoal_status shoal_open_text(shoal_arena *arena, const char *path, const char *e
         measure(opened);
     }
     TRY(shoal_agree(world));
-    if (shoal_total(world, encoding || starts_with(opened, "\x1F\x8B")) > 0) {
+    if (shoal_total(world, encoding || is_gzipped(opened)) > 0) {
         TRY(switch_to_unpacked(opened, encoding));
         measure(opened);
     }

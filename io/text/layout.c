@@ -16,7 +16,7 @@ static bool may_be_grouped(shoal_cell cell, const char *mark) {
 }
 
 typedef struct mark_count {
-    int64_t all, certain;
+    int64_t all, certain, with_exponents;
 } mark_count;
 
 static mark_count numbers_with(const shoal_sample *sample, char mark) {
@@ -28,6 +28,8 @@ static mark_count numbers_with(const shoal_sample *sample, char mark) {
             double value;
             if (at && shoal_read_number(cell.start, cell.end, mark, &value)) {
                 found.all++;
+                found.with_exponents += memchr(at, 'e', (size_t)(cell.end - at)) ||
+                                        memchr(at, 'E', (size_t)(cell.end - at));
                 found.certain += !may_be_grouped(cell, at);
             }
         }
@@ -42,12 +44,14 @@ static shoal_spelling spelling_of(const shoal_sample *sample, const shoal_input_
     const bool has_semicolons = sample->dialect.separator[0] == ';';
     const bool has_commas =
         commas.certain > points.certain || (has_semicolons && commas.all > 0 && points.all == 0);
-    return (shoal_spelling){.decimal_mark = has_commas ? ',' : '.',
-                            .takes_either_mark = has_semicolons && commas.all + points.all == 0,
-                            .groups_digits =
-                                has_commas || points.all > 0 || sample->dialect.separator[0] == ',',
-                            .dates = request->dates,
-                            .gaps = request->missing};
+    return (shoal_spelling){
+        .decimal_mark = has_commas ? ',' : '.',
+        .takes_either_mark = has_semicolons && commas.all + points.all == 0,
+        .groups_digits = has_commas || points.all > 0 || sample->dialect.separator[0] == ',',
+        .favours_exponents = 16 * (points.with_exponents + commas.with_exponents) >
+                             sample->count * sample->usual_cells,
+        .dates = request->dates,
+        .gaps = request->missing};
 }
 
 static shoal_meaning meaning_at(const shoal_layout *layout, int64_t row, int64_t column) {

@@ -67,17 +67,41 @@ static void list_sources(shoal_plan *plan) {
             plan->sources[plan->columns++] = i;
 }
 
+static const char *const roles[] = {"user", "item", "rating"};
+
+/* The first field whose name, such as userId or Movie_ID, shows that it has the role; or -1. */
+static int64_t field_with_role(const shoal_plan *plan, int role) {
+    static const char *const nouns[][4] = {
+        {"user", "customer"}, {"item", "movie", "product"}, {"rating", "stars"}};
+    for (const char *const *noun = nouns[role]; *noun; noun++) {
+        for (int64_t i = 0; i < plan->field_count; i++) {
+            const char *name = plan->fields[i].name;
+            if (strncasecmp(name, *noun, strlen(*noun)) != 0)
+                continue;
+            name += strlen(*noun);
+            name += strspn(name, "_-. ");
+            if (!*name || strcasecmp(name, "id") == 0)
+                return i;
+        }
+    }
+    return -1;
+}
+
 /* User, item and rating are the columns so named, by the request or by the header, and otherwise
  * the first ones. */
 static void plan_ratings(planner *self) {
-    static const char *const roles[] = {"user", "item", "rating"};
     const shoal_input_request *request = self->request;
     shoal_plan *plan = &self->plan;
     const char *given[] = {request->user, request->item, request->target};
     int64_t chosen[3];
     for (int role = 0; role < 3; role++) {
         const bool is_needed = given[role] && (role < 2 || !request->may_lack_target);
-        chosen[role] = find_field(self, given[role] ? given[role] : roles[role], is_needed);
+        chosen[role] = given[role] ? find_field(self, given[role], is_needed) : -1;
+    }
+    for (int role = 0; role < 3; role++) {
+        const int64_t named = field_with_role(plan, role);
+        if (chosen[role] < 0 && named != chosen[0] && named != chosen[1] && named != chosen[2])
+            chosen[role] = named;
     }
     for (int64_t role = 0, next = plan->has_index; role < 3; role++) {
         while (next == chosen[0] || next == chosen[1] || next == chosen[2])
@@ -159,13 +183,14 @@ static void drop_fields(planner *self) {
 
 /* A pivot table starts with its users' ids, which would otherwise pass for ratings. */
 static void plan_matrix(planner *self) {
-    static const char *const id_names[] = {"user", "userid", "user_id", "user id", "id"};
+
     shoal_text_field *fields = self->plan.fields;
     for (int64_t i = self->plan.has_index; i < self->plan.field_count; i++)
         fix_kind(&fields[i], SHOAL_NUMBER_FIELD);
-    int64_t ids = self->request->user ? find_field(self, self->request->user, true) : -1;
-    for (int64_t i = 0; ids < 0 && i < SHOAL_COUNT(id_names); i++)
-        ids = strcasecmp(fields[0].name, id_names[i]) == 0 ? 0 : -1;
+    int64_t ids = self->request->user ? find_field(self, self->request->user, true)
+                                      : field_with_role(&self->plan, 0);
+    if (ids < 0 && strcasecmp(fields[0].name, "id") == 0)
+        ids = 0;
     if (ids >= 0) {
         leave_out(&fields[ids]);
         shoal_warn(

@@ -3,7 +3,9 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -133,6 +135,8 @@ static void ratings_keep_their_ids(void **state) {
     CHECK_TEXT(
         read_as("r,film,who\n1,2,3\n", WITH(.is_ratings = true, .user = "who", .item = "film")),
         "user item |<3> <2> =1");
+    CHECK_TEXT(read_as("time,rating,Movie_ID,userId\n9,3,2,1\n", WITH(.is_ratings = true)),
+               "user item |<1> <2> =3");
     CHECK_TEXT(read_as("ann,up,4\n", WITH(.is_ratings = true)), "user item |<ann> <up> =4");
     CHECK_TEXT(read_as("1,2\n", WITH(.is_ratings = true)), "user item |<1> <2> ");
     CHECK_FAILS(attempt("1,2,3\n1,,3\n", WITH(.is_ratings = true)), "line 2, column 'item'");
@@ -258,19 +262,53 @@ static void faults_name_their_first_place(void **state) {
     CHECK_FAILS(attempt("a\n1\n", WITH(.encoding = "klingon")), "--encoding klingon");
 }
 
+/* Two members with an empty one between them. */
+static void write_gzip(const char *path) {
+    static const char *const members[] = {"user,item,rating\n1,6,-1", "", ".5\n"};
+    for (int64_t i = 0; i < SHOAL_COUNT(members); i++) {
+        gzFile file = gzopen(path, "ab");
+        gzputs(file, members[i]);
+        gzclose(file);
+    }
+}
+
 static void gzip_is_unpacked_and_checked(void **state) {
     (void)state;
     const char *path = test_path("ratings.gz");
-    if (test_world->rank == 0) {
-        gzFile file = gzopen(path, "wb");
-        gzputs(file, "user,item,rating\n1,6,-1.5\n");
-        gzclose(file);
-    }
-    CHECK(true);
+    const bool is_writer = test_world->rank == 0;
+    if (is_writer)
+        write_gzip(path);
+    struct stat facts = {0};
+    CHECK(!is_writer || (stat(path, &facts) == 0 && truncate(path, facts.st_size + 5) == 0));
     CHECK_TEXT(read_path(path, WITH(.is_ratings = true)), "user item |<1> <6> =-1.5");
-    CHECK(test_world->rank > 0 || truncate(path, 36) == 0);
+    for (int cut = 1; cut < 22; cut += 4) {
+        CHECK(!is_writer || truncate(path, facts.st_size - cut) == 0);
+        shoal_table table;
+        CHECK_FAILS(shoal_read_delimited(test_arena, path, PLAIN, &table), "truncated");
+    }
+}
+
+/* Ids of every length, alike up to their last bytes, must stay distinct and come out in order. */
+static void many_categories_are_sorted(void **state) {
+    enum { ROWS = 3000, ROOM = 128 };
+    (void)state;
+    char *text = SHOAL_NEW(test_arena, char, (int64_t)ROWS *ROOM);
+    for (int row = 0, at = 0; row < ROWS; row++)
+        at += sprintf(text + at, "%d,%0*d,1\n", row * 1237 % ROWS - 1000, 2 + row % 100, row / 100);
     shoal_table table;
-    CHECK_FAILS(shoal_read_delimited(test_arena, path, PLAIN, &table), "truncated");
+    CHECK_OK(shoal_read_delimited(test_arena, test_file("ids.csv", text), WITH(.is_ratings = true),
+                                  &table));
+    const shoal_labels *items = &table.column[1].categories;
+    CHECK_EQUAL(items->count, ROWS);
+    int64_t wrong = 0;
+    for (int64_t i = 1; i < ROWS; i++)
+        wrong += strcmp(items->text[i - 1], items->text[i]) >= 0;
+    for (int64_t at = 0, row = table.rows.first; at < table.rows.local; at++, row++) {
+        const char *item = items->text[(int64_t)shoal_value_at(&table.source.whole, 2 * at + 1)];
+        wrong += shoal_value_at(&table.source.whole, 2 * at) != (double)(row * 1237 % ROWS);
+        wrong += (int64_t)strlen(item) != 2 + row % 100 || strtol(item, NULL, 10) != row / 100;
+    }
+    CHECK_EQUAL(wrong, 0);
 }
 
 static void penguins_are_read_as_they_are(void **state) {
@@ -295,5 +333,5 @@ int main(void) {
         TEST(options_and_training_fix_the_kinds), TEST(the_whole_file_decides_kinds_and_precision),
         TEST(dates_and_times_become_seconds), TEST(typeset_numbers_are_read_or_pointed_out),
         TEST(faults_name_their_first_place), TEST(gzip_is_unpacked_and_checked),
-        TEST(penguins_are_read_as_they_are));
+        TEST(many_categories_are_sorted), TEST(penguins_are_read_as_they_are));
 }

@@ -79,14 +79,17 @@ static void numbers_are_correctly_rounded(void **state) {
     CHECK_EQUAL(wrong, 0);
 }
 
-/* Cells of digits with a few other bytes, such as 1.2.3 and 4-5. Only long ones may be declined. */
+/* Cells of digits with a few other bytes, such as 1.2.3 and 4-5. Plain, short ones are never
+ * declined. */
 static void the_kernel_reads_decimals_and_nothing_else(void **state) {
     enum { CELLS = 61, ROOM = CELLS + SHOAL_TEXT_MARGIN };
-    static const char others[] = "....--/: \xB0";
+    static const char others[] = "....--/: \xB0"
+                                 "eeE+";
     (void)state;
     shoal_random random = shoal_random_stream(2, 0, (uint64_t)test_world->rank);
+    const shoal_text_kernels *kernels = SHOAL_KERNELS(text);
     int64_t wrong = 0;
-    for (int round = 0; round < 600; round++) {
+    for (int round = 0; round < 1200; round++) {
         char text[CELLS * NUMBER_BYTES] = {0};
         uint32_t starts[ROOM] = {0};
         uint32_t ends[ROOM] = {0};
@@ -94,19 +97,20 @@ static void the_kernel_reads_decimals_and_nothing_else(void **state) {
         char *cells = text + SHOAL_TEXT_MARGIN;
         for (uint32_t cell = 0, at = 0; cell < CELLS; cells[at++] = '\0', cell++) {
             starts[cell] = at;
-            ends[cell] = at + (uint32_t)shoal_random_below(&random, 2 + round % 26);
+            ends[cell] = at + (uint32_t)shoal_random_below(&random, 2 + round / 2 % 28);
             for (; at < ends[cell]; at++)
                 cells[at] =
                     (char)(shoal_random_below(&random, 8) ? '0' + shoal_random_below(&random, 10)
                                                           : PICK(&random, others));
         }
-        SHOAL_KERNELS(text)->read_decimals(cells, starts, ends, CELLS, '.', values);
+        (round % 2 ? kernels->read_scientific : kernels->read_decimals)(cells, starts, ends, CELLS,
+                                                                        '.', values);
         for (int cell = 0; cell < CELLS; cell++) {
             const char *start = cells + starts[cell];
             char *end;
             const double expected = strtod(start, &end);
             const bool is_decimal = end > start && end == cells + ends[cell] && *start != ' ';
-            wrong += isnan(values[cell]) ? is_decimal && end - start < 16
+            wrong += isnan(values[cell]) ? is_decimal && end - start < 16 && !strpbrk(start, "eE+")
                                          : !is_decimal || values[cell] != expected;
         }
     }
