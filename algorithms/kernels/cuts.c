@@ -9,17 +9,11 @@
  * Unlike a difference of impurities, that keeps its precision in float32. */
 #include "algorithms/kernels/cuts.h"
 
-#include "algorithms/kernels/lanes.h"
+#include "algorithms/kernels/histograms.h"
 
 enum {
-    BINS = 256,
-    LANES = FLOAT_LANES,
-    BINS_PER_LANE = BINS / LANES,
     FEW_ROWS = 32 + LANES,
-    FEW_BINS = 16,
-    CACHE_LINE = 64,
-    TILE = 4,        /* rows that are read together */
-    LOOK_AHEAD = 32, /* rows that are fetched before they are needed */
+    COPIED_TILE = 8,
     WEIGHT_BITS = (1 << SHOAL_COUNT_SHIFT) - 1,
 };
 
@@ -35,25 +29,6 @@ KERNEL_INLINE floats to_floats(ints vector) {
     return __builtin_convertvector(vector, floats);
 }
 
-KERNEL_INLINE ints exchange_lanes(ints vector, int distance) {
-    ints exchanged;
-    UNROLLED
-    for (int lane = 0; lane < LANES; lane++)
-        exchanged[lane] = vector[lane ^ distance];
-    return exchanged;
-}
-
-KERNEL_INLINE ints sums_of_earlier_lanes(ints totals) {
-    ints earlier = {0};
-    UNROLLED
-    for (int distance = 1; distance < LANES; distance *= 2) {
-        const ints partner = exchange_lanes(totals, distance);
-        earlier += partner & ((lane_numbers() & distance) != 0);
-        totals += partner;
-    }
-    return earlier;
-}
-
 KERNEL_INLINE int32_t greatest_lane(ints vector) {
     UNROLLED
     for (int distance = 1; distance < LANES; distance *= 2)
@@ -61,88 +36,22 @@ KERNEL_INLINE int32_t greatest_lane(ints vector) {
     return vector[0];
 }
 
-/* Each lane has consecutive bins, so that running sums go down the vectors and not across. */
-KERNEL_INLINE uint8_t place_of_bin(uint8_t bin) {
-    return (uint8_t)(bin * LANES | bin / BINS_PER_LANE);
-}
-
-/* Asks for each cache line of a row, or only for its cells in the batch if those are fewer. */
-KERNEL_INLINE void fetch_row(const shoal_column_batch *batch, int64_t at) {
-    const uint8_t *row = batch->table + batch->drawn[at].row * batch->width;
-    if (batch->width > batch->count * CACHE_LINE) {
-        for (int64_t i = 0; i < batch->count; i++)
-            __builtin_prefetch(row + batch->columns[i]);
-        return;
-    }
-    __builtin_prefetch(row);
-    for (int64_t cell = CACHE_LINE; cell < batch->width; cell += CACHE_LINE)
-        __builtin_prefetch(row + cell);
-    __builtin_prefetch(row + batch->width - 1);
-}
-
-/* Copies the bins of a channel's rows, and adds the amounts of `channels` channels from that one
- * on to each column's histograms. The rows after a node's are also rows of the table. */
-KERNEL_INLINE void read_rows(const shoal_column_batch *given, const shoal_channel *channel,
-                             int channels, int32_t *restrict histograms) {
+static void copy_columns(const shoal_column_batch *given, int64_t count) {
     const shoal_column_batch batch = *given;
-    const int64_t end = channel->end;
-    for (int64_t first = channel->first; first < end; first += TILE) {
-        const uint8_t *rows[TILE];
-        int32_t amounts[2][TILE];
-        for (int i = 0; i < TILE; i++) {
+    for (int64_t first = 0; first < count; first += COPIED_TILE) {
+        const uint8_t *rows[COPIED_TILE];
+        UNROLLED
+        for (int i = 0; i < COPIED_TILE; i++)
             rows[i] = batch.table + batch.drawn[first + i].row * batch.width;
-            if (channels)
-                fetch_row(&batch, first + i + LOOK_AHEAD);
-            for (int k = 0; k < channels; k++)
-                amounts[k][i] = first + i < end ? channel[k].amounts[first + i] : 0;
-        }
         /* Volatile, or else the compiler spends more on joining the bytes than stores cost. */
         volatile uint8_t *copy = batch.copies + first;
-        int32_t *histogram = histograms;
-        for (int64_t column = 0; column < batch.count; column++) {
+        for (int64_t column = 0; column < batch.count; column++, copy += SHOAL_CUT_SLACK) {
             const int64_t at = batch.columns[column];
-            for (int i = 0; i < TILE; i++) {
-                const uint8_t bin = rows[i][at];
-                copy[i] = bin;
-                for (int64_t k = 0; k < channels; k++)
-                    histogram[k * BINS + place_of_bin(bin)] += amounts[k][i];
-            }
-            copy += batch.stride;
-            histogram += (int64_t)channels * BINS;
+            UNROLLED
+            for (int i = 0; i < COPIED_TILE; i++)
+                copy[i] = rows[i][at];
         }
     }
-}
-
-/* Turns a histogram into running sums, and clears it. Those of few bins are in their own order. */
-static void accumulate(int32_t *restrict histogram, int last_bin, int32_t *restrict left) {
-    if (last_bin < FEW_BINS) {
-        int32_t running = 0;
-        UNROLLED
-        for (int bin = 0; bin < FEW_BINS; bin++) {
-            left[bin] = running += histogram[place_of_bin((uint8_t)bin)];
-            histogram[place_of_bin((uint8_t)bin)] = 0;
-        }
-        return;
-    }
-    ints totals = {0};
-    UNROLLED
-    for (int at = 0; at < BINS; at += LANES)
-        totals += load_ints(histogram + at);
-    ints running = sums_of_earlier_lanes(totals);
-    UNROLLED
-    for (int at = 0; at < BINS; at += LANES) {
-        running += load_ints(histogram + at);
-        store_ints(left + at, running);
-        store_ints(histogram + at, (ints){0});
-    }
-}
-
-static void sum_by_histogram(shoal_channel channel, const uint8_t *bins, int last_bin,
-                             int32_t *restrict histogram, int32_t *restrict left) {
-#pragma GCC unroll 4
-    for (int64_t row = channel.first; row < channel.end; row++)
-        histogram[place_of_bin(bins[row])] += channel.amounts[row];
-    accumulate(histogram, last_bin, left);
 }
 
 /* Sums `channels` channels that have the same rows. */
@@ -248,14 +157,14 @@ KERNEL_INLINE int64_t all_channels(const shoal_node_sums *node) {
 }
 
 /* Bytes beyond the node's rows only add thresholds that tie with lower ones. */
-KERNEL_INLINE void cut_directly(const shoal_node_sums *given, const uint8_t *copies, int64_t stride,
-                                int64_t count, int vectors, shoal_cut *restrict cuts) {
+KERNEL_INLINE void cut_directly(const shoal_node_sums *given, const uint8_t *copies, int64_t count,
+                                int vectors, shoal_cut *restrict cuts) {
     const shoal_node_sums node = *given;
     const int64_t paired = node.criterion == SHOAL_VARIANCE ? 2 : 0;
     for (int64_t column = 0; column < count; column++) {
         int32_t bins[FEW_ROWS];
         for (int64_t at = 0; at < vectors * LANES; at += LANES)
-            store_ints(bins + at, load_bytes(copies + column * stride + at));
+            store_ints(bins + at, load_bytes(copies + column * SHOAL_CUT_SLACK + at));
         if (paired)
             sum_directly(node.channels, 2, bins, vectors, node.left);
         for (int64_t i = paired; i < all_channels(&node); i++)
@@ -264,16 +173,16 @@ KERNEL_INLINE void cut_directly(const shoal_node_sums *given, const uint8_t *cop
     }
 }
 
-static void cut_few_rows(const shoal_node_sums *node, const uint8_t *copies, int64_t stride,
-                         int64_t count, shoal_cut *cuts) {
+static void cut_few_rows(const shoal_node_sums *node, const uint8_t *copies, int64_t count,
+                         shoal_cut *cuts) {
     if (node->rows <= LANES)
-        cut_directly(node, copies, stride, count, 1, cuts);
+        cut_directly(node, copies, count, 1, cuts);
     else if (node->rows <= 2 * LANES)
-        cut_directly(node, copies, stride, count, 2, cuts);
+        cut_directly(node, copies, count, 2, cuts);
     else if (node->rows <= 3 * LANES)
-        cut_directly(node, copies, stride, count, 3, cuts);
+        cut_directly(node, copies, count, 3, cuts);
     else
-        cut_directly(node, copies, stride, count, FEW_ROWS / LANES, cuts);
+        cut_directly(node, copies, count, FEW_ROWS / LANES, cuts);
 }
 
 static shoal_cut cut_running_sums(const shoal_node_sums *node, const int32_t *left, int last_bin) {
@@ -292,7 +201,7 @@ static shoal_cut cut_running_sums(const shoal_node_sums *node, const int32_t *le
 static shoal_cut in_keys(const shoal_node_sums *node, const uint8_t *keys, int last_key) {
     if (node->rows <= FEW_ROWS) {
         shoal_cut cut;
-        cut_few_rows(node, keys, 0, 1, &cut);
+        cut_few_rows(node, keys, 1, &cut);
         return cut;
     }
     for (int64_t i = 0; i < all_channels(node); i++)
@@ -305,36 +214,41 @@ KERNEL_INLINE int32_t *left_of(const shoal_node_sums *node, int64_t column, int6
     return node->left + (column * all_channels(node) + channel) * BINS;
 }
 
-KERNEL_INLINE void sum_columns(const shoal_node_sums *node, const shoal_column_batch *batch,
-                               int64_t first_channel, int channels) {
-    read_rows(batch, node->channels + first_channel, channels, node->histograms);
+static void sum_class(const shoal_node_sums *node, const shoal_column_batch *batch,
+                      const shoal_channel *channel, int64_t place) {
+    fill_histograms(node, batch, channel, 1);
     for (int64_t column = 0; column < batch->count; column++)
-        for (int64_t k = 0; k < channels; k++)
-            accumulate(node->histograms + (column * channels + k) * BINS,
-                       batch->last_bins[batch->columns[column]],
-                       left_of(node, column, first_channel + k));
+        accumulate(node->histograms + column * BINS, batch->last_bins[batch->columns[column]],
+                   left_of(node, column, place));
 }
 
-static void in_columns(const shoal_node_sums *node, const shoal_column_batch *batch,
+static void sum_numbers(const shoal_node_sums *node, const shoal_column_batch *batch) {
+    fill_histograms(node, batch, node->channels, 2);
+    for (int64_t column = 0; column < batch->count; column++) {
+        _Alignas(ints) int32_t parted[2][BINS];
+        part_pairs(node->histograms + 2 * column * BINS, parted[0], parted[1]);
+        for (int k = 0; k < 2; k++)
+            accumulate(parted[k], batch->last_bins[batch->columns[column]],
+                       left_of(node, column, k));
+    }
+}
+
+static bool in_columns(const shoal_node_sums *node, const shoal_column_batch *batch,
                        shoal_cut *cuts) {
     if (node->rows <= FEW_ROWS) {
-        read_rows(batch, &(shoal_channel){.end = node->rows}, 0, node->histograms);
-        cut_few_rows(node, batch->copies, batch->stride, batch->count, cuts);
-        return;
+        copy_columns(batch, node->rows);
+        cut_few_rows(node, batch->copies, batch->count, cuts);
+        return true;
     }
-    const int64_t channels = node->channel_count;
-    if (node->criterion == SHOAL_VARIANCE)
-        sum_columns(node, batch, 0, 2);
-    else
-        for (int64_t i = 0; i < channels; i++)
-            sum_columns(node, batch, i, 1);
-    for (int64_t column = 0; column < batch->count; column++) {
-        const int last_bin = batch->last_bins[batch->columns[column]];
-        if (node->counting == SHOAL_COUNTED_APART)
-            sum_by_histogram(node->channels[channels], batch->copies + column * batch->stride,
-                             last_bin, node->histograms, left_of(node, column, channels));
-        cuts[column] = cut_running_sums(node, left_of(node, column, 0), last_bin);
-    }
+    const int64_t paired = node->criterion == SHOAL_VARIANCE ? 2 : 0;
+    if (paired)
+        sum_numbers(node, batch);
+    for (int64_t i = paired; i < all_channels(node); i++)
+        sum_class(node, batch, node->channels + i, i);
+    for (int64_t column = 0; column < batch->count; column++)
+        cuts[column] = cut_running_sums(node, left_of(node, column, 0),
+                                        batch->last_bins[batch->columns[column]]);
+    return false;
 }
 
 SHOAL_DEFINE_KERNELS(cuts) = {.in_columns = in_columns, .in_keys = in_keys};

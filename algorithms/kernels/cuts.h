@@ -57,8 +57,7 @@ typedef struct shoal_column_batch {
     int64_t count;
     const int32_t *columns;
     const uint8_t *last_bins; /* by column of the table */
-    uint8_t *copies;          /* receives each column's bins, `stride` apart */
-    int64_t stride;
+    uint8_t *copies;          /* room for each column's bins, SHOAL_CUT_SLACK apart */
 } shoal_column_batch;
 
 typedef struct shoal_cut {
@@ -67,7 +66,8 @@ typedef struct shoal_cut {
 } shoal_cut;
 
 typedef struct shoal_cuts_kernels {
-    void (*in_columns)(const shoal_node_sums *node, const shoal_column_batch *batch,
+    /* Tells whether it has also filled the copies, as it does for few rows. */
+    bool (*in_columns)(const shoal_node_sums *node, const shoal_column_batch *batch,
                        shoal_cut *cuts);
     /* `keys` stand in for one column's bins. */
     shoal_cut (*in_keys)(const shoal_node_sums *node, const uint8_t *keys, int last_key);

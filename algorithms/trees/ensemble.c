@@ -156,7 +156,7 @@ static bool is_sound_packing(const shoal_tree *tree) {
  * at random, so the test does not branch on which a node is. */
 static bool is_sound_tree(const shoal_tree *tree, int64_t columns) {
     const int64_t count = tree->node_count, first_stop = shoal_first_stop(tree);
-    if (first_stop < 1 || !is_sound_packing(tree))
+    if (first_stop <= tree->set_count || !is_sound_packing(tree))
         return false;
     int64_t slack = 0; /* negative once any margin is */
     for (int64_t at = 0; at < first_stop; at++) {

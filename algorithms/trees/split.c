@@ -3,37 +3,34 @@
 #include <string.h>
 
 enum {
-    CACHE_LINE = 64,
     MOST_RANKINGS = 4, /* classes by whose share categories are ranked */
 };
+
+static const uint64_t MOST_USED = (uint64_t)1 << 40;
 
 struct shoal_splitter {
     const shoal_binned_table *table;
     const shoal_cuts_kernels *cuts;
     int64_t features;
     shoal_random random;
-    int32_t *columns; /* shuffled as they are drawn */
-    uint8_t *batch;
+    uint64_t fraction, used;
+    int32_t *columns;      /* shuffled as they are drawn */
+    uint8_t *copies;       /* one column of a node, or a batch of them if it has few rows */
     uint8_t *trial, *kept; /* keys that are being tried, and those of the best split */
     shoal_split best;
 };
 
-/* An odd number of cache lines, so that the columns of a batch do not evict each other. */
-static int64_t stride_for(int64_t rows) {
-    return shoal_round_up(rows + SHOAL_CUT_SLACK, CACHE_LINE) | CACHE_LINE;
-}
-
 shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table *table,
                                    int64_t features) {
     shoal_splitter *splitter = SHOAL_NEW(arena, shoal_splitter, 1);
-    const int64_t room = stride_for(table->usable);
+    const int64_t room = table->usable + SHOAL_CUT_SLACK;
     if (splitter)
         *splitter = (shoal_splitter){
             .table = table,
             .cuts = SHOAL_KERNELS(cuts),
             .features = features,
             .columns = SHOAL_NEW(arena, int32_t, table->columns),
-            .batch = SHOAL_NEW(arena, uint8_t, shoal_min(features, SHOAL_CUT_BATCH) * room),
+            .copies = SHOAL_NEW(arena, uint8_t, shoal_max(room, SHOAL_CUT_BATCH * SHOAL_CUT_SLACK)),
             .trial = SHOAL_NEW(arena, uint8_t, room),
             .kept = SHOAL_NEW(arena, uint8_t, room)};
     return splitter;
@@ -41,21 +38,35 @@ shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table 
 
 void shoal_reset_splitter(shoal_splitter *splitter, shoal_random random) {
     splitter->random = random;
+    splitter->used = MOST_USED;
     for (int32_t column = 0; column < splitter->table->columns; column++)
         splitter->columns[column] = column;
 }
 
+/* A random fraction times the choices gives a draw, and leaves a fraction for the next. One serves
+ * until 40 of its 64 bits are used. */
 static void draw_columns(shoal_splitter *splitter, int64_t first, int64_t count) {
     const int64_t all = splitter->table->columns;
     int32_t *columns = splitter->columns;
+    uint64_t fraction = splitter->fraction, used = splitter->used;
     for (int64_t i = first; splitter->features < all && i < first + count; i++) {
-        const int64_t other = i + (shoal_random_32(&splitter->random) * (all - i) >> 32);
+        const uint64_t choices = (uint64_t)(all - i);
+        if (used * choices >= MOST_USED) {
+            fraction = shoal_random_64(&splitter->random);
+            used = 1;
+        }
+        const int64_t other = i + (int64_t)((__uint128_t)fraction * choices >> 64);
+        fraction *= choices;
+        used *= choices;
         const int32_t drawn = columns[other];
         columns[other] = columns[i];
         columns[i] = drawn;
     }
+    splitter->fraction = fraction;
+    splitter->used = used;
 }
 
+/* `keys` is NULL for a column's own bins, which are copied only if it wins in the end. */
 static bool improve(shoal_split *best, shoal_cut cut, int64_t column, shoal_key_kind kind,
                     const uint8_t *keys) {
     if (!(cut.gain > best->cut.gain))
@@ -140,6 +151,17 @@ static void try_categories(shoal_splitter *splitter, const shoal_node_rows *node
     }
 }
 
+static const uint8_t *copy_column(const shoal_splitter *splitter, const shoal_node_rows *node,
+                                  int64_t column, uint8_t *restrict copy) {
+    const uint8_t *bins = splitter->table->bins + column;
+    const shoal_drawn_row *drawn = node->drawn;
+    const int64_t width = splitter->table->columns, count = node->sums.rows;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        ((volatile uint8_t *)copy)[i] = bins[drawn[i].row * width];
+    return copy;
+}
+
 static void try_columns(shoal_splitter *splitter, const shoal_node_rows *node,
                         const int32_t *columns, int64_t count) {
     const shoal_binned_table *table = splitter->table;
@@ -149,10 +171,9 @@ static void try_columns(shoal_splitter *splitter, const shoal_node_rows *node,
                                       .count = count,
                                       .columns = columns,
                                       .last_bins = table->last_bins,
-                                      .copies = splitter->batch,
-                                      .stride = stride_for(node->sums.rows)};
+                                      .copies = splitter->copies};
     shoal_cut cuts[SHOAL_CUT_BATCH];
-    splitter->cuts->in_columns(&node->sums, &batch, cuts);
+    const bool is_copied = splitter->cuts->in_columns(&node->sums, &batch, cuts);
     int64_t winner = 0;
     float most = -1;
     for (int64_t i = 0; i < count; i++) {
@@ -162,13 +183,16 @@ static void try_columns(shoal_splitter *splitter, const shoal_node_rows *node,
         most = cuts[i].gain > most ? cuts[i].gain : most;
     }
     improve(&splitter->best, cuts[winner], columns[winner], SHOAL_BIN_KEY,
-            batch.copies + winner * batch.stride);
+            is_copied ? batch.copies + winner * SHOAL_CUT_SLACK : NULL);
     for (int64_t i = 0; i < count; i++) {
         const shoal_binned_column *column = &table->column[columns[i]];
-        const uint8_t *bins = batch.copies + i * batch.stride;
+        if (!column->has_categories && !column->has_gaps)
+            continue;
+        const uint8_t *bins = is_copied ? batch.copies + i * SHOAL_CUT_SLACK
+                                        : copy_column(splitter, node, columns[i], batch.copies);
         if (column->has_categories)
             try_categories(splitter, node, columns[i], bins);
-        else if (column->has_gaps && memchr(bins, SHOAL_GAP_BIN, (size_t)node->sums.rows))
+        else if (memchr(bins, SHOAL_GAP_BIN, (size_t)node->sums.rows))
             try_gaps_last(splitter, &node->sums, columns[i], bins);
     }
 }
@@ -178,7 +202,7 @@ const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_r
     shoal_split *best = &splitter->best;
     best->cut.gain = -1;
     best->keys = NULL;
-    for (int64_t tried = 0; tried < (best->keys ? features : columns);) {
+    for (int64_t tried = 0; tried < (best->cut.gain >= 0 ? features : columns);) {
         if (best->keys && best->keys != splitter->kept)
             best->keys = memcpy(splitter->kept, best->keys, (size_t)node->sums.rows);
         const int64_t count = tried < features ? shoal_min(SHOAL_CUT_BATCH, features - tried) : 1;
@@ -186,5 +210,9 @@ const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_r
         try_columns(splitter, node, splitter->columns + tried, count);
         tried += count;
     }
-    return best->keys ? best : NULL;
+    if (best->cut.gain < 0)
+        return NULL;
+    if (!best->keys)
+        best->keys = copy_column(splitter, node, best->column, splitter->kept);
+    return best;
 }

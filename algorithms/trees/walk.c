@@ -3,62 +3,87 @@
  * One tree serves a large batch of rows before the next is brought into the cache. */
 #include "algorithms/trees/walk.h"
 
-enum { BATCH_BYTES = 8 << 20, STEPS = 4 };
+enum { BATCH_BYTES = 8 << 20, STEPS = 3, POLLED = 32 };
 
-typedef struct walker {
-    const uint8_t *bins;
-    uint32_t row, node;
-} walker;
+#define WALK_INLINE static inline __attribute__((always_inline))
 
 /* The first two are for trees without sets and rows without gaps. */
 typedef enum step_kind { NARROW_STEP, WIDE_STEP, FULL_STEP } step_kind;
 
-static inline __attribute__((always_inline)) uint32_t
-take_step(const shoal_tree *tree, step_kind kind, uint32_t at, const uint8_t *bins) {
-    if (kind == NARROW_STEP) {
-        const uint32_t word = tree->words[at];
-        const uint8_t bin = bins[word >> (SHOAL_LINK_SHIFT + tree->link_bits + 1)];
-        return (word + bin) >> SHOAL_LINK_SHIFT & ((1u << tree->link_bits) - 1);
-    }
-    const shoal_node node = shoal_node_at(tree, at);
-    const uint8_t bin = bins[shoal_node_column(node)];
-    return kind == WIDE_STEP ? shoal_node_link(node + bin) : shoal_next_node(tree, node, bin);
+/* Each holds its node and not that node's place, so that a step ends with the load that may miss
+ * the cache, and nothing but a store waits for it. */
+typedef struct walkers {
+    const uint8_t *bins[SHOAL_WALK_ROWS];
+    shoal_node nodes[SHOAL_WALK_ROWS]; /* or their narrow words */
+    uint16_t rows[SHOAL_WALK_ROWS];
+} walkers;
+
+WALK_INLINE shoal_node node_at(const shoal_tree *tree, step_kind kind, uint32_t at) {
+    return kind == NARROW_STEP ? tree->words[at] : shoal_node_at(tree, at);
 }
 
-/* Takes each walker STEPS levels down, and keeps those that have not stopped. */
-static inline __attribute__((always_inline)) int64_t descend(const shoal_tree *tree, step_kind kind,
-                                                             walker *restrict walkers,
-                                                             int64_t count,
-                                                             uint32_t *restrict outcomes) {
-    const uint32_t first_stop = (uint32_t)shoal_first_stop(tree);
-    for (int step = 1; step < STEPS; step++)
+WALK_INLINE uint32_t link_of(const shoal_tree *tree, step_kind kind, shoal_node node) {
+    return shoal_node_link(node) & (kind == NARROW_STEP ? (1u << tree->link_bits) - 1 : UINT32_MAX);
+}
+
+WALK_INLINE shoal_node take_step(const shoal_tree *tree, step_kind kind, shoal_node node,
+                                 const uint8_t *bins) {
+    const uint8_t bin = bins[kind == NARROW_STEP ? node >> (SHOAL_LINK_SHIFT + tree->link_bits + 1)
+                                                 : (uint64_t)shoal_node_column(node)];
+    return node_at(tree, kind,
+                   kind == FULL_STEP ? shoal_next_node(tree, node, bin)
+                                     : link_of(tree, kind, node + bin));
+}
+
+/* Dropping those that have arrived costs more than a step, so it waits for a third of a poll. */
+WALK_INLINE bool have_many_arrived(const shoal_tree *tree, step_kind kind, const walkers *all,
+                                   int64_t count, uint32_t first_stop) {
+    const int64_t polled = shoal_min(count, POLLED);
+    int64_t arrived = 0;
+    for (int64_t i = 0; i < polled; i++)
+        arrived += link_of(tree, kind, all->nodes[i]) >= first_stop;
+    return 3 * arrived >= polled;
+}
+
+WALK_INLINE void descend(shoal_tree tree, step_kind kind, walkers *restrict all, int64_t count,
+                         uint32_t *restrict outcomes) {
+    const uint32_t first_stop = (uint32_t)shoal_first_stop(&tree);
+    for (int64_t i = 0; i < count; i++)
+        all->nodes[i] = node_at(&tree, kind, 0);
+    while (count) {
+        for (int step = 0; step < STEPS; step++)
 #pragma GCC unroll 4
-        for (walker *one = walkers; one < walkers + count; one++)
-            one->node = take_step(tree, kind, one->node, one->bins);
-    int64_t kept = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const uint8_t *bins = walkers[i].bins;
-        const uint32_t row = walkers[i].row, node = take_step(tree, kind, walkers[i].node, bins);
-        outcomes[row] = node - first_stop;
-        walkers[kept] = (walker){bins, row, node};
-        kept += node < first_stop;
+            for (int64_t i = 0; i < count; i++)
+                all->nodes[i] = take_step(&tree, kind, all->nodes[i], all->bins[i]);
+        if (!have_many_arrived(&tree, kind, all, count, first_stop))
+            continue;
+        int64_t kept = 0;
+        for (int64_t i = 0; i < count; i++) {
+            const shoal_node node = all->nodes[i];
+            const uint16_t row = all->rows[i];
+            const uint32_t link = link_of(&tree, kind, node);
+            outcomes[row] = link - first_stop;
+            all->bins[kept] = all->bins[i];
+            all->nodes[kept] = node;
+            all->rows[kept] = row;
+            kept += link < first_stop;
+        }
+        count = kept;
     }
-    return kept;
 }
 
 void shoal_walk(const shoal_tree *tree, const shoal_binned_rows *rows, const uint16_t *chosen,
                 int64_t count, uint32_t outcomes[SHOAL_WALK_ROWS]) {
-    const shoal_tree own = *tree;
-    walker walkers[SHOAL_WALK_ROWS];
+    walkers all;
+    memcpy(all.rows, chosen, (size_t)count * sizeof *chosen);
     for (int64_t i = 0; i < count; i++)
-        walkers[i] = (walker){.bins = rows->bins + chosen[i] * rows->columns, .row = chosen[i]};
-    while (count)
-        if (rows->may_have_gaps || own.set_count)
-            count = descend(&own, FULL_STEP, walkers, count, outcomes);
-        else if (own.link_bits == SHOAL_WIDE_LINK_BITS)
-            count = descend(&own, WIDE_STEP, walkers, count, outcomes);
-        else
-            count = descend(&own, NARROW_STEP, walkers, count, outcomes);
+        all.bins[i] = rows->bins + chosen[i] * rows->columns;
+    if (rows->may_have_gaps || tree->set_count)
+        descend(*tree, FULL_STEP, &all, count, outcomes);
+    else if (tree->link_bits == SHOAL_WIDE_LINK_BITS)
+        descend(*tree, WIDE_STEP, &all, count, outcomes);
+    else
+        descend(*tree, NARROW_STEP, &all, count, outcomes);
 }
 
 static void add_tree(const shoal_tree *tree, shoal_binned_rows rows, int64_t count, double *sums) {
