@@ -93,17 +93,22 @@ static int (*const comparisons[])(const void *, const void *) = {
     [SHOAL_NUMBER_LABELS] = compare_numbers,
 };
 
-/* FNV-1a picks the rank that meets all copies of a label. */
+/* A hash picks the rank that meets all copies of a label. */
 static int meeting_rank(const char *text, int ranks) {
-    uint32_t hash = 2166136261;
-    for (; *text; text++)
-        hash = (hash ^ (uint8_t)*text) * 16777619;
-    return (int)(hash % (uint32_t)ranks);
+    const size_t length = ranks > 1 ? strlen(text) : 0;
+    uint64_t hash = 0;
+    for (size_t at = 0; at < length; at += length < 8 ? 1 : 8) {
+        uint64_t word = (uint8_t)text[at];
+        if (length >= 8)
+            memcpy(&word, text + (at + 8 < length ? at : length - 8), sizeof word);
+        hash = (hash ^ hash >> 32 ^ word) * 0x9E3779B97F4A7C15;
+    }
+    return (int)((hash >> 32) * (uint64_t)ranks >> 32);
 }
 
 /* The labels one after another, each ending in a zero byte, in order of their meeting ranks. */
-static shoal_status pack(shoal_arena *arena, const shoal_labels *labels, shoal_parcel *packed) {
-    const int ranks = arena->world->size;
+static shoal_status pack(shoal_arena *arena, const shoal_labels *labels, int ranks,
+                         shoal_parcel *packed) {
     int64_t *next = SHOAL_NEW(arena, int64_t, ranks);
     *packed = (shoal_parcel){.counts = SHOAL_NEW(arena, int64_t, ranks)};
     TRY(shoal_agree(arena->world));
@@ -152,12 +157,13 @@ shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_labels *own, sho
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_parcel packed;
     shoal_parcel arrived;
-    TRY(pack(scratch, own, &packed));
+    TRY(pack(scratch, own, arena->world->size, &packed));
     if (arena->world->size > 1) {
         shoal_labels met;
         TRY(shoal_exchange(scratch, packed.items, packed.counts, 1, &arrived));
         TRY(unpack_distinct(scratch, &arrived, &met));
-        TRY(pack(scratch, &met, &packed));
+        shoal_release(scratch, packed.items);
+        TRY(pack(scratch, &met, 1, &packed));
     }
     TRY(shoal_concatenate(arena, packed.items, packed.count, 1, &arrived));
     return unpack_distinct(arena, &arrived, united);

@@ -2,7 +2,12 @@
 
 #include <math.h>
 
-enum { BATCH_CELLS = 2048, LEAST_PICKED_ROWS = 16 };
+enum {
+    BATCH_CELLS = 2048,
+    WIDE_BATCH_CELLS = 1 << 19,
+    LEAST_PICKED_ROWS = 16,
+    ROWS_FOR_EACH_VISIT = 32
+};
 
 static void close_batches(void *item) {
     const shoal_batches *batches = item;
@@ -10,11 +15,21 @@ static void close_batches(void *item) {
         shoal_arena_clear(&batches->findings[i].categories.arena);
 }
 
+/* Where the dictionaries are too many for the cache, each should get several rows in one visit. */
+static int64_t rows_in_batch(const shoal_plan *plan) {
+    int64_t dictionaries = 0;
+    for (int64_t i = 0; i < plan->field_count; i++)
+        dictionaries += shoal_has_categories(&plan->fields[i]);
+    const int64_t rows = shoal_pieces(BATCH_CELLS, plan->field_count);
+    if (rows < ROWS_FOR_EACH_VISIT && 8 * dictionaries > plan->field_count)
+        return shoal_min(shoal_pieces(WIDE_BATCH_CELLS, plan->field_count), ROWS_FOR_EACH_VISIT);
+    return shoal_min(rows, SHOAL_MOST_LOOK_UPS);
+}
+
 shoal_batches *shoal_new_batches(shoal_arena *arena, const shoal_text_file *file,
                                  shoal_dialect dialect, const shoal_text_range *range,
                                  const shoal_plan *plan) {
-    const int64_t most_rows =
-        shoal_min(shoal_pieces(BATCH_CELLS, plan->field_count), SHOAL_MOST_LOOK_UPS);
+    const int64_t most_rows = rows_in_batch(plan);
     const int64_t cells = most_rows * plan->field_count;
     const shoal_batches made = {.values = SHOAL_NEW(arena, double, cells + SHOAL_TEXT_MARGIN),
                                 .tallies = SHOAL_NEW(arena, shoal_tally, plan->field_count),
@@ -33,6 +48,7 @@ shoal_batches *shoal_new_batches(shoal_arena *arena, const shoal_text_file *file
     if (shoal_has_failed(arena->world))
         return NULL;
     *batches = made;
+    batches->records.least_capacity = (uint32_t)(4 * cells);
     int64_t numbers = 0;
     for (int64_t i = 0; i < plan->field_count; i++) {
         batches->findings[i].categories.arena.world = arena->world;

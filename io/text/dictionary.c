@@ -16,8 +16,9 @@ typedef struct shoal_entry {
     int32_t code;
 } shoal_entry;
 
-static uint64_t mixed(uint64_t word) {
-    const __uint128_t product = (__uint128_t)word * 0x9E3779B97F4A7C15;
+static uint64_t mixed(uint64_t first, uint64_t second) {
+    const __uint128_t product =
+        (__uint128_t)(first ^ 0xC2B2AE3D27D4EB4F) * (second ^ 0x9E3779B97F4A7C15);
     return (uint64_t)(product >> 64) ^ (uint64_t)product;
 }
 
@@ -45,10 +46,11 @@ static inline uint64_t own_key(shoal_cell cell) {
 static inline uint64_t key_of(shoal_cell cell) {
     const size_t length = shoal_cell_length(cell);
     uint64_t hash = length;
-    for (size_t at = 0; at < HEAD_BYTES; at += 8)
-        hash = mixed(hash ^ head_word(cell.start, length, at));
+    for (size_t at = 0; at < HEAD_BYTES; at += 16)
+        hash =
+            mixed(hash ^ head_word(cell.start, length, at), head_word(cell.start, length, at + 8));
     for (size_t at = HEAD_BYTES; at < length; at += 8)
-        hash = mixed(hash ^ word_at(at + 8 < length ? cell.start + at : cell.end - 8));
+        hash = mixed(hash, word_at(at + 8 < length ? cell.start + at : cell.end - 8));
     const uint64_t is_short = -(uint64_t)(length <= LONGEST_OWN_KEY);
     return (is_short & own_key(cell)) | (~is_short & (hash | (uint64_t)1 << 63));
 }
@@ -89,7 +91,7 @@ static bool add_slots(shoal_dictionary *dictionary) {
     for (int64_t old = 0; old < dictionary->slot_count; old++) {
         if (!dictionary->slots[old].key)
             continue;
-        uint64_t slot = mixed(dictionary->slots[old].key) & mask;
+        uint64_t slot = mixed(dictionary->slots[old].key, 0) & mask;
         while (slots[slot].key)
             slot = (slot + 1) & mask;
         slots[slot] = dictionary->slots[old];
@@ -117,7 +119,7 @@ static bool keep_text(shoal_dictionary *dictionary, shoal_cell cell) {
 }
 
 static uint64_t first_slot(const shoal_dictionary *dictionary, uint64_t key) {
-    return mixed(key) & (uint64_t)(dictionary->slot_count - 1);
+    return mixed(key, 0) & (uint64_t)(dictionary->slot_count - 1);
 }
 
 /* The cell's entry, or the free one where it belongs. */

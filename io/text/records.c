@@ -27,6 +27,8 @@ static bool widen_window(shoal_records *records) {
     if (records->text)
         shoal_release(records->arena, records->text - SHOAL_TEXT_MARGIN);
     records->capacity = records->capacity ? 2 * records->capacity : USUAL_WINDOW;
+    while (records->capacity < records->least_capacity)
+        records->capacity *= 2;
     char *memory = SHOAL_NEW(records->arena, char, records->capacity + 2 * SHOAL_TEXT_MARGIN);
     records->text = memory ? memory + SHOAL_TEXT_MARGIN : NULL;
     return memory != NULL;

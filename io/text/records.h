@@ -43,12 +43,13 @@ typedef struct shoal_records {
     shoal_dialect dialect;
     uint32_t separator_length;
 
-    char *text;         /* the window, with SHOAL_TEXT_MARGIN bytes on both sides */
-    int64_t offset;     /* of text[0] in the file */
-    uint32_t capacity;  /* of the window */
-    uint32_t at, limit; /* the next record's start, and the end of the last whole line */
-    bool is_final;      /* no wider window can be had from `offset` */
-    int64_t line;       /* at `at` */
+    char *text;              /* the window, with SHOAL_TEXT_MARGIN bytes on both sides */
+    int64_t offset;          /* of text[0] in the file */
+    uint32_t least_capacity; /* the caller may set it, to have more records in one window */
+    uint32_t capacity;       /* of the window */
+    uint32_t at, limit;      /* the next record's start, and the end of the last whole line */
+    bool is_final;           /* no wider window can be had from `offset` */
+    int64_t line;            /* at `at` */
 
     int64_t unclosed_line; /* the first where a quote opens, runs past the line and fails; or 0 */
     bool is_too_long;      /* reading stopped at a line beyond SHOAL_LONGEST_RECORD */
