@@ -1,5 +1,6 @@
 #include "mpi/arena.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 64 };
 
 typedef struct shoal_holding {
     struct shoal_holding *older;
@@ -40,13 +41,13 @@ static void *hold(shoal_arena *arena, shoal_holding holding) {
 }
 
 /* A first touch of small pages costs more than reading a file into them. */
-static shoal_holding huge_pages(size_t bytes) {
-    const size_t span = (bytes / HUGE_PAGE + 2) * HUGE_PAGE;
-    char *mapping = mmap(NULL, span, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+static shoal_holding huge_pages(size_t bytes, int protection) {
+    const size_t span = (bytes / SHOAL_HUGE_PAGE + 2) * SHOAL_HUGE_PAGE;
+    char *mapping = mmap(NULL, span, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED)
         return (shoal_holding){0};
-    char *aligned = mapping + -(uintptr_t)mapping % HUGE_PAGE;
-    madvise(aligned, span - HUGE_PAGE, MADV_HUGEPAGE);
+    char *aligned = mapping + -(uintptr_t)mapping % SHOAL_HUGE_PAGE;
+    madvise(aligned, span - SHOAL_HUGE_PAGE, MADV_HUGEPAGE);
     return (shoal_holding){
         .memory = aligned, .bytes = bytes, .mapping = mapping, .mapped_bytes = span};
 }
@@ -62,7 +63,9 @@ void *shoal_allocate(shoal_arena *arena, int64_t count, size_t size) {
     ptrdiff_t bytes = 0;
     void *memory = NULL;
     if (count >= 0 && !__builtin_mul_overflow(count, size, &bytes))
-        memory = hold(arena, bytes >= HUGE_PAGE ? huge_pages((size_t)bytes) : heap((size_t)bytes));
+        memory =
+            hold(arena, bytes >= SHOAL_HUGE_PAGE ? huge_pages((size_t)bytes, PROT_READ | PROT_WRITE)
+                                                 : heap((size_t)bytes));
     if (!memory)
         shoal_fail(arena->world, "out of memory: rank %d needs %.0f MiB more", arena->world->rank,
                    (double)count * (double)size / (1 << 20));
@@ -117,13 +120,19 @@ void *shoal_map(shoal_arena *arena, int file, int64_t offset, size_t bytes, bool
     const int64_t into_page = offset % sysconf(_SC_PAGESIZE);
     const size_t span = (size_t)into_page + (bytes ? bytes : 1);
     const int protection = is_writable ? PROT_READ | PROT_WRITE : PROT_READ;
-    char *mapping = mmap(NULL, span, protection, MAP_SHARED, file, offset - into_page);
-    if (mapping == MAP_FAILED)
+    shoal_holding holding = huge_pages(span, PROT_NONE); /* only for its aligned address */
+    if (!holding.memory)
         return NULL;
-    return hold(arena, (shoal_holding){.memory = mapping + into_page,
-                                       .bytes = bytes,
-                                       .mapping = mapping,
-                                       .mapped_bytes = span});
+    if (mmap(holding.memory, span, protection, MAP_SHARED | MAP_FIXED, file, offset - into_page) ==
+        MAP_FAILED) {
+        const int error = errno;
+        let_go(&holding);
+        errno = error;
+        return NULL;
+    }
+    holding.memory = (char *)holding.memory + into_page;
+    holding.bytes = bytes;
+    return hold(arena, holding);
 }
 
 void shoal_release(shoal_arena *arena, const void *memory) {

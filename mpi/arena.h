@@ -3,6 +3,8 @@
 
 #include "mpi/world.h"
 
+enum { SHOAL_HUGE_PAGE = 2 << 20 };
+
 typedef struct shoal_arena {
     shoal_world *world;
     struct shoal_holding *newest;

@@ -9,8 +9,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* Linux 6.1; an older one refuses it, which does no harm */
+#endif
 
 enum { RANK_BUFFER_BYTES = 16 << 20 }; /* the most that Open MPI keeps in /dev/shm for a rank */
 
@@ -21,12 +26,27 @@ static bool fits_beside_mpi(const shoal_world *world, const char *folder, size_t
            space.f_bavail * space.f_frsize >= bytes + (size_t)world->node_size * RANK_BUFFER_BYTES;
 }
 
+/* Systems give shared memory small pages unless asked outright, and those are slow to touch first
+ * and to read at random. A huge page can be made wherever the file has one small page. */
+static void ask_for_huge_pages(int file, size_t bytes) {
+    SHOAL_SCRATCH(scratch, NULL);
+    const size_t whole = bytes / SHOAL_HUGE_PAGE * SHOAL_HUGE_PAGE;
+    for (size_t end = SHOAL_HUGE_PAGE; end <= whole; end += SHOAL_HUGE_PAGE)
+        if (pwrite(file, "", 1, (off_t)end - 1) != 1)
+            return;
+    void *window = shoal_map(scratch, file, 0, whole, true);
+    if (window)
+        madvise(window, whole, MADV_COLLAPSE);
+}
+
 /* Reserves the space at once, so that running out is an error here and not a signal later. */
-static int reserve_file(const char *folder, size_t bytes, char path[PATH_MAX]) {
+static int reserve_file(const char *folder, bool is_memory, size_t bytes, char path[PATH_MAX]) {
     snprintf(path, PATH_MAX, "%s/shoal-window-XXXXXX", folder);
     const int file = mkstemp(path);
     if (file < 0)
         return errno;
+    if (is_memory)
+        ask_for_huge_pages(file, bytes);
     const int error = posix_fallocate(file, 0, (off_t)(bytes ? bytes : 1));
     close(file);
     if (error)
@@ -37,9 +57,10 @@ static int reserve_file(const char *folder, size_t bytes, char path[PATH_MAX]) {
 static void create_backing(shoal_world *world, size_t bytes, char path[PATH_MAX]) {
     const char *temporary = getenv("TMPDIR");
     temporary = temporary && temporary[0] ? temporary : P_tmpdir;
-    if (fits_beside_mpi(world, "/dev/shm", bytes) && reserve_file("/dev/shm", bytes, path) == 0)
+    if (fits_beside_mpi(world, "/dev/shm", bytes) &&
+        reserve_file("/dev/shm", true, bytes, path) == 0)
         return;
-    const int error = reserve_file(temporary, bytes, path);
+    const int error = reserve_file(temporary, false, bytes, path);
     if (error) {
         shoal_fail(world, "no room for %.0f MiB of shared memory in /dev/shm or in %s: %s",
                    (double)bytes / (1 << 20), temporary, strerror(error));
