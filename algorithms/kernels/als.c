@@ -16,250 +16,326 @@
 
 enum {
     CHUNK = 64,              /* cells whose rows are used twice in a row */
-    AHEAD = 32,              /* how many cells early a row is fetched */
-    CACHED_FLOATS = 1 << 14, /* a longer list of rows has left the cache by the next product */
+    REFETCH = 32,            /* how many cells early a row that was used lately is fetched again */
+    CACHED_VALUES = 1 << 14, /* a longer list of rows has left the cache by the next product */
 };
 
 /* The Gram matrix is diagonal only to this share of its largest entry. A smaller penalty would let
  * weak factors grow on what is left off the diagonal. */
 static const float GRAM_ROUNDING = 1e-5F;
 
+/* What the rows of a batch share. `stride` and `is_implicit` are constants in a compiled variant.
+ */
+typedef struct setting {
+    const shoal_als_problem *problem;
+    int64_t stride;
+    bool is_implicit;
+    const float *penalty; /* d, by factor */
+} setting;
+
+/* One row on its way down. */
 typedef struct descent {
-    named_rows rows;
-    bool is_implicit; /* like rows.stride, a constant in each compiled variant */
-    bool has_bias;
+    shoal_als_row *row;
 
     /* By cell, padded with zeros to whole groups. The residual is y - w s. */
     float *weight, *residual, *change;
     float total_weight;
 
     /* By factor, and the same for the bias. The slope is half of the negative gradient. */
-    float *x, *penalty, *scale, *slope, *direction;
-    float bias, bias_slope, bias_direction;
+    float *scale, *slope, *direction;
+    float bias_scale, bias_slope, bias_direction;
+
+    int32_t *words;       /* hold `packed` */
+    packed_vector packed; /* the factors at first, and then the direction */
+    float objective, steepness, curvature, length;
 } descent;
 
-KERNEL_INLINE descent lay_out(const shoal_als_problem *problem, const shoal_als_row *row,
-                              int64_t stride, bool is_implicit) {
-    const int64_t cells = (row->count + LINE_FLOATS - 1) / LINE_FLOATS * LINE_FLOATS;
-    float *by_cell = problem->work + 4 * stride;
-    return (descent){.rows = {problem->factors, stride, row->cells, row->count},
-                     .is_implicit = is_implicit,
-                     .has_bias = problem->biases != NULL,
-                     .residual = by_cell,
-                     .change = by_cell + cells,
-                     .weight = by_cell + 2 * cells,
-                     .total_weight = (float)row->count,
-                     .x = row->factors,
-                     .penalty = problem->work,
-                     .scale = problem->work + stride,
-                     .slope = problem->work + 2 * stride,
-                     .direction = problem->work + 3 * stride,
-                     .bias = *row->bias};
+KERNEL_INLINE named_rows columns_of(const shoal_als_problem *problem, int64_t stride,
+                                    const shoal_als_row *row) {
+    return (named_rows){problem->packed, stride, row->cells, row->count};
 }
 
-/* The values of a group of cells, less their columns' biases if there are any. */
-KERNEL_INLINE group values_of(const shoal_cell *cells, const float *biases) {
-    group values;
-    UNROLLED
-    for (int cell = 0; cell < GROUP; cell++)
-        values[cell] = cells[cell].value;
-    if (!biases)
-        return values;
-    group theirs;
-    UNROLLED
-    for (int cell = 0; cell < GROUP; cell++)
-        theirs[cell] = biases[cells[cell].column];
-    return values - theirs;
+/* How early a row is fetched: enough to cover a trip to memory, and within the nearest cache. */
+KERNEL_INLINE int64_t cells_ahead(int64_t stride) {
+    return stride <= 64 ? 128 : stride <= 256 ? 64 : 16;
 }
 
 KERNEL_INLINE group where_positive(group test, group values) {
     return (group)((group_mask)values & (test > 0));
 }
 
+KERNEL_INLINE void clear(float *vector, int64_t stride) {
+    for (int64_t at = 0; at < stride; at += FLOAT_LANES)
+        store_floats(vector + at, (floats){0});
+}
+
 /* Leaves each cell's value, or preference, less the column's bias at the start of `work`. */
-static float fit_bias(const shoal_als_problem *problem, const shoal_als_row *row) {
+static void fit_one_bias(const shoal_als_problem *problem, const shoal_als_row *row) {
     group sum = {0};
     for (int64_t at = 0; at < row->count; at += GROUP) {
-        group values = first_of(values_of(row->cells + at, problem->biases), row->count - at);
+        __builtin_prefetch(row->cells + at + SHOAL_CELL_SLACK);
+        group values = values_of(row->cells + at);
         if (problem->is_implicit)
             values = where_positive(values, (group){0} + 1);
+        if (problem->has_biases) {
+            group theirs;
+            UNROLLED
+            for (int cell = 0; cell < GROUP; cell++)
+                theirs[cell] = problem->biases[row->cells[at + cell].column];
+            values -= theirs;
+        }
         store_group(problem->work + at, values);
-        sum += values;
+        sum += first_of(values, row->count - at);
     }
-    if (problem->biases)
+    if (problem->has_biases)
         *row->bias = sum_of_group(sum) / ((float)row->count + problem->l2);
-    return 0;
 }
 
-static float project(const shoal_als_problem *problem, const shoal_als_row *row) {
-    const named_rows rows = {problem->factors, problem->stride, row->cells, row->count};
+static void fit_bias(const shoal_als_problem *problem, shoal_als_row *batch, int count) {
+    for (const shoal_als_row *row = batch; row < batch + count; row++)
+        fit_one_bias(problem, row);
+}
+
+static void project(const shoal_als_problem *problem, shoal_als_row *batch, int count) {
     float *values = problem->work;
-    fit_bias(problem, row);
-    for (int64_t at = 0; at < rows.count; at += GROUP)
-        store_group(values + at, first_of(load_group(values + at) - *row->bias, rows.count - at));
-    memset(row->factors, 0, (size_t)rows.stride * sizeof(float));
-    add_rows(rows, values, AHEAD, row->factors);
-    for (int64_t at = 0; at < rows.stride; at++)
-        row->factors[at] /= problem->gram[at] + FLT_MIN;
-    return 0;
+    for (const shoal_als_row *row = batch; row < batch + count; row++) {
+        fit_one_bias(problem, row);
+        for (int64_t at = 0; at < row->count; at += GROUP)
+            store_group(values + at,
+                        first_of(load_group(values + at) - *row->bias, row->count - at));
+        clear(row->factors, problem->stride);
+        add_rows(columns_of(problem, problem->stride, row), values, cells_ahead(problem->stride),
+                 row->factors);
+        for (int64_t at = 0; at < problem->stride; at += FLOAT_LANES)
+            store_floats(row->factors + at, load_floats(row->factors + at) *
+                                                load_floats(problem->units + at) /
+                                                (load_floats(problem->gram + at) + FLT_MIN));
+    }
 }
 
-KERNEL_INLINE void start_slope(descent *d) {
-    for (int64_t at = 0; at < d->rows.stride; at += FLOAT_LANES)
-        store_floats(d->slope + at, -load_floats(d->penalty + at) * load_floats(d->x + at));
+/* Returns the end of the space that it took. */
+KERNEL_INLINE float *lay_out(setting s, shoal_als_row *row, float *space, descent *d) {
+    const int64_t cells = (row->count + LINE_WORDS - 1) / LINE_WORDS * LINE_WORDS;
+    d->row = row;
+    d->scale = space;
+    d->slope = space + s.stride;
+    d->direction = space + 2 * s.stride;
+    d->words = (int32_t *)(space + 3 * s.stride);
+    d->residual = space + 4 * s.stride;
+    d->change = d->residual + cells;
+    d->weight = d->change + cells;
+    d->packed = pack_vector(row->factors, s.problem->units, s.stride, d->words);
+    return d->weight + (s.is_implicit ? cells : 0);
 }
 
-/* Finds the residuals and the slope a chunk at a time, while its rows are in the nearest cache.
- * Returns the error of the observed cells, less what they would have if they were unobserved. */
-KERNEL_INLINE float measure(descent *d, const shoal_als_problem *problem) {
+/* Finds the residuals, and adds their pull to the slope a chunk at a time, while its rows are in
+ * the nearest cache. The objective starts as the error of the observed cells, less what they would
+ * have if they were unobserved. */
+KERNEL_INLINE void measure(setting s, descent *d) {
+    const named_rows rows = columns_of(s.problem, s.stride, d->row);
+    const float *biases = s.is_implicit ? NULL : s.problem->biases;
+    const packed_vector x = d->packed;
+    const float bias = *d->row->bias;
+    const float alpha = s.problem->alpha;
+    float *residuals = d->residual;
+    float *weights = d->weight;
     group error = {0};
     group sum = {0}; /* of the weights if implicit, else of the residuals */
-    start_slope(d);
-    for (int64_t first = 0; first < d->rows.count; first += CHUNK) {
-        named_rows chunk = d->rows;
+    if (!s.is_implicit && !biases)
+        __builtin_unreachable();
+    clear(d->slope, s.stride);
+    for (int64_t first = 0; first < rows.count; first += CHUNK) {
+        named_rows chunk = rows;
         chunk.cells += first;
         chunk.count = chunk.count - first < CHUNK ? chunk.count - first : CHUNK;
         for (int64_t at = first; at < first + chunk.count; at += GROUP) {
-            const int64_t left = d->rows.count - at;
-            const group value = values_of(d->rows.cells + at, problem->biases);
-            const group score = dot_group(d->rows, at, d->x);
+            const int64_t left = rows.count - at;
+            __builtin_prefetch(rows.cells + at + SHOAL_CELL_SLACK);
+            const group value = values_of(rows.cells + at);
+            const group score = dot_group(rows, at, x, biases);
             group residual;
-            if (d->is_implicit) {
-                const group weight = first_of(value, left) * problem->alpha;
+            if (s.is_implicit) {
+                const group weight = first_of(value, left) * alpha;
                 const group target = where_positive(first_of(value, left), weight + 1);
                 residual = target - weight * score;
-                store_group(d->weight + at, weight);
+                store_group(weights + at, weight);
                 error += target - (target + residual) * score;
                 sum += weight;
             } else {
-                residual = first_of(value - d->bias - score, left);
+                residual = first_of(value - bias - score, left);
                 error += residual * residual;
                 sum += residual;
             }
-            store_group(d->residual + at, residual);
+            store_group(residuals + at, residual);
         }
-        add_rows(chunk, d->residual + first, chunk.count, d->slope);
+        add_rows(chunk, residuals + first, cells_ahead(s.stride), d->slope);
     }
-    if (d->is_implicit)
-        d->total_weight = sum_of_group(sum);
-    else if (d->has_bias)
-        d->bias_slope = sum_of_group(sum) - problem->l2 * d->bias;
-    return sum_of_group(error);
+    d->total_weight = s.is_implicit ? sum_of_group(sum) : (float)rows.count;
+    d->bias_slope = s.is_implicit ? 0 : sum_of_group(sum);
+    d->objective = sum_of_group(error);
 }
 
-/* The sum of weights times squares. */
-KERNEL_INLINE float weighted_square(const float *weights, const float *values, int64_t stride) {
+/* Adds the penalty to the objective, and finds the preconditioner. */
+KERNEL_INLINE void set_out(setting s, descent *d) {
+    const float l2 = s.problem->l2;
+    const float *x = d->row->factors;
+    floats penalties = {0};
+    for (int64_t at = 0; at < s.stride; at += FLOAT_LANES) {
+        const floats penalty = load_floats(s.penalty + at);
+        const floats diagonal = penalty + d->total_weight * load_floats(s.problem->spread + at);
+        store_floats(d->scale + at, choose_floats(diagonal > FLT_MIN, 1 / diagonal, (floats){0}));
+        store_floats(d->direction + at, (floats){0});
+        penalties += penalty * load_floats(x + at) * load_floats(x + at);
+    }
+    d->objective += sum_of_floats(penalties) + l2 * *d->row->bias * *d->row->bias;
+    d->bias_scale = s.problem->has_biases ? 1 / (l2 + (float)d->row->count) : 0;
+    d->bias_direction = 0;
+}
+
+/* Completes the slope, which has the cells' pull in units, and chooses the next direction. The
+ * curvature along it starts as the penalty's. */
+KERNEL_INLINE void aim(setting s, descent *d, bool is_first) {
+    const descent was = *d;
+    const float *x = was.row->factors;
+    const float *units = s.problem->units;
+    const float bias_slope = was.bias_slope - s.problem->l2 * *was.row->bias;
     floats sum = {0};
-    for (int64_t at = 0; at < stride; at += FLOAT_LANES)
-        sum += load_floats(weights + at) * load_floats(values + at) * load_floats(values + at);
-    return sum_of_floats(sum);
+    for (int64_t at = 0; at < s.stride; at += FLOAT_LANES) {
+        const floats slope = load_floats(was.slope + at) * load_floats(units + at) -
+                             load_floats(s.penalty + at) * load_floats(x + at);
+        const floats scaled = load_floats(was.scale + at) * slope;
+        store_floats(was.slope + at, scaled);
+        sum += scaled * slope;
+    }
+    const float steepness = sum_of_floats(sum) + was.bias_scale * bias_slope * bias_slope;
+    const float kept = is_first ? 0 : steepness / was.steepness;
+    sum = (floats){0};
+    for (int64_t at = 0; at < s.stride; at += FLOAT_LANES) {
+        const floats along = load_floats(was.slope + at) + kept * load_floats(was.direction + at);
+        store_floats(was.direction + at, along);
+        sum += load_floats(s.penalty + at) * along * along;
+    }
+    d->packed = pack_vector(was.direction, units, s.stride, was.words);
+    d->steepness = steepness;
+    d->bias_direction = was.bias_scale * bias_slope + kept * was.bias_direction;
+    d->curvature = sum_of_floats(sum) + s.problem->l2 * d->bias_direction * d->bias_direction;
 }
 
-/* Finds how each cell's score changes along the direction. Returns the sum of w change^2. */
-KERNEL_INLINE float curvature_of_cells(descent *d) {
-    const bool is_long = d->rows.count * d->rows.stride > CACHED_FLOATS;
+/* Finds how each cell's score changes along the direction, and adds the sum of w change^2. */
+KERNEL_INLINE void add_curvature_of_cells(setting s, descent *d) {
+    const descent was = *d;
+    const named_rows rows = columns_of(s.problem, s.stride, was.row);
+    const bool is_long = rows.count * rows.stride > CACHED_VALUES;
     group sum = {0};
-    for (int64_t at = 0; at < d->rows.count; at += GROUP) {
+    for (int64_t at = 0; at < rows.count; at += GROUP) {
         if (is_long)
-            prefetch_group(d->rows, at + AHEAD);
-        const group change = dot_group(d->rows, at, d->direction) + d->bias_direction;
-        const group weighted = d->is_implicit ? load_group(d->weight + at) * change
-                                              : first_of(change, d->rows.count - at);
-        store_group(d->change + at, weighted);
+            prefetch_group(rows, at + REFETCH);
+        const group change = dot_group(rows, at, was.packed, NULL) + was.bias_direction;
+        const group weighted = s.is_implicit ? load_group(was.weight + at) * change
+                                             : first_of(change, rows.count - at);
+        store_group(was.change + at, weighted);
         sum += weighted * change;
     }
-    return sum_of_group(sum);
+    d->curvature += sum_of_group(sum);
 }
 
-KERNEL_INLINE void update_slope(descent *d, float length, float l2) {
+/* Goes to the lowest point along the direction. Returns whether another step is worth its cost. */
+KERNEL_INLINE bool step(setting s, descent *d) {
+    if (!(d->curvature > FLT_MIN && d->steepness > FLT_MIN))
+        return false;
+    const float length = d->steepness / d->curvature;
+    const float *direction = d->direction;
+    float *x = d->row->factors;
+    for (int64_t at = 0; at < s.stride; at += FLOAT_LANES)
+        store_floats(x + at, load_floats(x + at) + length * load_floats(direction + at));
+    *d->row->bias += length * d->bias_direction;
+    d->length = length;
+    d->objective -= length * d->steepness;
+    return length * d->steepness >= s.problem->small_gain * d->objective;
+}
+
+/* After a step, finds the residuals and their pull afresh. */
+KERNEL_INLINE void follow_step(setting s, descent *d) {
+    const descent was = *d;
+    const named_rows rows = columns_of(s.problem, s.stride, was.row);
     group sum = {0};
-    for (int64_t at = 0; at < d->rows.count; at += GROUP) {
-        const group residual = load_group(d->residual + at) - length * load_group(d->change + at);
-        store_group(d->residual + at, residual);
+    for (int64_t at = 0; at < rows.count; at += GROUP) {
+        const group residual =
+            load_group(was.residual + at) - was.length * load_group(was.change + at);
+        store_group(was.residual + at, residual);
         sum += residual;
     }
-    if (d->has_bias)
-        d->bias_slope = sum_of_group(sum) - l2 * d->bias;
-    start_slope(d);
-    add_rows(d->rows, d->residual, 0, d->slope);
+    d->bias_slope = s.is_implicit ? 0 : sum_of_group(sum);
+    clear(was.slope, s.stride);
+    add_rows(rows, was.residual, 0, was.slope);
 }
 
-KERNEL_INLINE float penalty_of(const descent *d, float l2) {
+KERNEL_INLINE void note_error(setting s, const descent *d) {
+    const float *x = d->row->factors;
+    const float bias = *d->row->bias;
     floats sum = {0};
-    for (int64_t at = 0; at < d->rows.stride; at += FLOAT_LANES)
-        sum += load_floats(d->x + at) * load_floats(d->x + at);
-    return l2 * (sum_of_floats(sum) + d->bias * d->bias);
+    for (int64_t at = 0; at < s.stride; at += FLOAT_LANES)
+        sum += load_floats(x + at) * load_floats(x + at);
+    const float error = d->objective - s.problem->l2 * (sum_of_floats(sum) + bias * bias);
+    d->row->error = error < 0 ? 0 : error;
 }
 
-KERNEL_INLINE float descend_as(const shoal_als_problem *problem, const shoal_als_row *row,
-                               int64_t stride, bool is_implicit) {
-    descent d = lay_out(problem, row, stride, is_implicit);
-    const float l2 = problem->l2;
+KERNEL_INLINE void descend_as(const shoal_als_problem *problem, shoal_als_row *batch, int count,
+                              int64_t stride, bool is_implicit) {
+    const setting s = {problem, stride, is_implicit, problem->work};
     const float least = is_implicit ? GRAM_ROUNDING * problem->gram[0] : 0;
     for (int64_t at = 0; at < stride; at += FLOAT_LANES)
-        store_floats(d.penalty + at,
-                     (l2 > least ? l2 : least) +
+        store_floats(problem->work + at,
+                     (problem->l2 > least ? problem->l2 : least) +
                          (is_implicit ? load_floats(problem->gram + at) : (floats){0}));
-    float objective = measure(&d, problem);
-    objective += weighted_square(d.penalty, d.x, stride) + l2 * d.bias * d.bias;
-    const float bias_scale = 1 / (l2 + (float)row->count);
-    for (int64_t at = 0; at < stride; at += FLOAT_LANES) {
-        const floats diagonal =
-            load_floats(d.penalty + at) + d.total_weight * load_floats(problem->spread + at);
-        store_floats(d.scale + at, choose_floats(diagonal > FLT_MIN, 1 / diagonal, (floats){0}));
-        store_floats(d.direction + at, (floats){0});
+    descent all[SHOAL_BATCH_ROWS];
+    descent *moving[SHOAL_BATCH_ROWS];
+    float *space = problem->work + stride;
+    for (int at = 0; at < count; at++) {
+        moving[at] = all + at;
+        space = lay_out(s, batch + at, space, all + at);
     }
-
-    float earlier = FLT_MAX;
-    for (int step = 1;; step++) {
-        const float steepness =
-            weighted_square(d.scale, d.slope, stride) + bias_scale * d.bias_slope * d.bias_slope;
-        const float kept = step > 1 ? steepness / earlier : 0;
-        for (int64_t at = 0; at < stride; at += FLOAT_LANES)
-            store_floats(d.direction + at, load_floats(d.scale + at) * load_floats(d.slope + at) +
-                                               kept * load_floats(d.direction + at));
-        d.bias_direction = bias_scale * d.bias_slope + kept * d.bias_direction;
-        const float curvature = curvature_of_cells(&d) +
-                                weighted_square(d.penalty, d.direction, stride) +
-                                l2 * d.bias_direction * d.bias_direction;
-        if (!(curvature > FLT_MIN && steepness > FLT_MIN))
-            break;
-        const float length = steepness / curvature;
-        for (int64_t at = 0; at < stride; at += FLOAT_LANES)
-            store_floats(d.x + at, load_floats(d.x + at) + length * load_floats(d.direction + at));
-        d.bias += length * d.bias_direction;
-        objective -= length * steepness;
-        if (step == problem->most_steps || length * steepness < problem->small_gain * objective)
-            break;
-        update_slope(&d, length, l2);
-        earlier = steepness;
+    for (int at = 0; at < count; at++)
+        measure(s, all + at);
+    for (int at = 0; at < count; at++)
+        set_out(s, all + at);
+    for (int steps = 1, left = count; left > 0; steps++) {
+        for (int at = 0; at < left; at++)
+            aim(s, moving[at], steps == 1);
+        for (int at = 0; at < left; at++)
+            add_curvature_of_cells(s, moving[at]);
+        int going_on = 0;
+        for (int at = 0; at < left; at++) {
+            moving[going_on] = moving[at];
+            going_on += step(s, moving[at]);
+        }
+        left = steps < problem->most_steps ? going_on : 0;
+        for (int at = 0; at < left; at++)
+            follow_step(s, moving[at]);
     }
-    *row->bias = d.bias;
-    const float error = objective - penalty_of(&d, l2);
-    return error < 0 ? 0 : error;
+    for (int at = 0; at < count; at++)
+        note_error(s, all + at);
 }
 
-KERNEL_INLINE float descend_with(const shoal_als_problem *problem, const shoal_als_row *row,
-                                 int64_t stride) {
-    return problem->is_implicit ? descend_as(problem, row, stride, true)
-                                : descend_as(problem, row, stride, false);
+KERNEL_INLINE void descend_with(const shoal_als_problem *problem, shoal_als_row *batch, int count,
+                                int64_t stride) {
+    if (problem->is_implicit)
+        descend_as(problem, batch, count, stride, true);
+    else
+        descend_as(problem, batch, count, stride, false);
 }
 
 /* Short vectors have variants of their own, whose loops over the factors are unrolled. */
-static float descend(const shoal_als_problem *problem, const shoal_als_row *row) {
+static void descend(const shoal_als_problem *problem, shoal_als_row *batch, int count) {
     const int64_t lanes = FLOAT_LANES;
-    switch (problem->stride / lanes) {
-    case 1:
-        return descend_with(problem, row, lanes);
-    case 2:
-        return descend_with(problem, row, 2 * lanes);
-    case 3:
-        return descend_with(problem, row, 3 * lanes);
-    case 4:
-        return descend_with(problem, row, 4 * lanes);
-    default:
-        return descend_with(problem, row, problem->stride);
-    }
+    if (problem->stride == lanes)
+        descend_with(problem, batch, count, lanes);
+    else if (problem->stride == 2 * lanes)
+        descend_with(problem, batch, count, 2 * lanes);
+    else if (problem->stride == 4 * lanes)
+        descend_with(problem, batch, count, 4 * lanes);
+    else
+        descend_with(problem, batch, count, problem->stride);
 }
 
 SHOAL_DEFINE_KERNELS(als) = {

@@ -9,6 +9,7 @@
  * It costs O(ratings x rank + (users + items) x rank^2), and never raises the objective. */
 #include "algorithms/ratings/als.h"
 
+#include "algorithms/kernels/packing.h"
 #include "algorithms/ratings/factors.h"
 #include "mpi/exact_sum.h"
 #include "mpi/random.h"
@@ -35,7 +36,7 @@ typedef struct alternation {
     shoal_als_problem problem; /* the parts that both sides share */
     bool has_biases;
     double care;
-    float *spread;
+    shoal_packed_side packed;
     double error; /* summed over all cells, after the latest sweep */
     double bias_squares[SHOAL_SIDES];
 } alternation;
@@ -77,16 +78,23 @@ static shoal_status prepare(shoal_arena *scratch, shoal_arena *arena,
         for (int64_t row = rows->first; row < rows->first + rows->local; row++)
             longest = shoal_max(longest, rows->counts[row]);
     }
-    als->spread = SHOAL_NEW(scratch, float, stride);
-    als->problem = (shoal_als_problem){
-        .gram = factors->gram,
-        .spread = als->spread,
-        .l2 = (float)settings->l2,
-        .alpha = (float)settings->alpha,
-        .is_implicit = settings->implicit,
-        .most_steps = (int)fmax(FEWEST_STEPS, MOST_STEPS * als->care),
-        .small_gain = (float)fmin(COARSEST_GAIN, FINEST_GAIN / als->care),
-        .work = SHOAL_NEW(scratch, float, 4 * (longest + SHOAL_CELL_SLACK + stride))};
+    const int64_t words = shoal_max(factors->rows[SHOAL_USERS], factors->rows[SHOAL_ITEMS]) *
+                          shoal_packed_stride(stride, als->kernels->lanes);
+    als->packed = (shoal_packed_side){.words = SHOAL_NEW_SHARED(scratch, int32_t, words),
+                                      .units = SHOAL_NEW(scratch, float, stride),
+                                      .spread = SHOAL_NEW(scratch, float, stride)};
+    als->problem =
+        (shoal_als_problem){.gram = factors->gram,
+                            .packed = als->packed.words,
+                            .units = als->packed.units,
+                            .spread = als->packed.spread,
+                            .l2 = (float)settings->l2,
+                            .alpha = (float)settings->alpha,
+                            .is_implicit = settings->implicit,
+                            .has_biases = als->has_biases,
+                            .most_steps = (int)fmax(FEWEST_STEPS, MOST_STEPS * als->care),
+                            .small_gain = (float)fmin(COARSEST_GAIN, FINEST_GAIN / als->care),
+                            .work = SHOAL_NEW(scratch, float, shoal_als_work(longest, stride))};
     return shoal_agree(als->world);
 }
 
@@ -96,19 +104,28 @@ static void sweep(alternation *als, int side, shoal_als_update *update) {
     const shoal_factors *factors = &als->factors;
     shoal_als_problem problem = als->problem;
     problem.stride = factors->stride;
-    problem.factors = factors->of[!side];
-    problem.biases = als->has_biases ? factors->biases[!side] : NULL;
+    problem.biases = factors->biases[!side];
     shoal_exact_sum sums[2] = {0};
     const shoal_cell *cells = rows->cells;
-    for (int64_t at = rows->first; at < rows->first + rows->local; at++) {
-        const shoal_als_row row = {cells, rows->counts[at],
-                                   factors->of[side] + at * factors->stride,
-                                   factors->biases[side] + at};
-        if (row.count == 0)
-            continue;
-        shoal_exact_add(&sums[0], (double)update(&problem, &row));
-        shoal_exact_add(&sums[1], (double)(*row.bias * *row.bias));
-        cells += row.count;
+    const int64_t end = rows->first + rows->local;
+    for (int64_t row = rows->first; row < end;) {
+        shoal_als_row batch[SHOAL_BATCH_ROWS];
+        int count = 0;
+        for (const shoal_cell *first = cells;
+             row < end && count < SHOAL_BATCH_ROWS && cells - first <= SHOAL_BATCH_CELLS; row++) {
+            batch[count] = (shoal_als_row){.cells = cells,
+                                           .count = rows->counts[row],
+                                           .factors = factors->of[side] + row * factors->stride,
+                                           .bias = factors->biases[side] + row};
+            count += rows->counts[row] > 0;
+            cells += rows->counts[row];
+        }
+        update(&problem, batch, count);
+        for (int at = 0; at < count; at++) {
+            shoal_exact_add(&sums[0], (double)batch[at].error);
+            if (als->has_biases)
+                shoal_exact_add(&sums[1], (double)(*batch[at].bias * *batch[at].bias));
+        }
     }
     double totals[2];
     shoal_exact_totals(als->world, sums, 2, totals);
@@ -145,8 +162,8 @@ static shoal_status start_at_random(alternation *als, uint64_t seed) {
 static shoal_status alternate(alternation *als, shoal_als_update *update) {
     shoal_factors *factors = &als->factors;
     for (int side = 0; side < SHOAL_SIDES; side++) {
-        TRY(shoal_spread_of_factors(als->world, factors, !side, als->ratings.by[!side].counts,
-                                    als->spread));
+        TRY(shoal_pack_factors(als->world, factors, !side, als->ratings.by[!side].counts,
+                               &als->packed));
         sweep(als, side, update);
         TRY(side == SHOAL_USERS ? shoal_align_factors(als->world, factors, side)
                                 : shoal_balance_factors(als->world, factors, side));

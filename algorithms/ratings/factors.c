@@ -4,6 +4,7 @@
  * Then C D^1/2 Q S^-1/2 and F D^-1/2 Q S^1/2 have the same product, and S as their Gram matrix. */
 #include "algorithms/ratings/factors.h"
 
+#include "algorithms/kernels/packing.h"
 #include "mpi/block_sum.h"
 #include "mpi/shared.h"
 
@@ -117,26 +118,44 @@ shoal_status shoal_balance_factors(shoal_world *world, shoal_factors *factors, i
     return turn_both(world, factors, changed, true);
 }
 
-shoal_status shoal_spread_of_factors(shoal_world *world, const shoal_factors *factors, int side,
-                                     const int32_t *counts, float *spread) {
+static shoal_status survey_side(shoal_world *world, const shoal_factors *factors, int side,
+                                const int32_t *counts, const shoal_packed_side *packed) {
     SHOAL_SCRATCH(scratch, world);
     const int64_t stride = factors->stride;
     const shoal_partition rows = shoal_own_partition(world, factors->rows[side]);
     shoal_block_sum *sum = shoal_block_sum_new(scratch, &rows, stride + 1, NULL);
+    float *largest = SHOAL_NEW(scratch, float, stride);
     TRY(shoal_agree(world));
-    double *squares = NULL; /* followed by the total count */
-    for (int64_t row = rows.first; row < rows.first + rows.local; row++) {
-        if (!squares || row % rows.block == 0)
-            squares = shoal_block_sum_next(sum);
-        const float *values = factors->of[side] + row * stride;
-        const float count = (float)counts[row];
-        for (int64_t at = 0; at < stride; at++)
-            squares[at] += (double)(count * values[at] * values[at]);
-        squares[stride] += counts[row];
+    const int64_t end = rows.first + rows.local;
+    for (int64_t first = rows.first; first < end; first += rows.block) {
+        const int64_t count = shoal_min(rows.block, end - first);
+        double *squares = shoal_block_sum_next(sum); /* followed by the number of cells */
+        SHOAL_KERNELS(packing)->survey(factors->of[side] + first * stride, count, stride,
+                                       counts + first, squares, largest);
+        int64_t cells = 0;
+        for (int64_t row = first; row < first + count; row++)
+            cells += counts[row];
+        squares[stride] = (double)cells;
     }
     const double *total = shoal_block_sum_total(sum);
-    for (int64_t at = 0; at < stride; at++)
-        spread[at] = (float)(total[at] / total[stride]);
+    SHOAL_ALLREDUCE(world, largest, stride, SHOAL_GREATEST);
+    for (int64_t at = 0; at < stride; at++) {
+        packed->spread[at] = (float)(total[at] / total[stride]);
+        packed->units[at] = largest[at] / SHOAL_PACKED_RANGE;
+    }
+    return SHOAL_OK;
+}
+
+shoal_status shoal_pack_factors(shoal_world *world, const shoal_factors *factors, int side,
+                                const int32_t *counts, const shoal_packed_side *packed) {
+    TRY(survey_side(world, factors, side, counts, packed));
+    const int64_t stride = factors->stride;
+    const int64_t words = shoal_packed_stride(stride, SHOAL_KERNELS(als)->lanes);
+    const shoal_partition rows =
+        shoal_partition_of(factors->rows[side], world->node_rank, world->node_size);
+    SHOAL_KERNELS(packing)->pack(factors->of[side] + rows.first * stride, rows.local, stride,
+                                 packed->units, packed->words + rows.first * words);
+    shoal_shared_barrier(world);
     return SHOAL_OK;
 }
 

@@ -24,9 +24,17 @@ SHOAL_CHECKED shoal_status shoal_align_factors(shoal_world *world, shoal_factors
 SHOAL_CHECKED shoal_status shoal_balance_factors(shoal_world *world, shoal_factors *factors,
                                                  int changed);
 
-/* Collective. The mean square of each of a side's factors, where row r counts `counts[r]` times. */
-SHOAL_CHECKED shoal_status shoal_spread_of_factors(shoal_world *world, const shoal_factors *factors,
-                                                   int side, const int32_t *counts, float *spread);
+/* One side as the other side's updates read it. */
+typedef struct shoal_packed_side {
+    int32_t *words; /* once per node, in the layout of kernels/packing.h */
+    float *units;   /* by factor */
+    float *spread;  /* each factor's mean square over the observed cells */
+} shoal_packed_side;
+
+/* Collective. Fills `packed`. Row r has `counts[r]` cells. */
+SHOAL_CHECKED shoal_status shoal_pack_factors(shoal_world *world, const shoal_factors *factors,
+                                              int side, const int32_t *counts,
+                                              const shoal_packed_side *packed);
 
 /* Collective. Keeps the strongest `rank` factors, and moves the rows to a stride no longer than
  * now. */
