@@ -17,6 +17,7 @@ static void survey(const float *rows, int64_t count, int64_t stride, const int32
             floats sum = {0};
             ints most = (ints)load_floats(largest + at); /* sizes are in the order of their bits */
             for (int64_t row = first; row < end_of_tile(first, count); row++) {
+                __builtin_prefetch(rows + (row + TILE_ROWS) * stride + at);
                 const floats values = load_floats(rows + row * stride + at);
                 sum += (float)weights[row] * values * values;
                 most = greater_ints(most, (ints)values & INT32_MAX);
@@ -41,6 +42,8 @@ static void pack(const float *rows, int64_t count, int64_t stride, const float *
             const floats lower_scale = next > at ? inverse_of(units + next) : (floats){0};
             for (int64_t row = first; row < end_of_tile(first, count); row++) {
                 const float *values = rows + row * stride;
+                __builtin_prefetch(values + TILE_ROWS * stride + at);
+                __builtin_prefetch(values + TILE_ROWS * stride + next);
                 store_ints(words + row * packed_stride + at / 2,
                            pack_pair(load_floats(values + at) * upper_scale,
                                      load_floats(values + next) * lower_scale));

@@ -199,8 +199,37 @@ static void add_images(const shoal_tile *x, const void *directions, void *along,
         add_images_in(sizeof(double), x, directions, along, images);
 }
 
+KERNEL_INLINE void multiply_panel(product p, int64_t height, int64_t vectors, lookahead *ahead) {
+    int64_t row = 0;
+    for (; row + SCATTERED <= height; row += SCATTERED)
+        add_patch(p, row, SCATTERED, vectors, ahead);
+    for (; row < height; row++)
+        add_patch(p, row, 1, vectors, ahead);
+}
+
+static void multiply(const shoal_tile *x, const float *square, float *rows) {
+    const int64_t bytes = x->columns * (int64_t)sizeof(float);
+    const product whole = {.size = sizeof(float),
+                           .depth = x->columns,
+                           .left = x->values,
+                           .right = (const char *)square,
+                           .out = memset(rows, 0, (size_t)(x->count * bytes)),
+                           .left_i = x->stride,
+                           .left_k = 1,
+                           .right_k = x->columns,
+                           .out_i = x->columns};
+    lookahead ahead =
+        look_ahead(x, shoal_pieces(x->columns * shoal_pieces(bytes, PANEL_BYTES), SCATTERED));
+    int64_t at = 0;
+    for (; at + PANEL_BYTES <= bytes; at += PANEL_BYTES)
+        multiply_panel(moved_right(whole, at), x->count, 2, &ahead);
+    if (at < bytes)
+        multiply_panel(moved_right(whole, at), x->count, 1, &ahead);
+}
+
 SHOAL_DEFINE_KERNELS(products) = {.width = WIDTH,
                                   .fill = fill,
                                   .add_gram = add_gram,
                                   .project = project,
-                                  .add_images = add_images};
+                                  .add_images = add_images,
+                                  .multiply = multiply};

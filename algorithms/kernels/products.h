@@ -40,6 +40,9 @@ typedef struct shoal_products_kernels {
 
     /* Projects, and adds X' along to `images`, which is stride x width. */
     void (*add_images)(const shoal_tile *x, const void *directions, void *along, void *images);
+
+    /* rows = X square, both without gaps, for a float32 tile whose rows are whole vectors. */
+    void (*multiply)(const shoal_tile *x, const float *square, float *rows);
 } shoal_products_kernels;
 
 SHOAL_DECLARE_KERNELS(products);

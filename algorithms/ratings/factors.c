@@ -5,10 +5,10 @@
 #include "algorithms/ratings/factors.h"
 
 #include "algorithms/kernels/packing.h"
+#include "algorithms/linear/tile.h"
 #include "mpi/block_sum.h"
 #include "mpi/shared.h"
 
-#include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
@@ -16,24 +16,37 @@
 /* Balancing zeroes a factor that is lost in the rounding of the strongest, or nears underflow. */
 static const double LEAST_SHARE = 1e-7, LEAST_STRENGTH = 1e-24;
 
-enum { TILE_ROWS = 256 };
+/* Takes a side's rows into the cache, a tile at a time. */
+typedef struct tiler {
+    shoal_tile tile;
+    const double *origin;
+} tiler;
 
-/* The lower triangle of C'C, as `stride` x `stride`. */
-static shoal_status gram_of(shoal_arena *arena, const shoal_factors *factors, int side,
+static void take_rows(tiler *from, const float *rows, int64_t first, int64_t end) {
+    const shoal_rows all = {
+        .count = end, .columns = from->tile.columns, .type = SHOAL_FLOAT32, .values = rows};
+    shoal_tile_fill(&from->tile, &all, first, from->origin, NULL);
+}
+
+/* The upper triangle of C'C, as `stride` x `stride`. */
+static shoal_status gram_of(shoal_arena *arena, const shoal_factors *factors, int side, tiler *from,
                             const double **gram) {
     const shoal_partition rows = shoal_own_partition(arena->world, factors->rows[side]);
-    const int stride = (int)factors->stride;
-    const int64_t length = factors->stride * factors->stride;
-    shoal_block_sum *sum = shoal_block_sum_new(arena, &rows, length, NULL);
-    float *part = SHOAL_NEW(arena, float, length);
+    const int64_t stride = factors->stride;
+    const int64_t wide = from->tile.stride;
+    shoal_block_sum *sum = shoal_block_sum_new(arena, &rows, stride * stride, NULL);
+    float *part = SHOAL_NEW(arena, float, wide *wide);
     TRY(shoal_agree(arena->world));
     for (int64_t first = 0; first < rows.local; first += rows.block) {
-        cblas_ssyrk(CblasRowMajor, CblasLower, CblasTrans, stride,
-                    (int)shoal_min(rows.block, rows.local - first), 1,
-                    factors->of[side] + (rows.first + first) * stride, stride, 0, part, stride);
+        const int64_t end = shoal_min(first + rows.block, rows.local);
+        memset(part, 0, (size_t)(wide * wide) * sizeof *part);
+        for (int64_t row = first; row < end; row += SHOAL_TILE_ROWS) {
+            take_rows(from, factors->of[side] + rows.first * stride, row, end);
+            SHOAL_KERNELS(products)->add_gram(&from->tile, part);
+        }
         double *next = shoal_block_sum_next(sum);
-        for (int64_t at = 0; at < length; at++)
-            next[at] = (double)part[at];
+        for (int64_t i = 0; i < stride; i++)
+            shoal_tile_widen(&from->tile, part, i * wide + i, stride - i, next + i * stride + i);
     }
     *gram = shoal_block_sum_total(sum);
     return SHOAL_OK;
@@ -52,7 +65,7 @@ static void find_turns(shoal_arena *scratch, shoal_factors *factors, const doubl
     for (int64_t i = 0; i < rank; i++) {
         root[i] = balances ? sqrt((double)factors->gram[i]) : 1;
         for (int64_t j = 0; j <= i; j++)
-            vectors[i * rank + j] = root[i] * gram[i * stride + j] * root[j];
+            vectors[i * rank + j] = root[i] * gram[j * stride + i] * root[j];
     }
     if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', (int)rank, vectors, (int)rank, values) != 0 ||
         !isfinite(values[rank - 1])) {
@@ -76,16 +89,13 @@ static void find_turns(shoal_arena *scratch, shoal_factors *factors, const doubl
 
 /* Each node turns its own copy, which is quicker than sending the result. */
 static void turn_side(const shoal_world *world, const shoal_factors *factors, int side,
-                      const float *turn, float *tile) {
-    const int stride = (int)factors->stride;
-    const int64_t tiles = shoal_pieces(factors->rows[side], TILE_ROWS);
-    const int64_t end = tiles * (world->node_rank + 1) / world->node_size;
-    for (int64_t at = tiles * world->node_rank / world->node_size; at < end; at++) {
-        float *rows = factors->of[side] + at * TILE_ROWS * stride;
-        const int count = (int)shoal_min(TILE_ROWS, factors->rows[side] - at * TILE_ROWS);
-        memcpy(tile, rows, (size_t)count * (size_t)stride * sizeof *tile);
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, stride, stride, 1, tile,
-                    stride, turn, stride, 0, rows, stride);
+                      const float *turn, tiler *from) {
+    const shoal_partition rows =
+        shoal_partition_of(factors->rows[side], world->node_rank, world->node_size);
+    float *own = factors->of[side] + rows.first * factors->stride;
+    for (int64_t row = 0; row < rows.local; row += SHOAL_TILE_ROWS) {
+        take_rows(from, own, row, rows.local);
+        SHOAL_KERNELS(products)->multiply(&from->tile, turn, own + row * factors->stride);
     }
 }
 
@@ -95,17 +105,18 @@ static shoal_status turn_both(shoal_world *world, shoal_factors *factors, int ch
     const int64_t stride = factors->stride;
     float *of_changed = SHOAL_NEW(scratch, float, stride *stride);
     float *of_fixed = SHOAL_NEW(scratch, float, stride *stride);
-    float *tile = SHOAL_NEW(scratch, float, TILE_ROWS *stride);
+    tiler from = {shoal_tile_new(scratch, stride, SHOAL_FLOAT32),
+                  SHOAL_NEW(scratch, double, stride)};
     const double *gram = NULL;
-    TRY(gram_of(scratch, factors, changed, &gram));
+    TRY(gram_of(scratch, factors, changed, &from, &gram));
     if (world->rank == 0) /* alone, so that unlike CPUs cannot choose different signs */
         find_turns(scratch, factors, gram, balances, of_changed, of_fixed);
     TRY(shoal_agree(world));
     shoal_broadcast(world, of_changed, (size_t)(stride * stride) * sizeof(float), 0);
     shoal_broadcast(world, of_fixed, (size_t)(stride * stride) * sizeof(float), 0);
     shoal_broadcast(world, factors->gram, (size_t)stride * sizeof(float), 0);
-    turn_side(world, factors, changed, of_changed, tile);
-    turn_side(world, factors, !changed, of_fixed, tile);
+    turn_side(world, factors, changed, of_changed, &from);
+    turn_side(world, factors, !changed, of_fixed, &from);
     shoal_shared_barrier(world);
     return SHOAL_OK;
 }
