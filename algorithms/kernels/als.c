@@ -45,9 +45,10 @@ typedef struct descent {
     float *scale, *slope, *direction;
     float bias_scale, bias_slope, bias_direction;
 
-    int32_t *words;       /* hold `packed` */
-    packed_vector packed; /* the factors at first, and then the direction */
-    float objective, steepness, curvature, length;
+    int32_t *words;                /* hold `packed` */
+    packed_vector packed;          /* the factors at first, and then the direction */
+    float objective, steepness;    /* the latter is the slope's square under the preconditioner */
+    float fall, curvature, length; /* along the direction; the first is the slope there */
 } descent;
 
 KERNEL_INLINE named_rows columns_of(const shoal_als_problem *problem, int64_t stride,
@@ -124,6 +125,8 @@ KERNEL_INLINE float *lay_out(setting s, shoal_als_row *row, float *space, descen
     d->residual = space + 4 * s.stride;
     d->change = d->residual + cells;
     d->weight = d->change + cells;
+    for (int64_t at = 0; at < s.stride; at += LINE_WORDS)
+        __builtin_prefetch(row->factors + SHOAL_BATCH_ROWS * s.stride + at, 1);
     d->packed = pack_vector(row->factors, s.problem->units, s.stride, d->words);
     return d->weight + (s.is_implicit ? cells : 0);
 }
@@ -200,15 +203,21 @@ KERNEL_INLINE void aim(setting s, descent *d, bool is_first) {
     const float *units = s.problem->units;
     const float bias_slope = was.bias_slope - s.problem->l2 * *was.row->bias;
     floats sum = {0};
+    floats left_over = {0};
     for (int64_t at = 0; at < s.stride; at += FLOAT_LANES) {
         const floats slope = load_floats(was.slope + at) * load_floats(units + at) -
                              load_floats(s.penalty + at) * load_floats(x + at);
         const floats scaled = load_floats(was.scale + at) * slope;
         store_floats(was.slope + at, scaled);
         sum += scaled * slope;
+        left_over += load_floats(was.direction + at) * slope;
     }
     const float steepness = sum_of_floats(sum) + was.bias_scale * bias_slope * bias_slope;
     const float kept = is_first ? 0 : steepness / was.steepness;
+    /* In exact arithmetic no slope is left along the last direction. Relying on that diverges. */
+    d->fall = steepness;
+    if (!is_first)
+        d->fall += kept * (sum_of_floats(left_over) + was.bias_direction * bias_slope);
     sum = (floats){0};
     for (int64_t at = 0; at < s.stride; at += FLOAT_LANES) {
         const floats along = load_floats(was.slope + at) + kept * load_floats(was.direction + at);
@@ -243,15 +252,15 @@ KERNEL_INLINE void add_curvature_of_cells(setting s, descent *d) {
 KERNEL_INLINE bool step(setting s, descent *d) {
     if (!(d->curvature > FLT_MIN && d->steepness > FLT_MIN))
         return false;
-    const float length = d->steepness / d->curvature;
+    const float length = d->fall / d->curvature;
     const float *direction = d->direction;
     float *x = d->row->factors;
     for (int64_t at = 0; at < s.stride; at += FLOAT_LANES)
         store_floats(x + at, load_floats(x + at) + length * load_floats(direction + at));
     *d->row->bias += length * d->bias_direction;
     d->length = length;
-    d->objective -= length * d->steepness;
-    return length * d->steepness >= s.problem->small_gain * d->objective;
+    d->objective -= length * d->fall;
+    return length * d->fall >= s.problem->small_gain * d->objective;
 }
 
 /* After a step, finds the residuals and their pull afresh. */
