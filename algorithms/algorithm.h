@@ -37,6 +37,10 @@ typedef enum shoal_trait {
     SHOAL_TAKES_CATEGORIES = 1 << 4, /* otherwise each category becomes a column of 0 and 1 */
 } shoal_trait;
 
+static inline bool shoal_is_supervised(unsigned traits) {
+    return traits & (SHOAL_CLASSIFIES | SHOAL_REGRESSES);
+}
+
 typedef struct shoal_algorithm {
     const char *name;
     const char *summary; /* one line for --help */

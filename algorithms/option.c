@@ -33,6 +33,10 @@ static int position_among(const char *words, const char *text) {
     return -1;
 }
 
+bool shoal_is_word_of(const shoal_option *option, const char *text) {
+    return position_among(option->kind == SHOAL_FLAG_OPTION ? "yes|no" : option->words, text) >= 0;
+}
+
 static const char *word_at(shoal_arena *arena, const char *words, int position) {
     for (; position > 0; position--)
         words = strchr(words, '|') + 1;
@@ -71,11 +75,7 @@ static bool set_number(const shoal_option *option, const char *text, double *val
 static void append_items(shoal_arena *arena, const char *text, shoal_list *list) {
     for (const char *item = text; item;) {
         const size_t length = strcspn(item, ",");
-        const char **items = SHOAL_RESIZE(arena, const char *, list->items, list->count + 1);
-        if (!items)
-            return;
-        items[list->count++] = shoal_format(arena, "%.*s", (int)length, item);
-        list->items = items;
+        shoal_append(arena, list, shoal_format(arena, "%.*s", (int)length, item));
         item = item[length] ? item + length + 1 : NULL;
     }
 }
@@ -85,7 +85,7 @@ static bool store(shoal_arena *arena, const shoal_option *option, const char *te
     switch (option->kind) {
     case SHOAL_FLAG_OPTION:
         *(bool *)member = strcmp(text, "yes") == 0;
-        return position_among("yes|no", text) >= 0;
+        return shoal_is_word_of(option, text);
     case SHOAL_WHOLE_OPTION:
         *(int64_t *)member = -1 - word;
         return word >= 0 || set_whole(option, text, member);
@@ -134,13 +134,6 @@ void shoal_set_presets(shoal_arena *arena, const shoal_option *options, void *se
             shoal_set_option(arena, option, option->preset, settings);
 }
 
-static const char *joined(shoal_arena *arena, const shoal_list *list) {
-    const char *text = list->count ? list->items[0] : NULL;
-    for (int64_t i = 1; i < list->count; i++)
-        text = shoal_format(arena, "%s,%s", text, list->items[i]);
-    return text;
-}
-
 const char *shoal_option_text(shoal_arena *arena, const shoal_option *option,
                               const void *settings) {
     const void *member = (const char *)settings + option->offset;
@@ -162,7 +155,7 @@ const char *shoal_option_text(shoal_arena *arena, const shoal_option *option,
     case SHOAL_TEXT_OPTION:
         return *(const char *const *)member;
     case SHOAL_LIST_OPTION:
-        return joined(arena, member);
+        return shoal_join(arena, member, ",");
     case SHOAL_ROWS_OPTION:
         return ((const shoal_given_rows *)member)->path;
     }

@@ -12,12 +12,7 @@
  */
 #pragma once
 
-#include "mpi/arena.h"
-
-typedef struct shoal_list {
-    int64_t count;
-    const char **items;
-} shoal_list;
+#include "algorithms/list.h"
 
 typedef struct shoal_given_rows {
     int word;         /* its position, or -1 for a file */
@@ -66,6 +61,9 @@ char *shoal_option_name(const shoal_option *option, char name[SHOAL_OPTION_NAME_
 
 /* NULL if there is none of that name. */
 const shoal_option *shoal_find_option(const shoal_option *options, const char *name);
+
+/* Whether `text` is one of the option's words; a flag's are yes and no. */
+bool shoal_is_word_of(const shoal_option *option, const char *text);
 
 /* Stores a value, or notes a misuse that says what the option takes. A flag takes NULL, "yes" or
  * "no". `text` must outlive the settings. */

@@ -169,6 +169,13 @@ shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_labels *own, sho
     return unpack_distinct(arena, &arrived, united);
 }
 
+bool shoal_are_sorted(const shoal_labels *labels) {
+    for (int64_t i = 1; i < labels->count; i++)
+        if (comparisons[labels->kind](&labels->text[i - 1], &labels->text[i]) >= 0)
+            return false;
+    return true;
+}
+
 int64_t shoal_find_label(const shoal_labels *sorted, const char *text) {
     if (sorted->count == 0)
         return -1;

@@ -31,6 +31,9 @@ shoal_labels shoal_labels_of_numbers(shoal_arena *arena, const double *values, i
 SHOAL_CHECKED shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_labels *own,
                                               shoal_labels *united);
 
+/* Local. Whether they rise, with no label twice. */
+bool shoal_are_sorted(const shoal_labels *labels);
+
 /* Local. The position of `text` in a sorted list, or -1. */
 int64_t shoal_find_label(const shoal_labels *sorted, const char *text);
 

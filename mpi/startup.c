@@ -11,6 +11,7 @@
 
 /* Present only where the BLAS is OpenBLAS, which has read its variables before main starts. */
 void openblas_set_num_threads(int threads) __attribute__((weak));
+char *openblas_get_config(void) __attribute__((weak));
 
 static int64_t number_in(const char *variable) {
     const char *text = getenv(variable);
@@ -88,6 +89,10 @@ const char *shoal_mpi_version(shoal_arena *arena) {
     int length = 0;
     MPI_Get_library_version(version, &length);
     return shoal_format(arena, "%.*s", (int)strcspn(version, ",\n"), version);
+}
+
+const char *shoal_blas_version(void) {
+    return openblas_get_config ? openblas_get_config() : NULL;
 }
 
 int64_t shoal_peak_memory(shoal_world *world) {

@@ -16,5 +16,8 @@ SHOAL_CHECKED shoal_status shoal_hosts(shoal_arena *arena, const char **hosts);
 /* Local. The MPI library's name and version. */
 const char *shoal_mpi_version(shoal_arena *arena);
 
+/* Local. The version and the kernels of OpenBLAS; NULL with another BLAS. */
+const char *shoal_blas_version(void);
+
 /* Collective. The most memory that any rank has had resident, in bytes. */
 int64_t shoal_peak_memory(shoal_world *world);

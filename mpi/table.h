@@ -15,6 +15,8 @@
 #include "mpi/labels.h"
 #include "mpi/partition.h"
 
+enum { SHOAL_FLOAT32_COUNTS_TO = 1 << 24 }; /* more categories than this need float64 */
+
 /* A view of consecutive rows. A gap is NaN; a category is its position among its column's. */
 typedef struct shoal_rows {
     int64_t count, columns;
@@ -74,6 +76,13 @@ static inline double shoal_weight(const shoal_table *table, int64_t local_row) {
 static inline double shoal_value_at(const shoal_rows *rows, int64_t at) {
     return rows->type == SHOAL_FLOAT32 ? (double)((const float *)rows->values)[at]
                                        : ((const double *)rows->values)[at];
+}
+
+static inline void shoal_set_value(void *values, shoal_type type, int64_t at, double value) {
+    if (type == SHOAL_FLOAT32)
+        ((float *)values)[at] = (float)value;
+    else
+        ((double *)values)[at] = value;
 }
 
 /* Local. */

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void shoal_world_open(shoal_world *world, MPI_Comm ranks, int node_size) {
     *world = (shoal_world){.piece_bytes = SHOAL_PIECE_BYTES};
@@ -62,6 +63,17 @@ void shoal_misuse(shoal_world *world, const char *format, ...) {
     va_start(arguments, format);
     note_failure(world, SHOAL_MISUSED, format, arguments);
     va_end(arguments);
+}
+
+void shoal_explain_failure(shoal_world *world, const char *format, ...) {
+    char cause[SHOAL_MESSAGE_BYTES];
+    memcpy(cause, world->failure, sizeof cause);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(world->failure, sizeof world->failure, format, arguments);
+    va_end(arguments);
+    const size_t used = strlen(world->failure);
+    snprintf(world->failure + used, sizeof world->failure - used, ": %.900s", cause);
 }
 
 shoal_status shoal_share_failure(shoal_world *world) {

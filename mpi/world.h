@@ -54,6 +54,9 @@ void shoal_world_close(shoal_world *world);
 void shoal_fail(shoal_world *world, const char *format, ...) SHOAL_PRINTF(2);
 void shoal_misuse(shoal_world *world, const char *format, ...) SHOAL_PRINTF(2);
 
+/* Local. Puts context in front of a noted failure's message. */
+void shoal_explain_failure(shoal_world *world, const char *format, ...) SHOAL_PRINTF(2);
+
 /* Local. Whether this rank has noted a failure. Skip local work on it, never a collective call. */
 static inline bool shoal_has_failed(const shoal_world *world) {
     return world->status != SHOAL_OK;

@@ -43,10 +43,7 @@ static double encoded_number(const shoal_schema *schema, int64_t column, double 
 }
 
 static void put(const encoder *self, int64_t at, double value) {
-    if (self->out.type == SHOAL_FLOAT32)
-        ((float *)self->values)[at] = (float)value;
-    else
-        ((double *)self->values)[at] = value;
+    shoal_set_value(self->values, self->out.type, at, value);
 }
 
 /* Reads `rows` from value `from`, and writes the output from value `to`. */
@@ -215,8 +212,9 @@ shoal_status shoal_encode(shoal_arena *arena, const shoal_schema *schema, const 
         self->changes_only_gaps &= plan_step(arena, self, column, &steps[column]);
         steps[column].to = to;
         to += shoal_max(1, steps[column].expansion);
-        if (schema->column[column].categories.count > 1 << 24 && raw->type == SHOAL_FLOAT32) {
-            self->out.type = SHOAL_FLOAT64; /* float32 cannot count that far */
+        if (schema->column[column].categories.count > SHOAL_FLOAT32_COUNTS_TO &&
+            raw->type == SHOAL_FLOAT32) {
+            self->out.type = SHOAL_FLOAT64;
             self->changes_only_gaps = false;
         }
     }

@@ -1,13 +1,12 @@
 #include "algorithms/columns/target.h"
 
 #include "algorithms/algorithm.h"
-#include "mpi/key_index.h"
+#include "algorithms/columns/categorise.h"
 #include "mpi/messages.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { MOST_INFERRED_CLASSES = 32, KEYS_AT_ONCE = 1024 };
+enum { MOST_INFERRED_CLASSES = 32 };
 
 static const char *target_name(const shoal_table *table) {
     return table->target.name ? table->target.name : "y";
@@ -41,62 +40,13 @@ static shoal_status drop_rows_without_target(shoal_arena *arena, shoal_table *ta
     return shoal_table_select(arena, &all, is_kept, table);
 }
 
-static bool are_whole(shoal_world *world, const shoal_table *table) {
-    int64_t row = 0;
-    while (row < table->rows.local && fabs(table->numbers[row]) <= 0x1p62 &&
-           table->numbers[row] == (double)(int64_t)table->numbers[row])
-        row++;
-    return shoal_total(world, row < table->rows.local) == 0;
-}
-
-/* Makes the bits of a float64 sort as the number does. It is its own inverse. */
-static int64_t in_numeric_order(int64_t bits) {
-    return bits < 0 ? bits ^ INT64_MAX : bits;
-}
-
-static int64_t fill_keys(const shoal_table *table, int64_t first, bool is_whole, int64_t *keys) {
-    const int64_t count = shoal_min(KEYS_AT_ONCE, table->rows.local - first);
-    for (int64_t i = 0; i < count; i++) {
-        const double number = table->numbers[first + i] + 0.0; /* -0 becomes 0 */
-        memcpy(&keys[i], &number, sizeof number);
-        keys[i] = is_whole ? (int64_t)number : in_numeric_order(keys[i]);
-    }
-    return count;
-}
-
-static shoal_labels labels_of_keys(shoal_arena *arena, const shoal_parcel *sorted, bool is_whole) {
-    int64_t *keys = sorted->items;
-    if (is_whole)
-        return shoal_labels_of_integers(arena, keys, sorted->count);
-    for (int64_t i = 0; i < sorted->count; i++) {
-        const int64_t bits = in_numeric_order(keys[i]);
-        memcpy(&keys[i], &bits, sizeof bits);
-    }
-    return shoal_labels_of_numbers(arena, sorted->items, sorted->count);
-}
-
 /* Leaves the table as it is if it has more than `most` distinct numbers. */
 static shoal_status make_classes(shoal_arena *arena, int64_t most, shoal_table *table) {
-    shoal_world *world = arena->world;
-    SHOAL_SCRATCH(scratch, world);
-    const bool is_whole = are_whole(world, table);
-    shoal_key_index *index = shoal_key_index_new(scratch);
-    TRY(shoal_agree(world));
-    int64_t keys[KEYS_AT_ONCE];
-    int64_t distinct = 0;
-    for (int64_t first = 0; first < table->rows.local && distinct <= most; first += KEYS_AT_ONCE)
-        distinct = shoal_key_index_add(index, keys, fill_keys(table, first, is_whole, keys));
-    shoal_parcel sorted;
-    TRY(shoal_key_index_unite(index, &sorted));
-    if (sorted.count > most)
-        return SHOAL_OK;
-    int32_t *labels = SHOAL_NEW(arena, int32_t, table->rows.local);
-    table->target.categories = labels_of_keys(arena, &sorted, is_whole);
-    TRY(shoal_agree(world));
-    for (int64_t first = 0; first < table->rows.local; first += KEYS_AT_ONCE)
-        shoal_key_index_find(index, keys, fill_keys(table, first, is_whole, keys), labels + first);
+    int32_t *labels = NULL;
+    TRY(shoal_categorise(arena, table->numbers, table->rows.local, most, &table->target.categories,
+                         &labels));
     table->labels = labels;
-    table->numbers = NULL;
+    table->numbers = labels ? NULL : table->numbers;
     return SHOAL_OK;
 }
 
@@ -117,10 +67,6 @@ static shoal_status require_numbers(shoal_world *world, const shoal_table *table
     return shoal_agree(world);
 }
 
-static bool is_supervised(unsigned traits) {
-    return traits & (SHOAL_CLASSIFIES | SHOAL_REGRESSES);
-}
-
 static void remove_target(shoal_table *table) {
     table->labels = NULL;
     table->numbers = NULL;
@@ -137,7 +83,7 @@ static shoal_status choose_task(shoal_arena *arena, unsigned traits, shoal_task 
     if (*task == SHOAL_INFER_TASK && can_do[SHOAL_CLASSIFY] != can_do[SHOAL_REGRESS])
         *task = can_do[SHOAL_CLASSIFY] ? SHOAL_CLASSIFY : SHOAL_REGRESS;
     if (*task == SHOAL_INFER_TASK) {
-        if (table->numbers && are_whole(arena->world, table))
+        if (table->numbers && shoal_are_whole(arena->world, table->numbers, table->rows.local))
             TRY(make_classes(arena, MOST_INFERRED_CLASSES, table));
         *task = table->labels ? SHOAL_CLASSIFY : SHOAL_REGRESS;
     }
@@ -147,7 +93,7 @@ static shoal_status choose_task(shoal_arena *arena, unsigned traits, shoal_task 
 shoal_status shoal_settle_target(shoal_arena *arena, unsigned traits, shoal_task *task,
                                  shoal_table *table) {
     shoal_world *world = arena->world;
-    if (!is_supervised(traits)) {
+    if (!shoal_is_supervised(traits)) {
         remove_target(table);
         return SHOAL_OK;
     }
@@ -196,7 +142,7 @@ static shoal_status renumber_classes(shoal_arena *arena, const shoal_labels *kno
 
 shoal_status shoal_match_target(shoal_arena *arena, const shoal_schema *schema,
                                 shoal_table *table) {
-    if (!is_supervised(schema->traits)) {
+    if (!shoal_is_supervised(schema->traits)) {
         remove_target(table);
         return SHOAL_OK;
     }

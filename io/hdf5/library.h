@@ -6,6 +6,8 @@
 
 #include <hdf5.h>
 
+enum { SHOAL_FORMAT_VERSION = 1 }; /* of every file that shoal writes */
+
 /* Hands an identifier to the arena, which closes it. A negative one passes through, and HDF5
  * refuses it in the next call, so a chain of calls needs one check at its end. */
 hid_t shoal_keep_id(shoal_arena *arena, hid_t id);

@@ -11,6 +11,8 @@
 /* Rows are read a block at a time, so a whole row of chunks must stay unpacked between reads. */
 enum { CHUNK_CACHE_BYTES = 64 << 20, CHUNK_CACHE_SLOTS = 10007 };
 
+enum { TEXT_PADDING = 8 };
+
 static bool has_failed(const shoal_reader *reader) {
     return shoal_has_failed(reader->arena->world);
 }
@@ -63,18 +65,13 @@ H5I_type_t shoal_object_at(const shoal_reader *reader, const char *path) {
 
 typedef struct listing {
     shoal_arena *arena;
-    const char **names;
-    int64_t count;
+    shoal_list names;
 } listing;
 
 static herr_t add_name(hid_t group, const char *name, const H5L_info_t *link, void *context) {
     (void)group, (void)link;
     listing *self = context;
-    if ((self->count & (self->count - 1)) == 0)
-        self->names = SHOAL_RESIZE(self->arena, const char *, self->names, 2 * self->count + 1);
-    if (!self->names)
-        return -1;
-    self->names[self->count++] = shoal_format(self->arena, "%s", name);
+    shoal_append(self->arena, &self->names, shoal_format(self->arena, "%s", name));
     return 0;
 }
 
@@ -85,7 +82,8 @@ shoal_labels shoal_list_group(shoal_arena *arena, const shoal_reader *reader, co
     if (H5Iget_type(group) == H5I_GROUP &&
         H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, add_name, &found) < 0)
         fail_damaged(reader, path, shoal_hdf5_reason(scratch));
-    return (shoal_labels){.count = has_failed(reader) ? 0 : found.count, .text = found.names};
+    return (shoal_labels){.count = has_failed(reader) ? 0 : found.names.count,
+                          .text = found.names.items};
 }
 
 /* The type that reads stored text as C strings: pointers, or one byte wider for a closing zero. */
@@ -106,7 +104,7 @@ static const char **adopt_texts(shoal_arena *arena, hid_t type, void *items, int
     for (int64_t i = 0; is_variable && i < count; i++)
         bytes += loose[i] ? (int64_t)strlen(loose[i]) + 1 : 1;
     const char **texts = SHOAL_NEW(arena, const char *, count);
-    char *next = SHOAL_NEW(arena, char, bytes);
+    char *next = SHOAL_NEW(arena, char, bytes + TEXT_PADDING);
     for (int64_t i = 0; i < count; i++) {
         if (texts && next)
             texts[i] = is_variable ? next : (char *)items + (size_t)i * width;
@@ -136,8 +134,9 @@ static herr_t add_attribute(hid_t owner, const char *name, const H5A_info_t *inf
     if (H5Tget_class(stored) == H5T_STRING) {
         const hid_t type = text_in_memory(scratch, stored);
         void *item = shoal_allocate(scratch, 1, H5Tget_size(type));
-        const char **text =
-            item && H5Aread(attribute, type, item) >= 0 ? adopt_texts(scratch, type, item, 1) : NULL;
+        const char **text = item && H5Aread(attribute, type, item) >= 0
+                                ? adopt_texts(scratch, type, item, 1)
+                                : NULL;
         if (!text)
             return -1;
         shoal_set_text(self->object, name, *text);
@@ -163,6 +162,19 @@ json_t *shoal_read_attributes(shoal_arena *arena, const shoal_reader *reader, co
     return found.object;
 }
 
+void shoal_check_version(const shoal_reader *reader, const json_t *attributes) {
+    const char *format = shoal_get_text(attributes, "format");
+    const double version = json_number_value(json_object_get(attributes, "format_version"));
+    if (!format || strncmp(format, "shoal-", 6) != 0)
+        return;
+    if (version > SHOAL_FORMAT_VERSION)
+        shoal_fail(reader->arena->world,
+                   "%s has format version %g, from a newer shoal; this one reads up to version %d",
+                   reader->path, version, SHOAL_FORMAT_VERSION);
+    else if (version < 1)
+        shoal_fail(reader->arena->world, "%s is damaged: it has no format_version", reader->path);
+}
+
 shoal_dataset shoal_open_dataset(const shoal_reader *reader, const char *path) {
     shoal_arena *arena = reader->arena;
     shoal_dataset dataset = {.reader = reader, .path = shoal_format(arena, "%s", path)};
@@ -172,7 +184,8 @@ shoal_dataset shoal_open_dataset(const shoal_reader *reader, const char *path) {
         return dataset;
     }
     dataset.type = shoal_keep_id(arena, H5Dget_type(dataset.id));
-    dataset.kind = H5Tget_class(dataset.type) == H5T_ENUM ? H5T_INTEGER : H5Tget_class(dataset.type);
+    dataset.kind =
+        H5Tget_class(dataset.type) == H5T_ENUM ? H5T_INTEGER : H5Tget_class(dataset.type);
     const hid_t space = shoal_keep_id(arena, H5Dget_space(dataset.id));
     hsize_t shape[H5S_MAX_RANK] = {H5Sget_simple_extent_type(space) != H5S_NULL, 1};
     const int axes = H5Sget_simple_extent_dims(space, shape, NULL);
@@ -188,6 +201,14 @@ shoal_dataset shoal_open_dataset(const shoal_reader *reader, const char *path) {
     dataset.shape[0] = (int64_t)shape[0];
     dataset.shape[1] = (int64_t)shape[1];
     return dataset;
+}
+
+void shoal_require_stored(const shoal_dataset *dataset) {
+    const double best_deflation = 1032;
+    if (!has_failed(dataset->reader) &&
+        (double)(dataset->shape[0] * dataset->shape[1]) * (double)H5Tget_size(dataset->type) >
+            best_deflation * (double)dataset->reader->bytes)
+        fail_damaged(dataset->reader, dataset->path, "it claims more values than the file holds");
 }
 
 static void read_as(const shoal_dataset *dataset, hid_t type, int64_t first, int64_t count,
@@ -247,8 +268,8 @@ shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset,
         return (shoal_labels){0};
     if (dataset->kind == H5T_STRING) {
         const hid_t type = text_in_memory(scratch, dataset->type);
-        void *items =
-            shoal_allocate(H5Tis_variable_str(type) > 0 ? scratch : arena, count, H5Tget_size(type));
+        void *items = shoal_allocate(H5Tis_variable_str(type) > 0 ? scratch : arena,
+                                     count + TEXT_PADDING, H5Tget_size(type));
         read_as(dataset, type, first, count, items);
         const char **texts = items ? adopt_texts(arena, type, items, count) : NULL;
         return (shoal_labels){.count = has_failed(dataset->reader) ? 0 : count, .text = texts};

@@ -39,8 +39,14 @@ shoal_labels shoal_list_group(shoal_arena *arena, const shoal_reader *reader, co
 /* An object's single texts and numbers, as a JSON object; empty where there is no such object. */
 json_t *shoal_read_attributes(shoal_arena *arena, const shoal_reader *reader, const char *path);
 
+/* Fails if the root's attributes show a file from a later shoal. */
+void shoal_check_version(const shoal_reader *reader, const json_t *attributes);
+
 /* Has no rows after a fault. */
 shoal_dataset shoal_open_dataset(const shoal_reader *reader, const char *path);
+
+/* Fails if the array claims more values than the file could hold, before they are given memory. */
+void shoal_require_stored(const shoal_dataset *dataset);
 
 /* Reads rows of numbers, converted to `type`. */
 void shoal_read_rows(const shoal_dataset *dataset, shoal_type type, int64_t first, int64_t count,
@@ -55,6 +61,7 @@ const void *shoal_map_rows(shoal_arena *arena, const shoal_dataset *dataset, sho
 const void *shoal_load_rows(shoal_arena *arena, const shoal_dataset *dataset, shoal_type type,
                             int64_t first, int64_t count);
 
-/* Rows of a list of texts or numbers, as labels in the order given. */
+/* Rows of a list of texts or numbers, as labels in the order given. 8 bytes past each text can be
+ * read. */
 shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset, int64_t first,
                                int64_t count);

@@ -52,7 +52,7 @@ static void close_file(void *item) {
 }
 
 shoal_status shoal_start_writing(shoal_arena *arena, const shoal_output *output, const char *format,
-                                 shoal_writer **writer) {
+                                 const char *algorithm, shoal_writer **writer) {
     shoal_writer *self = *writer = SHOAL_NEW_HANDLE(arena, shoal_writer, close_file);
     TRY(shoal_agree(arena->world));
     TRY(shoal_begin_output(output));
@@ -63,12 +63,18 @@ shoal_status shoal_start_writing(shoal_arena *arena, const shoal_output *output,
         H5Pset_alignment(access, 1, ALIGNMENT);
         self->links = shoal_keep_id(arena, H5Pcreate(H5P_LINK_CREATE));
         H5Pset_create_intermediate_group(self->links, 1);
-        self->file = checked(self, H5Fcreate(output->temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+        self->file =
+            checked(self, H5Fcreate(output->temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access));
     }
-    json_t *marks = json_pack("{ss si}", "format", format, "format_version", SHOAL_FORMAT_VERSION);
+    json_t *marks = json_pack("{ss si ss*}", "format", format, "format_version",
+                              SHOAL_FORMAT_VERSION, "algorithm", algorithm);
     shoal_put_attributes(self, "/", marks);
     json_decref(marks);
     return shoal_agree(arena->world);
+}
+
+shoal_world *shoal_writer_world(const shoal_writer *self) {
+    return self->arena->world;
 }
 
 static hid_t create_dataset(shoal_writer *self, shoal_arena *arena, const char *path, hid_t type,
@@ -157,8 +163,8 @@ void shoal_put_coded(shoal_writer *self, const char *name, const shoal_partition
 
 static void put_attribute(shoal_writer *self, hid_t owner, const char *name, const json_t *value) {
     SHOAL_SCRATCH(scratch, self->arena->world);
-    const char *text = json_is_boolean(value) ? json_is_true(value) ? "yes" : "no"
-                                              : json_string_value(value);
+    const char *text =
+        json_is_boolean(value) ? json_is_true(value) ? "yes" : "no" : json_string_value(value);
     const int64_t whole = json_integer_value(value);
     const double number = json_real_value(value);
     if (!text && !json_is_number(value))

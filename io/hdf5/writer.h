@@ -10,16 +10,17 @@
 
 #include <jansson.h>
 
-enum { SHOAL_FORMAT_VERSION = 1 };
-
 typedef struct shoal_writer shoal_writer;
 
 /* A dataset that the ranks write their own rows to. */
 typedef struct shoal_slot shoal_slot;
 
-/* Collective. `format` is such as "shoal-model". */
+/* Collective. `format` is such as "shoal-model". `algorithm` may be NULL. */
 SHOAL_CHECKED shoal_status shoal_start_writing(shoal_arena *arena, const shoal_output *output,
-                                               const char *format, shoal_writer **writer);
+                                               const char *format, const char *algorithm,
+                                               shoal_writer **writer);
+
+shoal_world *shoal_writer_world(const shoal_writer *writer);
 
 /* Puts an array in `group`, which is "" for the root. A sharded one must last until the end. */
 void shoal_put_array(shoal_writer *writer, const char *group, const shoal_array *array);

@@ -1,0 +1,75 @@
+#include "algorithms/columns/categorise.h"
+
+#include "mpi/key_index.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { KEYS_AT_ONCE = 1024 };
+
+bool shoal_are_whole(shoal_world *world, const double *numbers, int64_t count) {
+    int64_t at = 0;
+    while (at < count && (isnan(numbers[at]) || (fabs(numbers[at]) <= 0x1p62 &&
+                                                 numbers[at] == (double)(int64_t)numbers[at])))
+        at++;
+    return shoal_total(world, at < count) == 0;
+}
+
+/* Makes the bits of a float64 sort as the number does. It is its own inverse. */
+static int64_t in_numeric_order(int64_t bits) {
+    return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+/* NaN gets the largest key, which no number has. */
+static int64_t fill_keys(const double *numbers, int64_t left, bool is_whole, int64_t *keys) {
+    const int64_t count = shoal_min(KEYS_AT_ONCE, left);
+    for (int64_t i = 0; i < count; i++) {
+        const double number = numbers[i] + 0.0; /* -0 becomes 0 */
+        memcpy(&keys[i], &number, sizeof number);
+        keys[i] = isnan(number) ? INT64_MAX
+                  : is_whole    ? (int64_t)number
+                                : in_numeric_order(keys[i]);
+    }
+    return count;
+}
+
+static shoal_labels labels_of_keys(shoal_arena *arena, const shoal_parcel *sorted, bool is_whole) {
+    int64_t *keys = sorted->items;
+    if (is_whole)
+        return shoal_labels_of_integers(arena, keys, sorted->count);
+    for (int64_t i = 0; i < sorted->count; i++) {
+        const int64_t bits = in_numeric_order(keys[i]);
+        memcpy(&keys[i], &bits, sizeof bits);
+    }
+    return shoal_labels_of_numbers(arena, sorted->items, sorted->count);
+}
+
+shoal_status shoal_categorise(shoal_arena *arena, const double *numbers, int64_t count,
+                              int64_t most, shoal_labels *labels, int32_t **codes) {
+    shoal_world *world = arena->world;
+    SHOAL_SCRATCH(scratch, world);
+    *codes = NULL;
+    const bool is_whole = shoal_are_whole(world, numbers, count);
+    shoal_key_index *index = shoal_key_index_new(scratch);
+    TRY(shoal_agree(world));
+    int64_t keys[KEYS_AT_ONCE];
+    for (int64_t first = 0, seen = 0; first < count && seen <= most + 1; first += KEYS_AT_ONCE)
+        seen = shoal_key_index_add(index, keys,
+                                   fill_keys(numbers + first, count - first, is_whole, keys));
+    shoal_parcel sorted;
+    TRY(shoal_key_index_unite(index, &sorted));
+    const bool has_gaps = sorted.count && ((int64_t *)sorted.items)[sorted.count - 1] == INT64_MAX;
+    sorted.count -= has_gaps;
+    if (sorted.count > most)
+        return SHOAL_OK;
+    int32_t *found = SHOAL_NEW(arena, int32_t, count);
+    *labels = labels_of_keys(arena, &sorted, is_whole);
+    TRY(shoal_agree(world));
+    for (int64_t first = 0; first < count; first += KEYS_AT_ONCE)
+        shoal_key_index_find(index, keys, fill_keys(numbers + first, count - first, is_whole, keys),
+                             found + first);
+    for (int64_t at = 0; has_gaps && at < count; at++)
+        found[at] = found[at] == sorted.count ? -1 : found[at];
+    *codes = found;
+    return SHOAL_OK;
+}

@@ -1,0 +1,13 @@
+/* Takes numbers as categories: a target's classes, ids, or a column that the user says is so. */
+#pragma once
+
+#include "mpi/labels.h"
+
+/* Collective. Sorts the distinct numbers of all ranks into `labels`, and gives each of this rank's
+ * its position there, or -1 for NaN. `codes` is NULL if there are more than `most`. */
+SHOAL_CHECKED shoal_status shoal_categorise(shoal_arena *arena, const double *numbers,
+                                            int64_t count, int64_t most, shoal_labels *labels,
+                                            int32_t **codes);
+
+/* Collective. Whether all ranks' numbers are whole or NaN. */
+bool shoal_are_whole(shoal_world *world, const double *numbers, int64_t count);

@@ -1,0 +1,228 @@
+/* Options may come before the command and the algorithm that give them their meaning. So a first
+ * pass only tells options from operands, by the tables of all commands and algorithms, in which one
+ * name always takes the same kind of value. getopt_long would do neither that nor refuse --tree
+ * for --trees, which a later option could make ambiguous. */
+#include "jobs/command_line.h"
+
+#include "algorithms/columns/names.h"
+
+#include <string.h>
+
+static const shoal_option output_options[] = {
+    {SHOAL_OPTION(shoal_general_options, output), .letter = 'o', .takes = "FILE",
+     .help = "the file to write"},
+    {SHOAL_OPTION(shoal_general_options, json), .help = "print the result as one JSON object"},
+    {SHOAL_OPTION(shoal_general_options, quiet), .letter = 'q',
+     .help = "leave out notes and progress"},
+    {SHOAL_OPTION(shoal_general_options, help), .letter = 'h', .help = "print this help"},
+    {SHOAL_OPTION(shoal_general_options, version), .help = "print the version"},
+    {0}};
+static const shoal_option *const general_options = output_options + 1;
+
+typedef struct given_option {
+    const char *name, *value;
+} given_option;
+
+/* Calls `visit` on each table of options, with what it belongs to, until that gives true. */
+typedef bool table_visitor(const shoal_option *options, const char *owner, void *context);
+
+static void visit_all_tables(table_visitor *visit, void *context) {
+    if (visit(output_options, "commands that write a file", context) ||
+        visit(shoal_input_options, "commands that read data", context))
+        return;
+    for (const shoal_command *const *command = shoal_commands; *command; command++)
+        if ((*command)->options && visit((*command)->options, (*command)->name, context))
+            return;
+    for (const shoal_algorithm *const *algorithm = shoal_algorithms; *algorithm; algorithm++)
+        if (visit((*algorithm)->options, (*algorithm)->name, context))
+            return;
+    visit(shoal_training_options, "train", context);
+}
+
+typedef struct search {
+    const char *name;
+    const shoal_option *option;
+} search;
+
+static bool has_option(const shoal_option *options, const char *owner, void *context) {
+    (void)owner;
+    search *self = context;
+    self->option = shoal_find_option(options, self->name);
+    return self->option != NULL;
+}
+
+static bool is_option(const char *word) {
+    return word[0] == '-' && word[1];
+}
+
+static const char *long_name(shoal_arena *arena, const char *word, const char **value) {
+    const char *name = word + 1 + (word[1] == '-');
+    for (const shoal_option *option = output_options; option->member; option++)
+        if (name == word + 1 && option->letter == name[0] && !name[1])
+            return option->member;
+    const int length = (int)strcspn(name, "=");
+    *value = name[length] ? name + length + 1 : NULL;
+    return shoal_format(arena, "%s%.*s", name == word + 1 ? "-" : "", length, name);
+}
+
+/* Reads the option at words[0], and gives how many words it used. */
+static int take_option(shoal_job *job, char **words, given_option *given) {
+    given->name = long_name(job->arena, words[0], &given->value);
+    search found = {.name = given->name};
+    visit_all_tables(has_option, &found);
+    const char *next = words[1];
+    if (given->value || !found.option)
+        return 1;
+    if (shoal_is_word_of(found.option, "yes"))
+        given->value = next && shoal_is_word_of(found.option, next) ? next : NULL;
+    else if (!next || strncmp(next, "--", 2) == 0)
+        shoal_misuse(job->world, "%s needs a value", words[0]);
+    else
+        given->value = next;
+    return 1 + (given->value != NULL);
+}
+
+static const char *take_operand(shoal_list *operands) {
+    operands->count--;
+    return *operands->items++;
+}
+
+static void choose_command(shoal_job *job) {
+    shoal_suggestion suggestion = {.typed = take_operand(&job->operands)};
+    for (const shoal_command *const *command = shoal_commands; *command; command++) {
+        shoal_consider(&suggestion, (*command)->name);
+        if (strcmp((*command)->name, suggestion.typed) == 0)
+            job->command = *command;
+    }
+    if (!job->command)
+        shoal_misuse(job->world, "there is no command '%s'%s", suggestion.typed,
+                     shoal_find_algorithm(suggestion.typed)
+                         ? shoal_format(job->arena, "; did you mean 'train %s'?", suggestion.typed)
+                         : shoal_hint(job->arena, &suggestion, ""));
+}
+
+static void choose_algorithm(shoal_job *job) {
+    shoal_suggestion suggestion = {.typed = take_operand(&job->operands)};
+    job->algorithm = shoal_find_algorithm(suggestion.typed);
+    shoal_list names = {0};
+    for (const shoal_algorithm *const *algorithm = shoal_algorithms; *algorithm; algorithm++) {
+        shoal_consider(&suggestion, (*algorithm)->name);
+        shoal_append(job->arena, &names, (*algorithm)->name);
+    }
+    if (!job->algorithm)
+        shoal_misuse(job->world, "there is no algorithm '%s'%s", suggestion.typed,
+                     suggestion.nearest[0] ? shoal_hint(job->arena, &suggestion, "")
+                                           : shoal_format(job->arena, "; there are %s",
+                                                          shoal_join(job->arena, &names, ", ")));
+}
+
+static void gather_groups(shoal_job *job) {
+    shoal_option_group *next = job->groups;
+    const shoal_command *command = job->command;
+    const unsigned traits = command ? command->traits : 0;
+    if (job->algorithm) {
+        job->algorithm_settings = shoal_allocate(job->arena, 1, job->algorithm->settings_bytes);
+        *next++ = (shoal_option_group){job->algorithm->name, job->algorithm->options,
+                                       job->algorithm_settings};
+    }
+    if (traits & SHOAL_NAMES_ALGORITHM)
+        *next++ = (shoal_option_group){"every algorithm", shoal_training_options, &job->training};
+    if (command && command->options) {
+        job->settings = shoal_allocate(job->arena, 1, command->settings_bytes);
+        *next++ = (shoal_option_group){command->name, command->options, job->settings};
+    }
+    if (traits & SHOAL_READS_DATA)
+        *next++ = (shoal_option_group){"the data", shoal_input_options, &job->input};
+    const bool writes = traits & (SHOAL_MAY_WRITE | SHOAL_MUST_WRITE);
+    *next++ =
+        (shoal_option_group){"output", writes ? output_options : general_options, &job->general};
+    for (const shoal_option_group *group = job->groups; group < next && group->settings; group++)
+        shoal_set_presets(job->arena, group->options, group->settings);
+}
+
+typedef struct unknown_option {
+    shoal_arena *arena;
+    shoal_suggestion suggestion;
+    shoal_list owners;
+} unknown_option;
+
+static bool consider_table(const shoal_option *options, const char *owner, void *context) {
+    unknown_option *self = context;
+    char name[SHOAL_OPTION_NAME_BYTES];
+    for (const shoal_option *option = options; option->member; option++)
+        shoal_consider(&self->suggestion, shoal_option_name(option, name));
+    if (shoal_find_option(options, self->suggestion.typed))
+        shoal_append(self->arena, &self->owners, owner);
+    return false;
+}
+
+static void fail_unknown_option(shoal_job *job, const char *name) {
+    unknown_option anywhere = {job->arena, .suggestion.typed = name};
+    unknown_option here = anywhere;
+    visit_all_tables(consider_table, &anywhere);
+    for (const shoal_option_group *group = job->groups; group->options; group++)
+        consider_table(group->options, group->title, &here);
+    if (anywhere.owners.count && job->command)
+        shoal_misuse(job->world, "--%s is not an option of %s, but of %s", name,
+                     job->algorithm ? job->algorithm->name : job->command->name,
+                     shoal_join(job->arena, &anywhere.owners, ", "));
+    else if (!anywhere.owners.count)
+        shoal_misuse(
+            job->world, "there is no option %s%s%s", name[0] == '-' ? "" : "--", name,
+            shoal_hint(job->arena, job->command ? &here.suggestion : &anywhere.suggestion, "--"));
+}
+
+static void apply_option(shoal_job *job, given_option given) {
+    for (const shoal_option_group *group = job->groups; group->options; group++) {
+        const shoal_option *option = shoal_find_option(group->options, given.name);
+        if (option) {
+            shoal_set_option(job->arena, option, given.value, group->settings);
+            return;
+        }
+    }
+    fail_unknown_option(job, given.name);
+}
+
+static void check_completeness(shoal_job *job) {
+    const shoal_command *command = job->command;
+    if (!command) {
+        shoal_misuse(job->world, "name a command; shoal --help lists them");
+        return;
+    }
+    const char *usage =
+        shoal_format(job->arena, "usage: shoal %s %s", command->name, command->usage);
+    if (job->operands.count < command->least_operands)
+        shoal_misuse(job->world, "too few arguments; %s", usage);
+    else if (job->operands.count > command->most_operands)
+        shoal_misuse(job->world, "'%s' is one argument too many; %s",
+                     job->operands.items[command->most_operands], usage);
+    else if (command->traits & SHOAL_MUST_WRITE && !job->general.output)
+        shoal_misuse(job->world, "name the output with -o; %s", usage);
+}
+
+void shoal_read_command_line(shoal_job *job, int count, char **words) {
+    given_option *options = SHOAL_NEW(job->arena, given_option, count);
+    int option_count = 0;
+    for (int at = 0; at < count; at++)
+        shoal_append(job->arena, &job->words, words[at]);
+    bool are_options_over = false;
+    for (int at = 0; options && at < count;) {
+        if (are_options_over || !is_option(words[at]))
+            shoal_append(job->arena, &job->operands, words[at++]);
+        else if ((are_options_over = strcmp(words[at], "--") == 0))
+            at++;
+        else
+            at += take_option(job, words + at, &options[option_count++]);
+    }
+    if (job->operands.count && strcmp(job->operands.items[0], "help") == 0)
+        job->general.help = take_operand(&job->operands);
+    if (job->operands.count)
+        choose_command(job);
+    if (job->operands.count && job->command && job->command->traits & SHOAL_NAMES_ALGORITHM)
+        choose_algorithm(job);
+    gather_groups(job);
+    for (int i = 0; i < option_count && !shoal_has_failed(job->world); i++)
+        apply_option(job, options[i]);
+    if (!job->general.help && !job->general.version)
+        check_completeness(job);
+}

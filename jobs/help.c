@@ -1,0 +1,80 @@
+#include "jobs/help.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { TEXT_COLUMN = 30, LINE_WIDTH = 100 };
+
+/* `text` stands in a column of its own, and is wrapped there. */
+static void print_entry(const char *term, const char *text) {
+    int column = printf("  %s", term);
+    if (column >= TEXT_COLUMN - 1)
+        column = printf("\n") - 1;
+    while (*text) {
+        const int length = (int)strcspn(text, " ");
+        if (column > TEXT_COLUMN && column + length >= LINE_WIDTH)
+            column = printf("\n") - 1;
+        column += printf("%*s%.*s", (int)shoal_max(1, TEXT_COLUMN - column), "", length, text);
+        text += length + (text[length] != '\0');
+    }
+    printf("\n");
+}
+
+static const char *value_name(shoal_arena *arena, const shoal_option *option) {
+    static const char *const by_kind[] = {
+        [SHOAL_FLAG_OPTION] = "",    [SHOAL_WHOLE_OPTION] = "N",   [SHOAL_NUMBER_OPTION] = "X",
+        [SHOAL_WORD_OPTION] = "",    [SHOAL_TEXT_OPTION] = "TEXT", [SHOAL_LIST_OPTION] = "LIST",
+        [SHOAL_ROWS_OPTION] = "FILE"};
+    const char *name = option->takes ? option->takes : by_kind[option->kind];
+    return shoal_format(arena, "%s%s%s", option->words ? option->words : "",
+                        option->words && *name ? "|" : "", name);
+}
+
+static void print_group(shoal_arena *arena, const shoal_option_group *group) {
+    printf("\nOptions for %s:\n", group->title);
+    for (const shoal_option *option = group->options; option->member; option++) {
+        char name[SHOAL_OPTION_NAME_BYTES];
+        print_entry(shoal_format(arena, "%s--%s %s",
+                                 option->letter ? shoal_format(arena, "-%c, ", option->letter) : "",
+                                 shoal_option_name(option, name), value_name(arena, option)),
+                    option->preset
+                        ? shoal_format(arena, "%s (default %s)", option->help, option->preset)
+                        : option->help);
+    }
+}
+
+static void print_algorithms(void) {
+    printf("\nAlgorithms:\n");
+    for (const shoal_algorithm *const *algorithm = shoal_algorithms; *algorithm; algorithm++)
+        print_entry((*algorithm)->name, (*algorithm)->summary);
+}
+
+static void print_overview(void) {
+    printf("shoal: classical machine learning, on one core or under mpirun or srun.\n\n"
+           "usage: shoal COMMAND [ARGUMENTS] [OPTIONS]\n\nCommands:\n");
+    for (const shoal_command *const *command = shoal_commands; *command; command++)
+        print_entry((*command)->name, (*command)->summary);
+    print_algorithms();
+    printf("\nExample:\n  mpirun -n 4 shoal %s\n\n"
+           "shoal COMMAND --help and shoal train ALGORITHM --help list the options.\n",
+           shoal_commands[0]->example);
+}
+
+void shoal_print_help(const shoal_job *job) {
+    const shoal_command *command = job->command;
+    if (!command) {
+        print_overview();
+        return;
+    }
+    printf("usage: shoal %s %s\n\n%s: %s.\n", command->name, command->usage,
+           job->algorithm ? job->algorithm->name : command->name,
+           job->algorithm ? job->algorithm->summary : command->summary);
+    if (command->traits & SHOAL_NAMES_ALGORITHM && !job->algorithm) {
+        print_algorithms();
+        printf("\nshoal %s ALGORITHM --help adds an algorithm's own options.\n", command->name);
+    }
+    for (const shoal_option_group *group = job->groups; group->options; group++)
+        print_group(job->arena, group);
+    if (!job->algorithm)
+        printf("\nExample:\n  mpirun -n 4 shoal %s\n", command->example);
+}

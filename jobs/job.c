@@ -1,0 +1,66 @@
+#include "jobs/job.h"
+
+#include "io/model_file.h"
+#include "io/results.h"
+
+void shoal_add_input(shoal_job *job, const char *path) {
+    shoal_append(job->arena, &job->inputs, path);
+}
+
+shoal_status shoal_prepare_output(shoal_job *job) {
+    const char *path = job->general.output;
+    if (!path)
+        return shoal_agree(job->world);
+    TRY(shoal_plan_output(job->arena, path, &job->inputs, &job->output));
+    if (shoal_names_text_file(path) && !(job->command->traits & SHOAL_CAN_WRITE_TEXT))
+        shoal_misuse(job->world, "%s writes HDF5, so give the output a name such as out.h5, not %s",
+                     job->command->name, path);
+    return shoal_agree(job->world);
+}
+
+void shoal_end_phase(shoal_job *job, const char *name) {
+    const double now = shoal_now();
+    shoal_set_number(job->seconds, name, now - job->phase_started);
+    job->phase_started = now;
+}
+
+void shoal_report_scores(shoal_job *job, const shoal_model *model, const shoal_scores *scores) {
+    shoal_set_record(job->result, &scores->record);
+    if (!scores->confusion)
+        return;
+    json_t *matrix = json_array();
+    for (int64_t truth = 0; truth < scores->classes; truth++) {
+        json_t *row = json_array();
+        for (int64_t guess = 0; guess < scores->classes; guess++)
+            json_array_append_new(row,
+                                  json_integer(scores->confusion[truth * scores->classes + guess]));
+        json_array_append_new(matrix, row);
+    }
+    json_object_set_new(job->result, "classes",
+                        shoal_json_labels(&model->schema.target.categories));
+    json_object_set_new(job->result, "confusion", matrix);
+}
+
+shoal_input_request shoal_request_like(const shoal_job *job, const shoal_table *trained_on,
+                                       unsigned traits) {
+    shoal_input_request request = job->input;
+    request.trained_on = trained_on;
+    request.is_ratings = traits & SHOAL_LEARNS_RATINGS;
+    request.ignores_target = !shoal_is_supervised(traits);
+    request.may_lack_target = !request.target;
+    request.target = request.target ? request.target : trained_on->target.name;
+    return request;
+}
+
+shoal_status shoal_open_model_and_data(shoal_job *job, bool needs_target, shoal_model *model,
+                                       shoal_table *table) {
+    TRY(shoal_load_model(job->arena, job->operands.items[0], model));
+    const shoal_table shape = shoal_raw_shape(&model->schema);
+    shoal_input_request request = shoal_request_like(job, &shape, model->algorithm->traits);
+    request.ignores_target |= !needs_target;
+    TRY(shoal_open_input(job->arena, job->operands.items[1], &request, table));
+    shoal_set_text(job->result, "algorithm", model->algorithm->name);
+    shoal_set_whole(job->result, "rows", table->rows.global);
+    shoal_end_phase(job, "read");
+    return SHOAL_OK;
+}

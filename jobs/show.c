@@ -1,0 +1,121 @@
+#include "algorithms/columns/profile.h"
+#include "io/describe.h"
+#include "io/model_file.h"
+#include "io/path.h"
+#include "jobs/job.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_EXAMPLES = 4, MOST_RANKED = 10 };
+
+static json_t *describe_column(const char *name, const shoal_labels *categories,
+                               const shoal_profile *profile) {
+    json_t *column = json_object();
+    shoal_set_text(column, "name", name);
+    shoal_set_text(column, "kind", categories->count ? "categories" : "numbers");
+    if (profile)
+        shoal_set_whole(column, "missing", profile->gaps);
+    if (categories->count) {
+        shoal_labels examples = *categories;
+        examples.count = shoal_min(examples.count, MOST_EXAMPLES);
+        shoal_set_whole(column, "categories", categories->count);
+        json_object_set_new(column, "first", shoal_json_labels(&examples));
+    } else if (profile) {
+        shoal_set_number(column, "least", profile->least);
+        shoal_set_number(column, "mean", profile->mean);
+        shoal_set_number(column, "greatest", profile->greatest);
+        shoal_set_number(column, "deviation", sqrt(profile->variance));
+    }
+    return column;
+}
+
+static shoal_status show_data(shoal_job *job) {
+    shoal_table table;
+    TRY(shoal_open_input(job->arena, job->operands.items[0], &job->input, &table));
+    TRY(shoal_profile_table(job->arena, &table));
+    shoal_set_whole(job->result, "rows", table.rows.global);
+    shoal_set_whole(job->result, "columns", table.columns);
+    if (shoal_has_target(&table))
+        json_object_set_new(job->result, "target",
+                            describe_column(table.target.name, &table.target.categories, NULL));
+    json_t *columns = json_array();
+    for (int64_t column = 0; job->world->rank == 0 && column < table.columns; column++) {
+        char spare[SHOAL_NUMBER_BYTES];
+        json_array_append_new(
+            columns, describe_column(shoal_column_name(table.column, column, spare),
+                                     &table.column[column].categories, &table.profile[column]));
+    }
+    json_object_set_new(job->result, "profile", columns);
+    return SHOAL_OK;
+}
+
+static int by_falling_size(const void *a, const void *b, void *context) {
+    const shoal_rows *values = context;
+    const int64_t x = *(const int64_t *)a;
+    const int64_t y = *(const int64_t *)b;
+    const double excess = fabs(shoal_value_at(values, y)) - fabs(shoal_value_at(values, x));
+    return excess != 0 ? (excess > 0) - (excess < 0) : (x > y) - (x < y);
+}
+
+/* The largest values of an array that has one for each column, by name. */
+static json_t *rank_columns(shoal_arena *arena, const shoal_table *shape,
+                            const shoal_array *array) {
+    shoal_rows values = {.type = array->type, .values = array->values};
+    int64_t *order = SHOAL_NEW(arena, int64_t, shape->columns);
+    if (!order)
+        return NULL;
+    for (int64_t column = 0; column < shape->columns; column++)
+        order[column] = column;
+    qsort_r(order, (size_t)shape->columns, sizeof *order, by_falling_size, &values);
+    json_t *ranking = json_array();
+    for (int64_t i = 0; i < shoal_min(shape->columns, MOST_RANKED); i++) {
+        char spare[SHOAL_NUMBER_BYTES];
+        json_t *entry = json_object();
+        shoal_set_text(entry, "column", shoal_column_name(shape->column, order[i], spare));
+        shoal_set_number(entry, "value", shoal_value_at(&values, order[i]));
+        json_array_append_new(ranking, entry);
+    }
+    return ranking;
+}
+
+static shoal_status show_model(shoal_job *job) {
+    shoal_model model;
+    TRY(shoal_load_model(job->arena, job->operands.items[0], &model));
+    const shoal_table shape = shoal_encoded_shape(job->arena, &model.schema);
+    shoal_set_whole(job->result, "columns", model.schema.columns);
+    if (shoal_is_supervised(model.algorithm->traits))
+        shoal_set_text(job->result, "target", shape.target.name);
+    if (shape.target.categories.count)
+        json_object_set_new(job->result, "classes", shoal_json_labels(&shape.target.categories));
+    for (const shoal_field *field = model.algorithm->fields; field->name; field++) {
+        const shoal_array array = shoal_field_array(field, model.learned);
+        if (field->is_per_column)
+            json_object_set_new(job->result, shoal_format(job->arena, "largest_%s", field->name),
+                                rank_columns(job->arena, &shape, &array));
+    }
+    return shoal_agree(job->world);
+}
+
+static shoal_status run(shoal_job *job) {
+    const shoal_path path = shoal_split_path(job->arena, job->operands.items[0]);
+    bool holds_ratings = false;
+    if (!path.inside)
+        TRY(shoal_describe_file(job->arena, path.file, job->result, &holds_ratings));
+    job->input.is_ratings |= holds_ratings || job->input.matrix;
+    const char *format = shoal_get_text(job->result, "format");
+    if (!format || strcmp(format, "shoal-data") == 0)
+        return show_data(job);
+    return strcmp(format, "shoal-model") == 0 ? show_model(job) : SHOAL_OK;
+}
+
+const shoal_command shoal_show_command = {.name = "show",
+                                          .usage = "FILE",
+                                          .summary = "describe a data, model or result file",
+                                          .example = "show forest.h5",
+                                          .least_operands = 1,
+                                          .most_operands = 1,
+                                          .traits = SHOAL_READS_DATA,
+
+                                          .run = run};

@@ -1,0 +1,95 @@
+#include "io/model_file.h"
+#include "jobs/job.h"
+
+#include <stdlib.h>
+
+typedef struct settings {
+    const char *validate;
+} settings;
+
+static const shoal_option options[] = {
+    {SHOAL_OPTION(settings, validate), .takes = "SHARE|FILE",
+     .help = "score the model on a share of the rows, such as 0.2, or on another file"},
+    {0}};
+
+/* Sets the lesson's share, or gives the name of a file. */
+static const char *read_validate(shoal_job *job, shoal_lesson *lesson) {
+    const char *given = ((const settings *)job->settings)->validate;
+    char *end = NULL;
+    const double share = given ? strtod(given, &end) : 0;
+    if (!given || end == given || *end)
+        return given;
+    if (!(share > 0 && share < 1))
+        shoal_misuse(job->world, "--validate takes a share between 0 and 1, or a file, not '%s'",
+                     given);
+    lesson->validation_share = share;
+    return NULL;
+}
+
+/* A second file, which need only have the columns that are trained on. */
+static shoal_status open_beside(shoal_job *job, const char *path, const shoal_table *training,
+                                unsigned traits, shoal_table *table) {
+    shoal_input_request request = shoal_request_like(job, training, traits);
+    request.drop = request.categorical = (shoal_list){0};
+    request.may_lack_target = true;
+    request.matrix = false; /* held-out ratings come as triples */
+    return shoal_open_input(job->arena, path, &request, table);
+}
+
+static shoal_status run(shoal_job *job) {
+    const shoal_algorithm *algorithm = job->algorithm;
+    shoal_table table;
+    shoal_table validation;
+    shoal_table start;
+    shoal_lesson lesson = {algorithm, job->algorithm_settings, job->training, .table = &table};
+    const char *validation_path = read_validate(job, &lesson);
+    const shoal_given_rows *given = shoal_rows_option(algorithm, lesson.settings);
+    if (validation_path)
+        shoal_add_input(job, validation_path);
+    if (given)
+        shoal_add_input(job, given->path);
+    if ((job->input.is_ratings || job->input.matrix) && !(algorithm->traits & SHOAL_LEARNS_RATINGS))
+        shoal_misuse(job->world, "%s takes a table, and not ratings", algorithm->name);
+    TRY(shoal_prepare_output(job));
+
+    job->input.is_ratings = algorithm->traits & SHOAL_LEARNS_RATINGS;
+    job->input.ignores_target = !shoal_is_supervised(algorithm->traits);
+    TRY(shoal_open_input(job->arena, job->operands.items[0], &job->input, &table));
+    if (validation_path) {
+        TRY(open_beside(job, validation_path, &table, algorithm->traits, &validation));
+        lesson.validation = &validation;
+    }
+    if (given) {
+        TRY(open_beside(job, given->path, &table, 0, &start));
+        lesson.given_rows = &start;
+    }
+    shoal_end_phase(job, "read");
+
+    shoal_model model;
+    TRY(shoal_train(job->arena, &lesson, &model));
+    job->training = lesson.training;
+    shoal_end_phase(job, "train");
+
+    shoal_set_text(job->result, "algorithm", algorithm->name);
+    shoal_set_whole(job->result, "rows", lesson.training_rows);
+    shoal_set_whole(job->result, "columns", model.schema.columns);
+    if (lesson.validation_rows)
+        shoal_set_whole(job->result, "validation_rows", lesson.validation_rows);
+    json_t *run = NULL;
+    TRY(shoal_describe_run(job, &run));
+    shoal_set_whole(run, "rows", lesson.training_rows);
+    shoal_report_scores(job, &model, &model.scores);
+    return shoal_save_model(job->output, &model, run);
+}
+
+const shoal_command shoal_train_command = {
+    .name = "train",
+    .usage = "ALGORITHM DATA -o MODEL.h5",
+    .summary = "fit a model to a table or to ratings",
+    .example = "train forest spam.csv --target label --validate 0.2 -o forest.h5",
+    .least_operands = 1,
+    .most_operands = 1,
+    .traits = SHOAL_NAMES_ALGORITHM | SHOAL_READS_DATA | SHOAL_MUST_WRITE,
+    .options = options,
+    .settings_bytes = sizeof(settings),
+    .run = run};
