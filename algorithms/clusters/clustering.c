@@ -1,5 +1,6 @@
 #include "algorithms/clusters/clustering.h"
 
+#include "algorithms/distances/nearest.h"
 #include "algorithms/kernels/rows.h"
 
 #include <math.h>
@@ -39,7 +40,8 @@ shoal_status shoal_open_clustering(shoal_arena *arena, const shoal_table *table,
         rows[i] = i * table->rows.global / SHOAL_TYPICAL_ROWS;
     shoal_fetch_rows(clustering, rows, SHOAL_TYPICAL_ROWS, typical);
     clustering->coder = shoal_new_coder(arena, typical, SHOAL_TYPICAL_ROWS, table->columns);
-    shoal_keep_codes(arena, &clustering->chunks);
+    if (shoal_nearest_needs_codes(table->columns, clusters))
+        shoal_keep_codes(arena, &clustering->chunks);
     return shoal_agree(arena->world);
 }
 

@@ -88,7 +88,7 @@ static void accept_best(contest *state, double *centre) {
     for (const offer *each = state->offers; each < state->offers + state->offer_count; each++)
         if (each->candidate == best && each->square < state->square[each->row]) {
             state->square[each->row] = each->square;
-            state->radius[each->row] = nextafterf((float)sqrt(each->square), INFINITY);
+            state->radius[each->row] = shoal_root_above(each->square);
         }
     const int64_t columns = state->sample->columns;
     memcpy(centre, state->candidates + best * columns, (size_t)columns * sizeof(double));
@@ -96,7 +96,6 @@ static void accept_best(contest *state, double *centre) {
 
 void shoal_choose_greedily(const shoal_clustering *clustering, const shoal_rows *sample,
                            const double *weights, shoal_random *random, double *centres) {
-    static const int32_t in_order[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     const int64_t count = sample->count, columns = sample->columns;
     SHOAL_SCRATCH(scratch, clustering->world);
     contest state = {.sample = sample,
@@ -116,8 +115,7 @@ void shoal_choose_greedily(const shoal_clustering *clustering, const shoal_rows 
 
     for (int64_t chosen = 0; chosen < clustering->clusters;) {
         draw_candidates(&state, chosen == 0, random);
-        shoal_encode_points(&clustering->coder, state.candidates, in_order, SHOAL_PANEL,
-                            &state.panel);
+        shoal_encode_points(&clustering->coder, state.candidates, NULL, SHOAL_PANEL, &state.panel);
         state.offer_count = 0;
         for (int64_t first = 0; first < count; first += BATCH_ROWS)
             collect_offers(&state, first, chosen == 0 ? 1 : UINT16_MAX);

@@ -27,8 +27,7 @@ static double follow_search(shoal_lloyd *lloyd, int64_t first, const shoal_searc
         for (int64_t i = 0; i < before.count; i++)
             lloyd->squares[i] -= lloyd->other_squares[i];
     }
-    exact->move_rows(&search->rows, table->weights ? table->weights + first : NULL, &search->found,
-                     search->before, &lloyd->means.own);
+    shoal_move_rows(&lloyd->means, search, table->weights ? table->weights + first : NULL);
     return shoal_weigh_squares(table, first, &search->found, lloyd->squares);
 }
 

@@ -38,16 +38,18 @@ shoal_means shoal_new_means(shoal_arena *arena, const shoal_clustering *clusteri
     }
     digits = shoal_min(digits, MOST_DIGITS);
     const int64_t size = clustering->clusters * digits * stride;
-    return (shoal_means){.own = {stride, digits, bits, scales, SHOAL_NEW(arena, int64_t, size)},
+    return (shoal_means){.changes = {stride, digits, bits, scales, SHOAL_NEW(arena, int64_t, size)},
                          .units = units,
                          .clusters = clustering->clusters,
                          .totals = SHOAL_NEW(arena, int64_t, size),
+                         .is_changed = SHOAL_NEW(arena, uint8_t, clustering->clusters),
+                         .is_stale = SHOAL_NEW(arena, uint8_t, clustering->clusters),
                          .weights = SHOAL_NEW(arena, double, clustering->clusters)};
 }
 
 /* The extra bits of long double make the mean of equal values that very value. */
 static long double total_of(const shoal_means *means, int64_t cluster, int64_t column) {
-    const shoal_digit_sums *layout = &means->own;
+    const shoal_digit_sums *layout = &means->changes;
     const int64_t *digits = means->totals + cluster * layout->digits * layout->stride + column;
     const long double finer = 1 / (double)(INT64_C(1) << layout->digit_bits);
     long double total = 0;
@@ -56,24 +58,62 @@ static long double total_of(const shoal_means *means, int64_t cluster, int64_t c
     return total * (long double)means->units[column];
 }
 
+void shoal_move_rows(shoal_means *means, const shoal_search *search, const double *weights) {
+    SHOAL_KERNELS(exact)->move_rows(&search->rows, weights, &search->found, search->before,
+                                    &means->changes);
+    uint8_t *is_changed = means->is_changed;
+    const int32_t *after = search->found.points, *before = search->before ? search->before : after;
+    for (int64_t i = 0, count = search->found.count; i < count; i++)
+        is_changed[after[i]] = is_changed[before[i]] = true;
+}
+
+/* Only the clusters that have changed are sent, packed at the start of the sums. */
+static void add_changes(shoal_world *world, shoal_means *means) {
+    const int64_t size = means->changes.digits * means->changes.stride;
+    const size_t bytes = (size_t)size * sizeof *means->totals;
+    int64_t *sums = means->changes.sums, *end = sums;
+    shoal_allreduce(world, means->is_changed, means->clusters, SHOAL_UINT8, SHOAL_OR);
+    for (int64_t cluster = 0; cluster < means->clusters; cluster++) {
+        if (!means->is_changed[cluster])
+            continue;
+        if (end < sums + cluster * size) {
+            memcpy(end, sums + cluster * size, bytes);
+            memset(sums + cluster * size, 0, bytes);
+        }
+        end += size;
+    }
+    SHOAL_ALLREDUCE(world, sums, end - sums, SHOAL_ADD);
+    for (int64_t cluster = 0; cluster < means->clusters; cluster++) {
+        if (!means->is_changed[cluster])
+            continue;
+        int64_t *total = means->totals + cluster * size;
+        for (int64_t i = 0; i < size; i++)
+            total[i] += sums[i];
+        memset(sums, 0, bytes);
+        sums += size;
+        means->is_changed[cluster] = false;
+        means->is_stale[cluster] = true;
+    }
+}
+
 int64_t shoal_total_means(shoal_world *world, shoal_means *means) {
-    const int64_t size = means->clusters * means->own.digits * means->own.stride;
-    memcpy(means->totals, means->own.sums, (size_t)size * sizeof *means->totals);
-    SHOAL_ALLREDUCE(world, means->totals, size, SHOAL_ADD);
+    add_changes(world, means);
     int64_t empty = 0;
     for (int64_t cluster = 0; cluster < means->clusters; cluster++) {
-        means->weights[cluster] = (double)total_of(means, cluster, means->own.stride - 1);
+        means->weights[cluster] = (double)total_of(means, cluster, means->changes.stride - 1);
         empty += means->weights[cluster] <= 0;
     }
     return empty;
 }
 
 void shoal_move_centres(const shoal_means *means, double *centres, double *squared_drifts) {
-    const int64_t columns = means->own.stride - 1;
+    const int64_t columns = means->changes.stride - 1;
     for (int64_t cluster = 0; cluster < means->clusters; cluster++) {
         const long double weight = total_of(means, cluster, columns), share = 1 / weight;
+        const bool is_due = means->is_stale[cluster] && weight > 0;
+        means->is_stale[cluster] = false;
         double *centre = centres + cluster * columns, drift = 0;
-        for (int64_t column = 0; weight > 0 && column < columns; column++) {
+        for (int64_t column = 0; is_due && column < columns; column++) {
             const double mean = (double)(total_of(means, cluster, column) * share);
             drift += (mean - centre[column]) * (mean - centre[column]);
             centre[column] = mean;

@@ -3,18 +3,23 @@
 #pragma once
 
 #include "algorithms/clusters/clustering.h"
-#include "algorithms/kernels/exact.h"
+#include "algorithms/distances/nearest.h"
 
 typedef struct shoal_means {
-    shoal_digit_sums own; /* of this rank's rows */
-    const double *units;  /* by column: what 1 in the first digit is worth */
+    shoal_digit_sums changes; /* by this rank's rows, since the last total */
+    const double *units;      /* by column: what 1 in the first digit is worth */
     int64_t clusters;
     int64_t *totals;
-    double *weights; /* by cluster, over all ranks */
+    uint8_t *is_changed; /* by cluster: on this rank since the last total */
+    uint8_t *is_stale;   /* by cluster: its centre is not yet at its mean */
+    double *weights;     /* by cluster, over all ranks */
 } shoal_means;
 
 /* Local; notes a failure when memory runs out. */
 shoal_means shoal_new_means(shoal_arena *arena, const shoal_clustering *clustering);
+
+/* Local. Takes in the rows that a search has found. `weights` is by row of the chunk, or NULL. */
+void shoal_move_rows(shoal_means *means, const shoal_search *search, const double *weights);
 
 /* Collective. Sets the totals and the weights, and gives the number of clusters with no weight. */
 int64_t shoal_total_means(shoal_world *world, shoal_means *means);

@@ -13,6 +13,7 @@ shoal_chunks shoal_new_chunks(shoal_arena *arena, const shoal_table *table,
     return (shoal_chunks){
         .coder = coder,
         .size = size,
+        .type = table->is_sparse ? SHOAL_FLOAT64 : table->type,
         .codes = shoal_new_codes(arena, size, table->columns),
         .widened = SHOAL_NEW(arena, double, table->is_sparse ? size * table->columns : 0)};
 }

@@ -7,6 +7,7 @@
 typedef struct shoal_chunks {
     const shoal_coder *coder;
     int64_t size;
+    shoal_type type; /* of the dense values */
     shoal_rows rows;
     bool keeps_codes;
     shoal_codes codes; /* of all the rows if they are kept, else of one chunk */

@@ -70,24 +70,27 @@ void shoal_encode_rows(const shoal_coder *coder, const shoal_rows *rows, const s
     }
 }
 
+void shoal_encode_point(const shoal_coder *coder, const double *point, int64_t place,
+                        shoal_panels *panels) {
+    const int64_t pairs = panels->codes.pairs;
+    const shoal_rows row = shoal_rows_of_doubles(point, 1, coder->columns);
+    const shoal_codes own = shoal_codes_from(panels->codes, place);
+    shoal_encode_rows(coder, &row, &own);
+    const shoal_code *code = shoal_code_at(&own, 0);
+    int32_t *panel = panels->pairs + place / SHOAL_PANEL * pairs * SHOAL_PANEL;
+    for (int64_t pair = 0; pair < pairs; pair++)
+        panel[pair * SHOAL_PANEL + place % SHOAL_PANEL] = code->pairs[pair];
+    panels->steps[place] = code->step;
+    panels->squared_lengths[place] = code->squared_length;
+    if (code->step >= SHOAL_UNCODED_STEP)
+        panels->slack = INFINITY;
+}
+
 void shoal_encode_points(const shoal_coder *coder, const double *points, const int32_t *order,
                          int64_t count, shoal_panels *panels) {
-    const int64_t pairs = panels->codes.pairs;
     panels->slack = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const shoal_rows point =
-            shoal_rows_of_doubles(points + order[i] * coder->columns, 1, coder->columns);
-        const shoal_codes place = shoal_codes_from(panels->codes, i);
-        shoal_encode_rows(coder, &point, &place);
-        const shoal_code *code = shoal_code_at(&place, 0);
-        int32_t *panel = panels->pairs + i / SHOAL_PANEL * pairs * SHOAL_PANEL;
-        for (int64_t pair = 0; pair < pairs; pair++)
-            panel[pair * SHOAL_PANEL + i % SHOAL_PANEL] = code->pairs[pair];
-        panels->steps[i] = code->step;
-        panels->squared_lengths[i] = code->squared_length;
-        if (code->step >= SHOAL_UNCODED_STEP)
-            panels->slack = INFINITY;
-    }
+    for (int64_t i = 0; i < count; i++)
+        shoal_encode_point(coder, points + (order ? order[i] : i) * coder->columns, i, panels);
     for (int64_t i = count; i % SHOAL_PANEL != 0; i++) {
         panels->steps[i] = 0;
         panels->squared_lengths[i] = FILLER_SQUARED_LENGTH;

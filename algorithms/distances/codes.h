@@ -5,6 +5,9 @@
 #include "algorithms/kernels/tiles.h"
 #include "mpi/table.h"
 
+#include <float.h>
+#include <math.h>
+
 /* Codes are comparable if one coder made them. They are most precise near its origin. */
 typedef struct shoal_coder {
     int64_t columns;
@@ -27,14 +30,28 @@ static inline shoal_codes shoal_codes_from(shoal_codes codes, int64_t first) {
 /* May overwrite the start of the codes that follow, so encode in order. */
 void shoal_encode_rows(const shoal_coder *coder, const shoal_rows *rows, const shoal_codes *codes);
 
-/* Point i of the panels is row order[i] of `points`. */
+/* Point i of the panels is row order[i] of `points`, or row i if `order` is NULL. */
 void shoal_encode_points(const shoal_coder *coder, const double *points, const int32_t *order,
                          int64_t count, shoal_panels *panels);
+
+/* Renews one of them. */
+void shoal_encode_point(const shoal_coder *coder, const double *point, int64_t place,
+                        shoal_panels *panels);
 
 static inline shoal_rows shoal_rows_of_doubles(const double *values, int64_t count,
                                                int64_t columns) {
     return (shoal_rows){
         .count = count, .columns = columns, .type = SHOAL_FLOAT64, .values = values};
+}
+
+/* Float32 bounds on a distance, from its float64 square. */
+static inline float shoal_root_above(double square) {
+    return square > 0 ? (float)(sqrt(square) * (1 + 0x1p-22)) + FLT_MIN : 0;
+}
+
+static inline float shoal_root_below(double square) {
+    const double root = sqrt(square) * (1 - 0x1p-22) - (double)FLT_MIN;
+    return root < (double)FLT_MAX ? (float)root : FLT_MAX;
 }
 
 /* The middle one of at least one value, which it reorders. */

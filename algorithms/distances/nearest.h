@@ -1,8 +1,5 @@
 /* Each row's nearest point, exactly as float64 distances give it, with ties to the lowest point.
- *
- * The tiles bracket the distances, and float64 settles the rows whose brackets overlap. When the
- * points move, bounds per group of points spare most of the work (Ding et al. 2015, "Yinyang
- * k-means"). All calls are local. */
+ * It takes the fastest of the methods of method.h for the shape. All calls are local. */
 #pragma once
 
 #include "algorithms/distances/chunks.h"
@@ -16,6 +13,9 @@ typedef struct shoal_search {
     shoal_matches found; /* every row, in order, if `before` is NULL; else those that changed */
     const int32_t *before;
 } shoal_search;
+
+/* Whether one that remembers gains from shoal_keep_codes. */
+bool shoal_nearest_needs_codes(int64_t columns, int64_t count);
 
 /* `chunks` and `points` must outlive the result. One that `remembers` keeps bounds for the rows
  * that `chunks` has now. NULL with a noted failure when memory runs out. */

@@ -1,35 +1,7 @@
 #include "algorithms/kernels/bounds.h"
 
 #include "algorithms/kernels/lanes.h"
-
-typedef uint16_t eight_rows __attribute__((vector_size(16)));
-
-/* For each byte, the positions of its set bits in order, and their count. */
-/* clang-format off */
-#define BEFORE(byte, nth, bit) (__builtin_popcount((byte) & ((2 << (bit)) - 1)) <= (nth))
-#define POSITION(b, n) (BEFORE(b, n, 0) + BEFORE(b, n, 1) + BEFORE(b, n, 2) + BEFORE(b, n, 3) + \
-                        BEFORE(b, n, 4) + BEFORE(b, n, 5) + BEFORE(b, n, 6))
-#define POSITIONS(b) {POSITION(b, 0), POSITION(b, 1), POSITION(b, 2), POSITION(b, 3), \
-                      POSITION(b, 4), POSITION(b, 5), POSITION(b, 6), POSITION(b, 7)}
-#define FOR_4(X, b) X(b), X((b) + 1), X((b) + 2), X((b) + 3)
-#define FOR_16(X, b) FOR_4(X, b), FOR_4(X, (b) + 4), FOR_4(X, (b) + 8), FOR_4(X, (b) + 12)
-#define FOR_64(X, b) FOR_16(X, b), FOR_16(X, (b) + 16), FOR_16(X, (b) + 32), FOR_16(X, (b) + 48)
-#define FOR_BYTES(X) FOR_64(X, 0), FOR_64(X, 64), FOR_64(X, 128), FOR_64(X, 192)
-/* clang-format on */
-static const eight_rows set_positions[] = {FOR_BYTES(POSITIONS)};
-static const uint8_t set_counts[] = {FOR_BYTES(__builtin_popcount)};
-
-/* Appends `first` plus the position of each set bit, with no branch. */
-KERNEL_INLINE uint16_t *append_rows(uint16_t *end, int64_t first, unsigned bits) {
-    UNROLLED
-    for (int lane = 0; lane < FLOAT_LANES; lane += 8) {
-        const unsigned byte = bits >> lane & 255;
-        const eight_rows rows = set_positions[byte] + (uint16_t)(first + lane);
-        memcpy(end, &rows, sizeof rows);
-        end += set_counts[byte];
-    }
-    return end;
-}
+#include "algorithms/kernels/listing.h"
 
 /* Drops the lanes past the last row, and pads the list by repeating its last entry. */
 KERNEL_INLINE void close_list(shoal_row_list *list, uint16_t *end, int64_t rows) {
@@ -59,23 +31,6 @@ static void list_doubtful(const shoal_bounds *bounds, int64_t first, int64_t cou
         list_groups(*bounds, first, 1, list);
     else
         list_groups(*bounds, first, count, list);
-}
-
-static void list_pairs(const shoal_bounds *bounds, shoal_row_list *list, int32_t *groups) {
-    const shoal_bounds b = *bounds;
-    int64_t count = 0;
-    for (int64_t row = 0; row < b.rows; row += FLOAT_LANES) {
-        const floats upper = load_floats(b.upper + row);
-        const unsigned real = b.rows - row < FLOAT_LANES ? (1U << (b.rows - row)) - 1 : ~0U;
-        for (int32_t group = 0; group < b.groups; group++) {
-            const floats lower = load_floats(shoal_lower_bound(&b, group, row));
-            for (unsigned bits = lanes_at_most(lower, upper) & real; bits; bits &= bits - 1) {
-                list->rows[count] = (uint16_t)(row + __builtin_ctz(bits));
-                groups[count++] = group;
-            }
-        }
-    }
-    list->count = count;
 }
 
 /* Each factor near 1 outweighs the rounding of a sum. A negative lower bound stays negative. */
@@ -147,16 +102,13 @@ static void absorb(const shoal_bounds *bounds, int64_t group, const shoal_row_li
 static void list_changed(const shoal_bounds *bounds, const int32_t *before, shoal_row_list *list) {
     const shoal_bounds b = *bounds;
     uint16_t *end = list->rows;
-    for (int64_t row = 0; row < b.rows; row += FLOAT_LANES) {
-        const ints differs = load_ints(b.point + row) != load_ints(before + row);
-        end = append_rows(
-            end, row, lanes_at_most(__builtin_convertvector(differs, floats), repeat_float(-1)));
-    }
+    for (int64_t row = 0; row < b.rows; row += FLOAT_LANES)
+        end =
+            append_rows(end, row, lanes_unequal(load_ints(b.point + row), load_ints(before + row)));
     close_list(list, end, b.rows);
 }
 
 SHOAL_DEFINE_KERNELS(bounds) = {.loosen = loosen,
                                 .list_doubtful = list_doubtful,
-                                .list_pairs = list_pairs,
                                 .absorb = absorb,
                                 .list_changed = list_changed};

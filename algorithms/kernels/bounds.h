@@ -35,9 +35,6 @@ typedef struct shoal_bounds_kernels {
     void (*list_doubtful)(const shoal_bounds *bounds, int64_t first, int64_t count,
                           shoal_row_list *list);
 
-    /* Lists each row once for every group that is doubtful for it, in rising order of group. */
-    void (*list_pairs)(const shoal_bounds *bounds, shoal_row_list *list, int32_t *groups);
-
     /* Takes in what was found for the listed rows in one group. */
     void (*absorb)(const shoal_bounds *bounds, int64_t group, const shoal_row_list *list,
                    const shoal_brackets *found);

@@ -67,6 +67,14 @@ KERNEL_INLINE floats lesser_floats(floats a, floats b) {
 #endif
 }
 
+KERNEL_INLINE floats greater_floats(floats a, floats b) {
+#ifdef X86
+    return X86(max_ps)(a, b);
+#else
+    return choose_floats(a > b, a, b);
+#endif
+}
+
 /* Negative lanes give 0. */
 KERNEL_INLINE floats root_of_floats(floats squares) {
     squares = (floats)greater_ints((ints)squares, (ints){0});
@@ -104,6 +112,28 @@ KERNEL_INLINE unsigned lanes_below(doubles a, doubles b) {
     for (int lane = 0; lane < DOUBLE_LANES; lane++)
         bits |= (unsigned)(a[lane] < b[lane]) << lane;
     return bits;
+#endif
+}
+
+/* A bit for each lane where a != b. */
+KERNEL_INLINE unsigned lanes_unequal(ints a, ints b) {
+#if defined(__AVX512BW__)
+    return _mm512_cmpneq_epi32_mask((x86_ints)a, (x86_ints)b);
+#else
+    return lanes_at_most(__builtin_convertvector(a != b, floats), repeat_float(-1));
+#endif
+}
+
+typedef float four_floats __attribute__((vector_size(16)));
+
+KERNEL_INLINE floats join_fours(const four_floats fours[FLOAT_LANES / 4]) {
+#if defined(__AVX512BW__)
+    const floats two = _mm512_insertf32x4(_mm512_castps128_ps512(fours[0]), fours[1], 1);
+    return _mm512_insertf32x4(_mm512_insertf32x4(two, fours[2], 2), fours[3], 3);
+#elif defined(X86) && SHOAL_VECTOR_BYTES == 32
+    return _mm256_set_m128(fours[1], fours[0]);
+#else
+    return load_floats((const float *)fours);
 #endif
 }
 

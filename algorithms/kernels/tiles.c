@@ -118,24 +118,39 @@ KERNEL_INLINE void tile(const shoal_code *const *rows, const shoal_panels *panel
     }
 }
 
+/* Lower bounds on the distances from TILE_ROWS rows of the list to one panel. */
+KERNEL_INLINE void bound_tile(const shoal_row_list *list, int64_t first, const shoal_panels *panels,
+                              int64_t panel, floats lower[TILE_ROWS][PANEL_VECTORS]) {
+    const error_rates rates = rates_for(panels, 0);
+    const shoal_code *rows[TILE_ROWS];
+    for (int row = 0; row < TILE_ROWS; row++)
+        rows[row] = shoal_code_at(&list->codes, list->rows[first + row]);
+    tile(rows, panels, panel, lower);
+    for (int row = 0; row < TILE_ROWS; row++)
+        for (int part = 0; part < PANEL_VECTORS; part++)
+            lower[row][part] = lower_bound(rates, lower[row][part], repeat_float(rows[row]->step),
+                                           repeat_float(rows[row]->squared_length));
+}
+
+static void bound_panel(const shoal_row_list *list, const shoal_panels *panels, int64_t panel,
+                        float *lower) {
+    for (int64_t first = 0; first < list->count; first += TILE_ROWS) {
+        floats some[TILE_ROWS][PANEL_VECTORS];
+        bound_tile(list, first, panels, panel, some);
+        memcpy(lower + first * SHOAL_PANEL, some, sizeof some);
+    }
+}
+
 static void mark_within(const shoal_row_list *list, const shoal_panels *panels, int64_t panel,
                         const float *radius, uint16_t *marks) {
-    const error_rates rates = rates_for(panels, 0);
     for (int64_t first = 0; first < list->count; first += TILE_ROWS) {
-        const shoal_code *rows[TILE_ROWS];
-        for (int row = 0; row < TILE_ROWS; row++)
-            rows[row] = shoal_code_at(&list->codes, list->rows[first + row]);
-        floats squares[TILE_ROWS][PANEL_VECTORS];
-        tile(rows, panels, panel, squares);
+        floats lower[TILE_ROWS][PANEL_VECTORS];
+        bound_tile(list, first, panels, panel, lower);
         for (int row = 0; row < TILE_ROWS; row++) {
             const floats most = repeat_float(radius[list->rows[first + row]]);
             unsigned bits = 0;
-            for (int part = 0; part < PANEL_VECTORS; part++) {
-                const floats lower =
-                    lower_bound(rates, squares[row][part], repeat_float(rows[row]->step),
-                                repeat_float(rows[row]->squared_length));
-                bits |= lanes_at_most(lower, most) << part * FLOAT_LANES;
-            }
+            for (int part = 0; part < PANEL_VECTORS; part++)
+                bits |= lanes_at_most(lower[row][part], most) << part * FLOAT_LANES;
             marks[first + row] = (uint16_t)bits;
         }
     }
@@ -286,5 +301,6 @@ static void bracket_pairs(const shoal_row_list *list, const shoal_panels *panels
 
 SHOAL_DEFINE_KERNELS(tiles) = {.encode = encode,
                                .mark_within = mark_within,
+                               .bound_panel = bound_panel,
                                .bracket_nearest = bracket_nearest,
                                .bracket_pairs = bracket_pairs};

@@ -64,6 +64,10 @@ typedef struct shoal_tiles_kernels {
     void (*mark_within)(const shoal_row_list *list, const shoal_panels *panels, int64_t panel,
                         const float *radius, uint16_t *marks);
 
+    /* For each listed row, the lower bounds on its distances to the points of the panel. */
+    void (*bound_panel)(const shoal_row_list *list, const shoal_panels *panels, int64_t panel,
+                        float *lower);
+
     /* Brackets the point that seems nearest among `count` panels from `first`. */
     void (*bracket_nearest)(const shoal_row_list *list, const shoal_panels *panels, int64_t first,
                             int64_t count, const shoal_brackets *found);

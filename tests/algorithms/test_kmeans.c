@@ -86,11 +86,11 @@ static double step_by_force(const test_data *data, const double *centres, int64_
     return inertia;
 }
 
-static void check_against_force(test_data data, int64_t clusters) {
+static void check_iterations(test_data data, int64_t clusters, int iterations) {
     const shoal_model trained = train_in(
         test_arena, data,
-        shoal_format(test_arena, "clusters=%" PRId64 " init=first iterations=6 tolerance=0",
-                     clusters));
+        shoal_format(test_arena, "clusters=%" PRId64 " init=first iterations=%d tolerance=0",
+                     clusters, iterations));
     const shoal_kmeans_model *model = trained.learned;
     const shoal_series *history = shoal_record_find(&trained.history, "inertia");
     double *centres = SHOAL_NEW(test_arena, double, clusters *data.columns);
@@ -118,30 +118,69 @@ static void check_against_force(test_data data, int64_t clusters) {
     CHECK_EQUAL(wrong, 0);
 }
 
+static void check_against_force(test_data data, int64_t clusters) {
+    check_iterations(data, clusters, 6);
+}
+
 static void equals_brute_force_in_every_shape(void **state) {
     (void)state;
     static const int64_t shapes[][3] = {{300, 1, 3},   {500, 2, 150}, {700, 8, 16},   {400, 33, 5},
-                                        {500, 35, 50}, {90, 300, 20}, {700, 31, 270}, {40, 3, 1}};
+                                        {500, 35, 50}, {90, 300, 20}, {700, 31, 270}, {40, 3, 1},
+                                        {600, 2, 260}, {203, 1100, 3}};
     for (int64_t i = 0; i < SHOAL_COUNT(shapes); i++) {
         const test_data data = clumps(shapes[i][0], shapes[i][1], 9, 0.6, 0);
         check_against_force(i % 2 ? data : narrowed(data), shapes[i][2]);
     }
 }
 
-static void equals_brute_force_at_every_scale(void **state) {
-    (void)state;
-    check_against_force(clumps(400, 20, 4, 1e-7, 0), 40);
-    check_against_force(clumps(400, 3, 4, 0.5, 1e6), 20);
-    static const double scales[] = {1e-40, 1e-12, 1e16, 1e60};
-    test_data data = clumps(200, 34, 5, 0.5, 0);
+static void check_scales(test_data data, int64_t clusters) {
+    static const double scales[] = {1e-40, 1e-21, 1e-12, 1e16, 1e19, 1e60};
     for (int64_t i = 0; i <= SHOAL_COUNT(scales); i++) {
         double *values = copy_of(data);
         for (int64_t at = 0; i < SHOAL_COUNT(scales) && at < data.rows * data.columns; at++)
             values[at] *= scales[i];
         if (i == SHOAL_COUNT(scales))
             values[data.columns] = 1e37;
-        check_against_force((test_data){data.rows, data.columns, .values = values}, 20);
+        check_against_force((test_data){data.rows, data.columns, .values = values}, clusters);
     }
+}
+
+/* Each of the three lengths of row has a search of its own. */
+static void equals_brute_force_at_every_scale(void **state) {
+    (void)state;
+    check_against_force(clumps(400, 20, 4, 1e-7, 0), 40);
+    check_against_force(clumps(400, 40, 4, 1e-7, 0), 40);
+    check_against_force(clumps(400, 3, 4, 0.5, 1e6), 20);
+    check_against_force(narrowed(clumps(400, 6, 4, 0.01, 1e3)), 20);
+    check_scales(clumps(200, 5, 5, 0.5, 0), 20);
+    check_scales(clumps(200, 34, 5, 0.5, 0), 20);
+    check_scales(clumps(60, 192, 2, 0.5, 0), 4);
+}
+
+static void short_rows_of_any_length_equal_brute_force(void **state) {
+    (void)state;
+    shoal_random random = shoal_random_stream(2, 0, 0);
+    for (int64_t columns = 1; columns <= 18; columns++) {
+        const int64_t rows = columns % 3 == 0 ? 1024 : 1024 + shoal_random_below(&random, 64);
+        const test_data data = clumps(rows, columns, 5, 0.6, 3);
+        check_iterations(columns % 5 ? narrowed(data) : data, 1 + shoal_random_below(&random, 20),
+                         2);
+    }
+}
+
+/* Centres that start at one end of a curve creep along it, for more iterations than there are
+ * dates. */
+static void old_bounds_stay_true(void **state) {
+    (void)state;
+    test_data data = clumps(900, 192, 1, 0.05, 0);
+    double *values = copy_of(data);
+    for (int64_t row = 0; row < data.rows; row++)
+        for (int64_t column = 0; column < data.columns; column++)
+            values[row * data.columns + column] += sin(1e-5 * (double)(row * column));
+    data.values = values;
+    const shoal_model model = train_in(test_arena, data, "clusters=7 init=first tolerance=0");
+    CHECK(shoal_record_find(&model.history, "inertia")->count > 35);
+    check_iterations(data, 7, 35);
 }
 
 /* Long rows have a bound for each centre. Codes cannot tell the members of a tight clump apart,
@@ -166,6 +205,14 @@ static void weights_count_as_copies(void **state) {
     check_against_force(data, 7);
 }
 
+/* Puts the values at the start of longer rows of zeros. */
+static test_data padded(test_data data, int64_t columns) {
+    double *values = SHOAL_NEW(test_arena, double, data.rows *columns);
+    for (int64_t at = 0; at < data.rows * data.columns; at++)
+        values[at / data.columns * columns + at % data.columns] = data.values[at];
+    return (test_data){data.rows, columns, .values = values};
+}
+
 static void ties_go_to_the_lowest_cluster(void **state) {
     (void)state;
     double grid[2 * 289];
@@ -175,6 +222,8 @@ static void ties_go_to_the_lowest_cluster(void **state) {
         grid[2 * row + 1] = (double)line;
     }
     const test_data data = {289, 2, .values = grid};
+    check_iterations(padded(data, 40), 60, 1);
+    check_iterations(padded(data, 200), 60, 1);
     shoal_model model = train_in(test_arena, data, "clusters=140 iterations=1");
     shoal_kmeans_model *learned = model.learned;
     memcpy(learned->centroids, grid, sizeof(double[140][2]));
@@ -226,14 +275,19 @@ static shoal_status train_from(test_data data, test_data start, const char *opti
 
 static void empty_clusters_are_refilled(void **state) {
     (void)state;
-    const test_data data = {4, 1, .values = (const double[]){0, 1, 10, 11}};
-    const test_data start = {3, 1, .values = (const double[]){0, 1, 1000}};
-    shoal_model trained;
-    CHECK_OK(train_from(data, start, "init=start.csv", &trained));
-    const shoal_kmeans_model *model = trained.learned;
-    CHECK(model->sizes[0] > 0 && model->sizes[1] > 0 && model->sizes[2] > 0);
-    CHECK_EQUAL(model->inertia, 0.5);
-    CHECK_FAILS(train_from(data, start, "init=start.csv clusters=2", &trained), "--init has 3");
+    static const int64_t lengths[] = {1, 40, 200};
+    for (int64_t i = 0; i < SHOAL_COUNT(lengths); i++) {
+        const test_data data =
+            padded((test_data){4, 1, .values = (const double[]){0, 1, 10, 11}}, lengths[i]);
+        const test_data start =
+            padded((test_data){3, 1, .values = (const double[]){0, 1, 1000}}, lengths[i]);
+        shoal_model trained;
+        CHECK_OK(train_from(data, start, "init=start.csv", &trained));
+        const shoal_kmeans_model *model = trained.learned;
+        CHECK(model->sizes[0] > 0 && model->sizes[1] > 0 && model->sizes[2] > 0);
+        CHECK_EQUAL(model->inertia, 0.5);
+        CHECK_FAILS(train_from(data, start, "init=start.csv clusters=2", &trained), "--init has 3");
+    }
 }
 
 /* Five clumps have two rows each among 6,000, so a uniform sample would miss some. */
@@ -330,11 +384,12 @@ static void impossible_requests_are_refused(void **state) {
 int main(void) {
     return RUN_TESTS(
         TEST(equals_brute_force_in_every_shape), TEST(equals_brute_force_at_every_scale),
-        TEST(long_rows_equal_brute_force_when_codes_cannot_decide), TEST(weights_count_as_copies),
-        TEST(ties_go_to_the_lowest_cluster), TEST(large_offsets_do_no_damage),
-        TEST(too_few_distinct_rows_give_a_warning), TEST(empty_clusters_are_refilled),
-        TEST(seeding_finds_small_distant_clumps), TEST(restarts_keep_the_best_run),
-        TEST(a_sampled_start_is_the_same_on_one_rank),
+        TEST(long_rows_equal_brute_force_when_codes_cannot_decide),
+        TEST(short_rows_of_any_length_equal_brute_force), TEST(old_bounds_stay_true),
+        TEST(weights_count_as_copies), TEST(ties_go_to_the_lowest_cluster),
+        TEST(large_offsets_do_no_damage), TEST(too_few_distinct_rows_give_a_warning),
+        TEST(empty_clusters_are_refilled), TEST(seeding_finds_small_distant_clumps),
+        TEST(restarts_keep_the_best_run), TEST(a_sampled_start_is_the_same_on_one_rank),
         TEST(sorted_rows_and_empty_ranks_give_the_model_of_one_rank),
         TEST(sparse_rows_give_the_dense_model), TEST(impossible_requests_are_refused));
 }

@@ -1,0 +1,38 @@
+/* Turns the lanes that passed a test into a list of row numbers. For kernels only. */
+#pragma once
+
+#include "algorithms/kernels/vector.h"
+
+typedef uint16_t eight_rows __attribute__((vector_size(16)));
+
+/* For each byte, the positions of its set bits in order, and their count. */
+/* clang-format off */
+#define BEFORE(byte, nth, bit) (__builtin_popcount((byte) & ((2 << (bit)) - 1)) <= (nth))
+#define POSITION(b, n) (BEFORE(b, n, 0) + BEFORE(b, n, 1) + BEFORE(b, n, 2) + BEFORE(b, n, 3) + \
+                        BEFORE(b, n, 4) + BEFORE(b, n, 5) + BEFORE(b, n, 6))
+#define POSITIONS(b) {POSITION(b, 0), POSITION(b, 1), POSITION(b, 2), POSITION(b, 3), \
+                      POSITION(b, 4), POSITION(b, 5), POSITION(b, 6), POSITION(b, 7)}
+#define FOR_4(X, b) X(b), X((b) + 1), X((b) + 2), X((b) + 3)
+#define FOR_16(X, b) FOR_4(X, b), FOR_4(X, (b) + 4), FOR_4(X, (b) + 8), FOR_4(X, (b) + 12)
+#define FOR_64(X, b) FOR_16(X, b), FOR_16(X, (b) + 16), FOR_16(X, (b) + 32), FOR_16(X, (b) + 48)
+#define FOR_BYTES(X) FOR_64(X, 0), FOR_64(X, 64), FOR_64(X, 128), FOR_64(X, 192)
+/* clang-format on */
+static const eight_rows set_positions[] = {FOR_BYTES(POSITIONS)};
+static const uint8_t set_counts[] = {FOR_BYTES(__builtin_popcount)};
+
+/* Appends `first` plus the position of each set bit, with no branch. */
+KERNEL_INLINE uint16_t *append_rows(uint16_t *end, int64_t first, unsigned bits) {
+    UNROLLED
+    for (int lane = 0; lane < FLOAT_LANES; lane += 8) {
+        const unsigned byte = bits >> lane & 255;
+        const eight_rows rows = set_positions[byte] + (uint16_t)(first + lane);
+        memcpy(end, &rows, sizeof rows);
+        end += set_counts[byte];
+    }
+    return end;
+}
+
+/* A bit for each lane that is not past the last row. */
+KERNEL_INLINE unsigned real_lanes(int64_t rows_left) {
+    return rows_left < FLOAT_LANES ? (1U << rows_left) - 1 : ~0U;
+}
