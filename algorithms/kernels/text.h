@@ -1,5 +1,5 @@
-/* The inner loops of reading text: finding lines and cells, and reading decimals. Cell i is the
- * bytes from text[starts[i]] up to text[ends[i]]. */
+/* The inner loops of reading text: finding lines and cells. Cell i is the bytes from
+ * text[starts[i]] up to text[ends[i]]. */
 #pragma once
 
 #include "algorithms/kernels/dispatch.h"
@@ -32,18 +32,6 @@ typedef struct shoal_text_kernels {
      * `width` cells. */
     shoal_lines_taken (*cut_lines)(const shoal_lines *lines, int64_t width, uint32_t *starts,
                                    uint32_t *ends);
-
-    /* Correctly rounded values of cells such as -12.5, of up to 23 bytes. Any other cell gives NaN,
-     * and so may a long one that is close to a tie. */
-    void (*read_decimals)(const char *text, const uint32_t *starts, const uint32_t *ends,
-                          int64_t count, char decimal_mark, double *values);
-
-    /* The same, and also most cells such as 1.25e-3. */
-    void (*read_scientific)(const char *text, const uint32_t *starts, const uint32_t *ends,
-                            int64_t count, char decimal_mark, double *values);
-
-    /* Stores the positions of the NaNs, and gives their number. */
-    int64_t (*find_nans)(const double *values, int64_t count, uint32_t *positions);
 } shoal_text_kernels;
 
 SHOAL_DECLARE_KERNELS(text);

@@ -1,5 +1,7 @@
 #include "io/text/batch.h"
 
+#include "algorithms/kernels/decimals.h"
+
 #include <math.h>
 
 enum {
@@ -198,7 +200,7 @@ static void forget_gap_numbers(shoal_batches *batches, int64_t cells) {
 static void run_kernel(const shoal_batches *batches, const uint32_t *starts, const uint32_t *ends,
                        int64_t count, double *values) {
     const shoal_spelling *spelling = &batches->plan->spelling;
-    const shoal_text_kernels *kernels = batches->records.kernels;
+    const shoal_decimals_kernels *kernels = SHOAL_KERNELS(decimals);
     (spelling->favours_exponents ? kernels->read_scientific : kernels->read_decimals)(
         batches->records.text, starts, ends, count, spelling->decimal_mark, values);
 }
@@ -240,7 +242,7 @@ static void fill_field(shoal_batches *batches, int64_t field, double value) {
  * order, so that the first fault is the one that is noted. */
 static void read_cells(shoal_batches *batches) {
     const shoal_plan *plan = batches->plan;
-    const shoal_text_kernels *kernels = batches->records.kernels;
+    const shoal_decimals_kernels *kernels = SHOAL_KERNELS(decimals);
     const int64_t cells = batches->rows * plan->field_count;
     double *values = batches->values;
     read_decimals(batches);

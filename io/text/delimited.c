@@ -37,7 +37,8 @@ static shoal_status read_rows(shoal_arena *arena, shoal_reading *self, shoal_tab
     shoal_store store = shoal_new_store(arena, &self->plan, self->range.rows);
     shoal_batches *batches =
         shoal_new_batches(scratch, self->file, self->dialect, &self->range, &self->plan);
-    while (batches && shoal_next_batch(batches))
+    TRY(shoal_agree(world));
+    while (shoal_next_batch(batches))
         shoal_store_batch(&store, batches);
     TRY(shoal_agree(world));
 

@@ -43,6 +43,9 @@ typedef struct shoal_tally {
 shoal_plan shoal_plan_fields(shoal_arena *arena, const char *path, const shoal_layout *layout,
                              const shoal_input_request *request);
 
+/* Sets `columns` and `sources` from the fields and the target. */
+void shoal_list_sources(shoal_plan *plan);
+
 /* Whether the few words among a field's numbers are taken for mistakes. */
 bool shoal_has_stray_words(shoal_tally tally, int64_t rows);
 

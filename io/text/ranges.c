@@ -129,6 +129,7 @@ static void offer_starts(const survey *surveying, landmark before, int64_t globa
             continue;
         while (next < surveying->landmark_count && surveying->landmarks[next].row <= row)
             next++;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a share with rows has landmarks */
         starts[rank] = surveying->landmarks[next - 1];
         starts[rank].line += before.line;
         starts[rank].row += before.row;

@@ -1,4 +1,5 @@
 /* Seeded tables in random dialects must read back exactly, and damaged ones alike on any ranks. */
+#include "algorithms/kernels/decimals.h"
 #include "io/text/cell.h"
 #include "io/text/delimited.h"
 #include "io/text/number.h"
@@ -87,7 +88,7 @@ static void the_kernel_reads_decimals_and_nothing_else(void **state) {
                                  "eeE+";
     (void)state;
     shoal_random random = shoal_random_stream(2, 0, (uint64_t)test_world->rank);
-    const shoal_text_kernels *kernels = SHOAL_KERNELS(text);
+    const shoal_decimals_kernels *kernels = SHOAL_KERNELS(decimals);
     int64_t wrong = 0;
     for (int round = 0; round < 1200; round++) {
         char text[CELLS * NUMBER_BYTES] = {0};
