@@ -90,6 +90,7 @@ static shoal_status code_texts(const shoal_dataset *dataset, const shoal_partiti
                       shoal_min(ROWS_AT_ONCE, rows->local - first), codes + first);
     int32_t *positions = SHOAL_NEW(scratch, int32_t, dictionary->count);
     TRY(shoal_agree(arena->world));
+    memset(positions, -1, (size_t)dictionary->count * sizeof *positions); /* a gap gets no other */
     TRY(shoal_unite_dictionaries(arena, dictionary, labels, positions));
     renumber(codes, rows->local, positions);
     return SHOAL_OK;
