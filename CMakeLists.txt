@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(shoal VERSION 0.1.0 LANGUAGES C DESCRIPTION "Classical machine learning for MPI clusters")
 
 if(NOT CMAKE_BUILD_TYPE)

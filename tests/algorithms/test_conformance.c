@@ -1,4 +1,5 @@
 /* What every algorithm in the registry must do, judged from its traits and tables alone. */
+#include "io/model_file.h"
 #include "tests/support/specimens.h"
 
 #include <stdlib.h>
@@ -49,6 +50,27 @@ static void every_choice_gives_one_model(void **state) {
                     check_repeats(test_arena, &varied, true);
             }
         }
+}
+
+/* Saved by all ranks, and loaded by one, by all, and by several nodes. */
+static void a_saved_model_is_the_same_when_loaded(void **state) {
+    (void)state;
+    shoal_arena *const readers[] = {test_arena_alone(), test_arena, test_arena_on_nodes(2)};
+    for (test_specimen specimen = {0}; test_next_specimen(&specimen);) {
+        const char *path = test_path(shoal_format(test_arena, "%" PRId64 ".h5", specimen.next));
+        test_world->piece_bytes = specimen.form == TEST_MESSY ? 256 : SHOAL_PIECE_BYTES;
+        shoal_model model;
+        CHECK_OK(test_train_specimen(test_arena, &specimen, &model));
+        CHECK_OK(test_save(test_arena, &model, path));
+        for (int i = 0; i < SHOAL_COUNT(readers); i++) {
+            shoal_model loaded;
+            const shoal_status status = shoal_load_model(readers[i], path, &loaded);
+            CHECK_SPECIMEN(&specimen, status == SHOAL_OK, readers[i]->world->failure);
+            loaded.history = model.history; /* these two stay in the file */
+            loaded.scores = model.scores;
+            test_check_same_model(&specimen, test_arena, &model, readers[i], &loaded);
+        }
+    }
 }
 
 /* Rows predicted one at a time, and then all together. */
@@ -143,6 +165,7 @@ static void everything_is_named_once_and_has_help(void **state) {
 int main(void) {
     return RUN_TESTS(TEST(any_number_of_ranks_gives_one_model),
                      TEST(several_nodes_give_the_same_model), TEST(every_choice_gives_one_model),
+                     TEST(a_saved_model_is_the_same_when_loaded),
                      TEST(a_prediction_ignores_other_rows), TEST(bad_options_are_refused_by_name),
                      TEST(everything_is_named_once_and_has_help));
 }

@@ -1,5 +1,7 @@
 #include "tests/support/training.h"
 
+#include "io/model_file.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,6 +65,12 @@ shoal_status test_train(shoal_arena *arena, const shoal_algorithm *algorithm,
     shoal_lesson lesson = test_lesson(arena, algorithm, table, options);
     TRY(shoal_agree(arena->world));
     return shoal_train(arena, &lesson, model);
+}
+
+shoal_status test_save(shoal_arena *arena, const shoal_model *model, const char *path) {
+    const shoal_output *output = NULL;
+    TRY(shoal_plan_output(arena, path, &(shoal_list){0}, &output));
+    return shoal_save_model(output, model, NULL);
 }
 
 void *test_gather(shoal_arena *arena, const void *items, int64_t count, size_t size) {

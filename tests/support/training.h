@@ -27,6 +27,9 @@ SHOAL_CHECKED shoal_status test_train(shoal_arena *arena, const shoal_algorithm 
 shoal_lesson test_lesson(shoal_arena *arena, const shoal_algorithm *algorithm,
                          const shoal_table *table, const char *options);
 
+SHOAL_CHECKED shoal_status test_save(shoal_arena *arena, const shoal_model *model,
+                                     const char *path);
+
 /* Every rank's `count` items, in rank order. */
 #define TEST_GATHER(arena, items, count) test_gather(arena, items, count, sizeof *(items))
 void *test_gather(shoal_arena *arena, const void *items, int64_t count, size_t size);

@@ -1,0 +1,11 @@
+#!/bin/bash
+# As in a container, /dev/shm is smaller than a forest's binned table. The forest still trains.
+# shellcheck source=tests/support/jobs.sh
+. "$(dirname "$0")/../support/jobs.sh"
+
+with_small_disk /dev/shm 10m true || exit 77
+ok on 1 generate classes --rows 120000 --columns 100 -o wide.h5
+mkdir spill
+TMPDIR=$PWD/spill ok with_small_disk /dev/shm 10m \
+    on 2 train forest wide.h5 --trees 2 --depth 3 -o forest.h5
+[[ -s forest.h5 && -z $(find spill -name 'shoal-*') ]] || fail "a shared table was left behind"
