@@ -89,16 +89,30 @@ static double predict_pair(const shoal_als_model *model, double user, double ite
     return rating;
 }
 
+static void fetch_factors(const shoal_als_model *model, const float *factors, double id) {
+    enum { LINE_FLOATS = 16, MOST_FLOATS = 128 }; /* the CPU follows a longer row by itself */
+    for (int64_t at = 0; !isnan(id) && at < shoal_min(model->rank, MOST_FLOATS); at += LINE_FLOATS)
+        __builtin_prefetch(factors + (int64_t)id * model->stride + at);
+}
+
+static void predict_block(const shoal_als_model *model, const shoal_rows *rows, double *ratings) {
+    enum { AHEAD = 12 };
+    for (int64_t row = 0; row < rows->count; row++) {
+        const int64_t later = SHOAL_SIDES * shoal_min(row + AHEAD, rows->count - 1);
+        fetch_factors(model, model->user_factors, shoal_value_at(rows, later + SHOAL_USERS));
+        fetch_factors(model, model->item_factors, shoal_value_at(rows, later + SHOAL_ITEMS));
+        ratings[row] = predict_pair(model, shoal_value_at(rows, SHOAL_SIDES * row + SHOAL_USERS),
+                                    shoal_value_at(rows, SHOAL_SIDES * row + SHOAL_ITEMS));
+    }
+}
+
 static shoal_status predict(shoal_arena *arena, const void *model, const shoal_table *table,
                             shoal_prediction *prediction) {
     prediction->numbers = SHOAL_NEW(arena, double, table->rows.local);
     TRY(shoal_agree(arena->world));
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows rows = shoal_table_block(table, first);
-        for (int64_t row = 0; row < rows.count; row++)
-            prediction->numbers[first + row] =
-                predict_pair(model, shoal_value_at(&rows, SHOAL_SIDES * row + SHOAL_USERS),
-                             shoal_value_at(&rows, SHOAL_SIDES * row + SHOAL_ITEMS));
+        predict_block(model, &rows, prediction->numbers + first);
     }
     return shoal_agree(arena->world);
 }

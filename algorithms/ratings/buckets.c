@@ -11,6 +11,7 @@ enum {
     BUCKET_CELLS = 1 << 14,
     ROW_COST = 16, /* solving a row takes as long as this many more ratings would */
     MOST_DIGIT_BITS = 12,
+    QUEUES = 8, /* for each rank, taken in turn, so that no rating waits for the last one's count */
 };
 
 typedef struct bucket {
@@ -88,26 +89,42 @@ shoal_status shoal_plan_buckets(shoal_arena *scratch, shoal_arena *arena, const 
     return shoal_agree(arena->world);
 }
 
+/* Fills `outgoing` rank by rank, and counts the cells for each. */
+static void address(shoal_arena *scratch, shoal_buckets plan, const shoal_rating *ratings,
+                    int64_t count, addressed_cell *outgoing, int64_t *counts) {
+    const int queues = QUEUES * plan.world->size;
+    int32_t *queue = SHOAL_NEW(scratch, int32_t, count);
+    int64_t *next = SHOAL_NEW(scratch, int64_t, queues);
+    if (shoal_has_failed(plan.world))
+        return;
+    for (int64_t at = 0; at < count; at++)
+        queue[at] = QUEUES * plan.all[plan.of_row[ratings[at].of[plan.side]]].owner +
+                    (int32_t)(at & (QUEUES - 1));
+    for (int64_t at = 0; at < count; at++)
+        next[queue[at]]++;
+    for (int64_t at = 0, end = 0; at < queues; at++) {
+        counts[at / QUEUES] += next[at];
+        end += next[at];
+        next[at] = end - next[at];
+    }
+    for (int64_t at = 0; at < count; at++) {
+        const uint32_t row = ratings[at].of[plan.side];
+        const int32_t its = plan.of_row[row];
+        const uint32_t key =
+            (row - plan.all[its].first_row) << plan.column_bits | ratings[at].of[!plan.side];
+        outgoing[next[queue[at]]++] = (addressed_cell){its, {key, ratings[at].value}};
+    }
+}
+
 shoal_status shoal_fill_buckets(shoal_buckets *buckets, const shoal_rating *ratings,
                                 int64_t count) {
     shoal_world *world = buckets->world;
     SHOAL_SCRATCH(scratch, world);
+    const shoal_buckets plan = *buckets;
     addressed_cell *outgoing = SHOAL_NEW(scratch, addressed_cell, count);
     int64_t *counts = SHOAL_NEW(scratch, int64_t, world->size);
-    int64_t *next = SHOAL_NEW(scratch, int64_t, world->size);
+    address(scratch, plan, ratings, count, outgoing, counts);
     TRY(shoal_agree(world));
-    const shoal_buckets plan = *buckets;
-    for (int64_t at = 0; at < count; at++)
-        counts[plan.all[plan.of_row[ratings[at].of[plan.side]]].owner]++;
-    for (int rank = 1; rank < world->size; rank++)
-        next[rank] = next[rank - 1] + counts[rank - 1];
-    for (int64_t at = 0; at < count; at++) {
-        const uint32_t row = ratings[at].of[plan.side];
-        const bucket *its = plan.all + plan.of_row[row];
-        const uint32_t key =
-            (row - its->first_row) << plan.column_bits | ratings[at].of[!plan.side];
-        outgoing[next[its->owner]++] = (addressed_cell){plan.of_row[row], {key, ratings[at].value}};
-    }
 
     shoal_parcel parcel;
     TRY(shoal_exchange(scratch, outgoing, counts, sizeof *outgoing, &parcel));
