@@ -17,66 +17,73 @@
 #define MADV_COLLAPSE 25 /* Linux 6.1; an older one refuses it, which does no harm */
 #endif
 
-enum { RANK_BUFFER_BYTES = 16 << 20 }; /* the most that Open MPI keeps in /dev/shm for a rank */
+/* The most that Open MPI keeps in /dev/shm for a rank. It claims those pages only as it touches
+ * them, and dies if a window has taken them by then. */
+enum { RANK_BUFFER_BYTES = 16 << 20 };
 
-/* MPI claims its pages only as it touches them, and dies if a window has taken them by then. */
-static bool fits_beside_mpi(const shoal_world *world, const char *folder, size_t bytes) {
+static bool has_room(const char *folder, int64_t bytes, size_t left_free) {
     struct statvfs space;
     return statvfs(folder, &space) == 0 &&
-           space.f_bavail * space.f_frsize >= bytes + (size_t)world->node_size * RANK_BUFFER_BYTES;
+           space.f_bavail * space.f_frsize >= (size_t)bytes + left_free;
 }
 
 /* Systems give shared memory small pages unless asked outright, and those are slow to touch first
  * and to read at random. A huge page can be made wherever the file has one small page. */
-static void ask_for_huge_pages(int file, size_t bytes) {
+static void ask_for_huge_pages(int file, int64_t first, int64_t bytes) {
     SHOAL_SCRATCH(scratch, NULL);
-    const size_t whole = bytes / SHOAL_HUGE_PAGE * SHOAL_HUGE_PAGE;
-    for (size_t end = SHOAL_HUGE_PAGE; end <= whole; end += SHOAL_HUGE_PAGE)
-        if (pwrite(file, "", 1, (off_t)end - 1) != 1)
+    const int64_t whole = bytes / SHOAL_HUGE_PAGE * SHOAL_HUGE_PAGE;
+    for (int64_t end = SHOAL_HUGE_PAGE; end <= whole; end += SHOAL_HUGE_PAGE)
+        if (pwrite(file, "", 1, first + end - 1) != 1)
             return;
-    void *window = shoal_map(scratch, file, 0, whole, true);
-    if (window)
-        madvise(window, whole, MADV_COLLAPSE);
+    void *pages = whole ? shoal_map(scratch, file, first, (size_t)whole, true) : NULL;
+    if (pages)
+        madvise(pages, (size_t)whole, MADV_COLLAPSE);
 }
 
-/* Reserves the space at once, so that running out is an error here and not a signal later. */
-static int reserve_file(const char *folder, bool is_memory, size_t bytes, char path[PATH_MAX]) {
-    snprintf(path, PATH_MAX, "%s/shoal-window-XXXXXX", folder);
-    const int file = mkstemp(path);
-    if (file < 0)
-        return errno;
+/* Space is reserved at once, so that running out is an error here and not a signal later. The ranks
+ * share that work. Returns an error number. */
+static int reserve_share(const shoal_world *world, int file, bool is_memory, int64_t bytes) {
+    const int64_t share = shoal_round_up(shoal_pieces(bytes, world->node_size), SHOAL_HUGE_PAGE);
+    const int64_t first = share * world->node_rank;
+    const int64_t own = shoal_min(share, bytes - first);
+    if (own <= 0)
+        return 0;
     if (is_memory)
-        ask_for_huge_pages(file, bytes);
-    const int error = posix_fallocate(file, 0, (off_t)(bytes ? bytes : 1));
-    close(file);
-    if (error)
-        unlink(path);
-    return error;
+        ask_for_huge_pages(file, first, own);
+    return posix_fallocate(file, first, own);
 }
 
-static void create_backing(shoal_world *world, size_t bytes, char path[PATH_MAX]) {
-    const char *temporary = getenv("TMPDIR");
-    temporary = temporary && temporary[0] ? temporary : P_tmpdir;
-    if (fits_beside_mpi(world, "/dev/shm", bytes) &&
-        reserve_file("/dev/shm", true, bytes, path) == 0)
-        return;
-    const int error = reserve_file(temporary, false, bytes, path);
-    if (error) {
-        shoal_fail(world, "no room for %.0f MiB of shared memory in /dev/shm or in %s: %s",
-                   (double)bytes / (1 << 20), temporary, strerror(error));
-        path[0] = '\0';
+typedef struct backing {
+    int error;
+    char path[PATH_MAX];
+} backing;
+
+/* Collective on the node. Opens one nameless file, or gives all ranks -1 and the same errno. */
+static int open_backing(const shoal_world *world, const char *folder, bool is_memory,
+                        int64_t bytes) {
+    backing made = {0};
+    int file = -1;
+    if (world->node_rank == 0) {
+        snprintf(made.path, PATH_MAX, "%s/shoal-window-XXXXXX", folder);
+        errno = ENOSPC;
+        if (has_room(folder, bytes, is_memory ? (size_t)world->node_size * RANK_BUFFER_BYTES : 0))
+            file = mkstemp(made.path);
+        made.error = file < 0 ? errno : 0;
     }
-}
-
-static void *map_backing(shoal_arena *arena, const char *path, size_t bytes) {
-    const int file = open(path, O_RDWR);
-    void *window = file < 0 ? NULL : shoal_map(arena, file, 0, bytes, true);
-    if (!window)
-        shoal_fail(arena->world, "cannot map %.0f MiB of shared memory: %s",
-                   (double)bytes / (1 << 20), strerror(errno));
-    if (file >= 0)
+    MPI_Bcast(&made, sizeof made, MPI_BYTE, 0, world->neighbors);
+    if (world->node_rank > 0 && !made.error) {
+        file = open(made.path, O_RDWR);
+        made.error = file < 0 ? errno : 0;
+    }
+    MPI_Barrier(world->neighbors);
+    if (world->node_rank == 0 && file >= 0)
+        unlink(made.path);
+    int error = made.error ? made.error : reserve_share(world, file, is_memory, bytes);
+    MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, world->neighbors);
+    if (error && file >= 0)
         close(file);
-    return window;
+    errno = error;
+    return error ? -1 : file;
 }
 
 void *shoal_new_shared(shoal_arena *arena, int64_t count, size_t size) {
@@ -84,14 +91,21 @@ void *shoal_new_shared(shoal_arena *arena, int64_t count, size_t size) {
     ptrdiff_t bytes = 0;
     if (world->node_size == 1 || count < 0 || __builtin_mul_overflow(count, size, &bytes))
         return shoal_allocate(arena, count, size);
-    char path[PATH_MAX] = "";
-    if (world->node_rank == 0)
-        create_backing(world, (size_t)bytes, path);
-    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, world->neighbors);
-    void *window = map_backing(arena, path, (size_t)bytes);
-    MPI_Barrier(world->neighbors);
-    if (world->node_rank == 0 && path[0])
-        unlink(path);
+    const char *temporary = getenv("TMPDIR");
+    temporary = temporary && temporary[0] ? temporary : P_tmpdir;
+    int file = open_backing(world, "/dev/shm", true, shoal_max(bytes, 1));
+    if (file < 0)
+        file = open_backing(world, temporary, false, shoal_max(bytes, 1));
+    if (file < 0) {
+        shoal_fail(world, "no room for %.0f MiB of shared memory in /dev/shm or in %s: %s",
+                   (double)bytes / (1 << 20), temporary, strerror(errno));
+        return NULL;
+    }
+    void *window = shoal_map(arena, file, 0, (size_t)bytes, true);
+    if (!window)
+        shoal_fail(world, "cannot map %.0f MiB of shared memory: %s", (double)bytes / (1 << 20),
+                   strerror(errno));
+    close(file);
     return window;
 }
 

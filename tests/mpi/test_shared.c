@@ -1,3 +1,4 @@
+#include "mpi/partition.h"
 #include "mpi/shared.h"
 #include "tests/support/check.h"
 
@@ -44,6 +45,22 @@ static void every_node_gets_what_all_wrote(void **state) {
     }
 }
 
+/* The ranks reserve a share each, in whole huge pages but for the last. */
+static void a_large_window_is_zero_and_whole(void **state) {
+    (void)state;
+    const int64_t count = 5 * SHOAL_HUGE_PAGE / (int64_t)sizeof(int64_t) + 3;
+    int64_t *window = SHOAL_NEW_SHARED(test_arena, int64_t, count);
+    CHECK_OK(shoal_agree(test_world));
+    const shoal_partition own = shoal_own_partition(test_world, count);
+    for (int64_t at = own.first; at < own.first + own.local; at++)
+        window[at] += at;
+    shoal_shared_publish(test_world, window, own.first, own.local, sizeof *window);
+    int wrong = 0;
+    for (int64_t at = 0; at < count; at++)
+        wrong += window[at] != at;
+    CHECK_EQUAL(wrong, 0);
+}
+
 static void sizes_at_both_extremes(void **state) {
     (void)state;
     CHECK(SHOAL_NEW_SHARED(test_arena, double, 0));
@@ -55,5 +72,5 @@ static void sizes_at_both_extremes(void **state) {
 
 int main(void) {
     return RUN_TESTS(TEST(a_node_has_one_window), TEST(every_node_gets_what_all_wrote),
-                     TEST(sizes_at_both_extremes));
+                     TEST(a_large_window_is_zero_and_whole), TEST(sizes_at_both_extremes));
 }
