@@ -1,6 +1,7 @@
 #include "io/hdf5/reader.h"
 
 #include "io/json.h"
+#include "io/text/dictionary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 /* Rows are read a block at a time, so a whole row of chunks must stay unpacked between reads. */
 enum { CHUNK_CACHE_BYTES = 64 << 20, CHUNK_CACHE_SLOTS = 10007 };
 
-enum { TEXT_PADDING = 8 };
+enum { TEXT_PADDING = SHOAL_LOOK_UP_REACH };
 
 static bool has_failed(const shoal_reader *reader) {
     return shoal_has_failed(reader->arena->world);

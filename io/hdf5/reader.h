@@ -61,7 +61,7 @@ const void *shoal_map_rows(shoal_arena *arena, const shoal_dataset *dataset, sho
 const void *shoal_load_rows(shoal_arena *arena, const shoal_dataset *dataset, shoal_type type,
                             int64_t first, int64_t count);
 
-/* Rows of a list of texts or numbers, as labels in the order given. 8 bytes past each text can be
- * read. */
+/* Rows of a list of texts or numbers, as labels in the order given. A look-up may read past each
+ * text, by SHOAL_LOOK_UP_REACH bytes. */
 shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset, int64_t first,
                                int64_t count);

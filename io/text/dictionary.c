@@ -4,7 +4,7 @@
 
 enum {
     LONGEST_OWN_KEY = 7,
-    HEAD_BYTES = 32,
+    HEAD_BYTES = SHOAL_LOOK_UP_REACH,
     MOST_CATEGORIES = 1 << 30,
     FIRST_SLOTS = 16,
     SPARSE_SLOTS = 1 << 12

@@ -15,10 +15,10 @@ typedef struct shoal_dictionary {
     int64_t byte_room;
 } shoal_dictionary;
 
-enum { SHOAL_MOST_LOOK_UPS = 128 };
+enum { SHOAL_MOST_LOOK_UPS = 128, SHOAL_LOOK_UP_REACH = 32 };
 
 /* Local. The codes of up to SHOAL_MOST_LOOK_UPS cells; false with a noted failure when there is no
- * room. Up to 32 bytes past a cell may be read. */
+ * room. Up to SHOAL_LOOK_UP_REACH bytes past a cell may be read. */
 bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
                    int32_t *codes);
 
