@@ -2,9 +2,9 @@
 
 #include "algorithms/kernels/binning.h"
 
-#include <math.h>
+#include <string.h>
 
-enum { TILE_ROWS = 256 };
+enum { TILE_ROWS = SHOAL_BINNED_AT_ONCE };
 
 static double sparse_cell(const shoal_rows *rows, int64_t row, int64_t column) {
     int64_t low = rows->starts[row], high = rows->starts[row + 1];
@@ -27,38 +27,45 @@ void shoal_read_column(const shoal_rows *rows, int64_t column, double *values) {
                                   : shoal_value_at(&view, row * view.columns + column);
 }
 
-static bool bin_column(const double *edges, int64_t edge_count, bool has_categories,
-                       const double values[TILE_ROWS], int64_t count, uint8_t *bins,
-                       int64_t stride) {
-    uint8_t below[TILE_ROWS];
-    SHOAL_KERNELS(binning)->count_edges_below(edges, edge_count, values, count, below);
-    bool has_gaps = false;
-    for (int64_t row = 0; row < count; row++) {
-        int64_t place = below[row];
-        if (has_categories && place < edge_count && edges[place] != values[row])
-            place = edge_count;
-        const bool is_gap = isnan(values[row]);
-        bins[row * stride] = is_gap ? SHOAL_GAP_BIN : (uint8_t)(1 + place);
-        has_gaps |= is_gap;
+/* A category that is not listed takes the bin after those that are. */
+static void pool_rare_categories(const double *listed, int64_t count, const shoal_rows *rows,
+                                 int64_t column, uint8_t *bins, int64_t stride) {
+    for (int64_t row = 0; row < rows->count; row++) {
+        const uint8_t bin = bins[row * stride];
+        if (bin != SHOAL_GAP_BIN && bin <= count &&
+            listed[bin - 1] != shoal_value_at(rows, row * rows->columns + column))
+            bins[row * stride] = (uint8_t)(1 + count);
     }
-    return has_gaps;
+}
+
+static void bin_column(const shoal_binning *binning, int64_t column, bool has_categories,
+                       shoal_rows tile, uint8_t *bins) {
+    const double *edges = binning->edges + shoal_start_of(binning->ends, column);
+    const int64_t count = shoal_length_of(binning->ends, column);
+    double values[TILE_ROWS];
+    if (tile.starts) {
+        shoal_read_column(&tile, column, values);
+        tile = (shoal_rows){
+            .count = tile.count, .columns = 1, .type = SHOAL_FLOAT64, .values = values};
+        column = 0;
+    }
+    SHOAL_KERNELS(binning)->find_bins(edges, count, &tile, column, bins, binning->columns);
+    if (has_categories)
+        pool_rare_categories(edges, count, &tile, column, bins, binning->columns);
 }
 
 bool shoal_bin_rows(const shoal_binning *binning, const shoal_column *columns,
                     const shoal_rows *rows, uint8_t *bins) {
     const int64_t width = binning->columns;
-    double values[TILE_ROWS] = {0};
     bool has_gaps = false;
     for (int64_t first = 0; first < rows->count; first += TILE_ROWS) {
         const shoal_rows tile =
             shoal_rows_slice(rows, first, shoal_min(TILE_ROWS, rows->count - first));
-        for (int64_t column = 0; column < width; column++) {
-            shoal_read_column(&tile, column, values);
-            has_gaps |= bin_column(binning->edges + shoal_start_of(binning->ends, column),
-                                   shoal_length_of(binning->ends, column),
-                                   columns[column].categories.count > 0, values, tile.count,
-                                   bins + first * width + column, width);
-        }
+        for (int64_t column = 0; column < width; column++)
+            bin_column(binning, column, columns[column].categories.count > 0, tile,
+                       bins + first * width + column);
+        has_gaps =
+            has_gaps || memchr(bins + first * width, SHOAL_GAP_BIN, (size_t)(tile.count * width));
     }
     return has_gaps;
 }

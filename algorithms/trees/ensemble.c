@@ -152,26 +152,47 @@ static bool is_sound_packing(const shoal_tree *tree) {
             tree->node_count <= 1 << tree->link_bits);
 }
 
-/* Every link but a stop's leads forward, so every walk ends at a stop. Leaves and splits alternate
- * at random, so the test does not branch on which a node is. */
-static bool is_sound_tree(const shoal_tree *tree, int64_t columns) {
-    const int64_t count = tree->node_count, first_stop = shoal_first_stop(tree);
-    if (first_stop <= tree->set_count || !is_sound_packing(tree))
-        return false;
+/* Leaves and splits alternate at random, so this does not branch on which a node is. */
+static bool are_sound_wide_nodes(const shoal_tree *tree, int64_t first_stop, int64_t columns) {
     int64_t slack = 0; /* negative once any margin is */
     for (int64_t at = 0; at < first_stop; at++) {
-        const shoal_node node = shoal_node_at(tree, at);
+        const shoal_node node = shoal_wide_node_at(tree, at);
         const int64_t left = shoal_node_link(node), right = left + ((uint8_t)node != 0);
         slack |= columns - 1 - shoal_node_column(node);
         if (node & SHOAL_TESTS_SET)
             slack |= is_sound_set_node(tree, node, at) - 1;
         else
-            slack |= (left - at - 1) | (count - 1 - right);
+            slack |= (left - at - 1) | (tree->node_count - 1 - right);
     }
-    for (int64_t at = first_stop; at < count; at++)
+    return slack >= 0;
+}
+
+/* The same margins in 32 bits, which the compiler checks a vector at a time. */
+static bool are_sound_narrow_nodes(const shoal_tree *tree, int32_t first_stop, int32_t columns) {
+    const int32_t count = (int32_t)tree->node_count, link_mask = (1 << tree->link_bits) - 1;
+    int32_t slack = 0;
+    for (int32_t at = 0; at < first_stop; at++) {
+        const uint32_t word = tree->words[at];
+        const int32_t left = (int32_t)(word >> SHOAL_LINK_SHIFT) & link_mask;
+        const int32_t right = left + (word % SHOAL_BINS != 0);
+        const int32_t column = (int32_t)(word >> (SHOAL_LINK_SHIFT + tree->link_bits + 1));
+        slack |= (columns - 1 - column) | (left - at - 1) | (count - 1 - right);
+    }
+    return slack >= 0;
+}
+
+/* Every link but a stop's leads forward, so every walk ends at a stop. A set's number must not
+ * look like a link to one. */
+static bool is_sound_tree(const shoal_tree *tree, int64_t columns) {
+    const int64_t first_stop = shoal_first_stop(tree);
+    if (first_stop <= tree->set_count || !is_sound_packing(tree))
+        return false;
+    for (int64_t at = first_stop; at < tree->node_count; at++)
         if (shoal_node_at(tree, at) != shoal_linking_node(at))
             return false;
-    return slack >= 0;
+    return tree->link_bits == SHOAL_WIDE_LINK_BITS
+               ? are_sound_wide_nodes(tree, first_stop, columns)
+               : are_sound_narrow_nodes(tree, (int32_t)first_stop, (int32_t)columns);
 }
 
 shoal_status shoal_check_ensemble(shoal_world *world, const shoal_ensemble *ensemble,

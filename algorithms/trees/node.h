@@ -101,12 +101,15 @@ static inline uint32_t shoal_narrow_node(shoal_node node, int link_bits) {
     return test << (SHOAL_LINK_SHIFT + link_bits) | (uint32_t)node;
 }
 
+static inline shoal_node shoal_wide_node_at(const shoal_tree *tree, int64_t at) {
+    shoal_node node = 0;
+    memcpy(&node, tree->words + 2 * at, sizeof node);
+    return node;
+}
+
 static inline shoal_node shoal_node_at(const shoal_tree *tree, int64_t at) {
-    if (tree->link_bits == SHOAL_WIDE_LINK_BITS) {
-        shoal_node node = 0;
-        memcpy(&node, tree->words + 2 * at, sizeof node);
-        return node;
-    }
+    if (tree->link_bits == SHOAL_WIDE_LINK_BITS)
+        return shoal_wide_node_at(tree, at);
     const int shift = SHOAL_LINK_SHIFT + tree->link_bits;
     const shoal_node word = tree->words[at], test = word >> shift;
     return test / 2 << SHOAL_COLUMN_SHIFT | test % 2 * SHOAL_GAPS_GO_RIGHT | (word ^ test << shift);

@@ -1,7 +1,7 @@
 #include "algorithms/trees/out_of_bag.h"
 
+#include "algorithms/kernels/descent.h"
 #include "algorithms/trees/bag.h"
-#include "algorithms/trees/walk.h"
 #include "mpi/block_sum.h"
 
 #include <math.h>
@@ -41,7 +41,7 @@ static void hear_tree(const verdicts *so_far, const shoal_tree *tree, int64_t fi
     const shoal_binned_rows rows = {table->bins + global_first * table->columns, table->columns,
                                     table->has_gaps};
     uint32_t outcomes[SHOAL_WALK_ROWS];
-    shoal_walk(tree, &rows, left_out, walking, outcomes);
+    SHOAL_KERNELS(descent)->find_outcomes(tree, &rows, left_out, walking, outcomes);
     double more_loss = 0, more_weight = 0;
     for (int64_t i = 0; i < walking; i++) {
         const int64_t local = first + left_out[i], row = global_first + left_out[i];

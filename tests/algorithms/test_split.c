@@ -166,13 +166,16 @@ static void values_fall_among_any_number_of_edges(void **state) {
     values[2] = (double)NAN;
     int64_t wrong = 0;
     for (int count = 0; count <= SHOAL_MOST_EDGES; count++) {
-        uint8_t below[VALUES];
-        SHOAL_KERNELS(binning)->count_edges_below(edges, count, values, VALUES, below);
+        const shoal_rows rows = {
+            .count = VALUES / 2, .columns = 2, .type = SHOAL_FLOAT64, .values = values};
+        uint8_t bins[VALUES];
+        for (int column = 0; column < 2; column++)
+            SHOAL_KERNELS(binning)->find_bins(edges, count, &rows, column, bins + column, 2);
         for (int i = 0; i < VALUES; i++) {
             int expected = 0;
             while (expected < count && edges[expected] < values[i])
                 expected++;
-            wrong += below[i] != expected;
+            wrong += bins[i] != (isnan(values[i]) ? SHOAL_GAP_BIN : 1 + expected);
         }
     }
     CHECK_EQUAL(wrong, 0);
