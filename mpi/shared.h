@@ -4,8 +4,8 @@
 
 #include "mpi/collectives.h"
 
-/* Zeroed memory that all ranks of a node see. On failure it notes that and gives
- * NULL: agree before using the result. Releasing it is local. */
+/* Zeroed memory that all ranks of a node see, on huge pages where the system allows. On failure it
+ * notes that and gives NULL: agree before using the result. Releasing it is local. */
 #define SHOAL_NEW_SHARED(arena, type, count) ((type *)shoal_new_shared(arena, count, sizeof(type)))
 void *shoal_new_shared(shoal_arena *arena, int64_t count, size_t size);
 

@@ -6,7 +6,7 @@
  *
  * plus l2 times the squares of all factors and biases. An iteration improves every user with the
  * items fixed, then every item (kernels/als.c), and then balances the factors (factors.h).
- * It costs O(ratings x rank + (users + items) x rank^2), and never raises the objective. */
+ * It costs O(ratings x rank + (users + items) x rank^2), and lowers the objective. */
 #include "algorithms/ratings/als.h"
 
 #include "algorithms/kernels/packing.h"

@@ -134,9 +134,12 @@ static void each_objective_is_minimised_at_every_vector_length(void **state) {
                                  "rank=20 l2=4 biases=no",
                                  "rank=32 l2=4",
                                  "rank=45 l2=4 init=random",
+                                 "rank=64 l2=4 iterations=12",
                                  "rank=3 l2=4 implicit alpha=2 iterations=60",
                                  "rank=20 l2=12 implicit alpha=1 init=random",
-                                 "rank=37 l2=12 implicit alpha=1"};
+                                 "rank=37 l2=12 implicit alpha=1",
+                                 "rank=64 l2=12 implicit alpha=1 init=random",
+                                 "rank=75 l2=12 implicit alpha=1 init=random"};
     for (int64_t at = 0; at < SHOAL_COUNT(cases); at++) {
         const planted *matrix = plant(0.5, 0.5, strstr(cases[at], "implicit"));
         const shoal_model model = train(test_arena, matrix->data,
@@ -161,6 +164,23 @@ static void a_planted_matrix_is_recovered(void **state) {
     CHECK_NEAR(unseen_error(matrix, "rank=3 l2=1e-4 iterations=30"), 0, 1e-3);
     CHECK_NEAR(unseen_error(matrix, "rank=5 l2=0 biases=no iterations=40"), 0, 1e-3);
     CHECK_NEAR(unseen_error(matrix, ""), 0, 0.45); /* the entries' deviation is over 2 */
+}
+
+/* Factors are gathered in fixed point, whose units must follow the data. */
+static void the_scale_of_the_ratings_does_not_matter(void **state) {
+    (void)state;
+    const double scales[] = {1e-9, 1e9};
+    for (int64_t at = 0; at < SHOAL_COUNT(scales); at++) {
+        planted *matrix = plant(0.5, 0, false);
+        for (int user = 0; user < USERS; user++)
+            for (int item = 0; item < ITEMS; item++)
+                matrix->truth[user][item] *= scales[at];
+        double *ratings = SHOAL_NEW(test_arena, double, matrix->data.rows);
+        for (int64_t row = 0; row < matrix->data.rows; row++)
+            ratings[row] = matrix->data.targets[row] * scales[at];
+        matrix->data.targets = ratings;
+        CHECK_NEAR(unseen_error(matrix, "rank=3 l2=0 iterations=30") / scales[at], 0, 1e-3);
+    }
 }
 
 static void the_start_is_the_truncated_svd(void **state) {
@@ -284,7 +304,8 @@ static void an_exact_fit_stays_finite(void **state) {
                             .values = *pairs,
                             .targets = values,
                             .categories = (int64_t[]){1000, 100}};
-    const char *const cases[] = {"l2=0", "l2=1e-6 biases=no init=random", "l2=0 implicit"};
+    const char *const cases[] = {"l2=0", "l2=1e-6 biases=no init=random", "l2=0 implicit",
+                                 "l2=0 implicit seed=2", "l2=0 implicit seed=3"};
     for (int64_t at = 0; at < SHOAL_COUNT(cases); at++) {
         const shoal_als_model *als =
             train(test_arena, data, shoal_format(test_arena, "rank=64 iterations=50 %s", cases[at]))
@@ -350,10 +371,11 @@ static void bad_input_is_named(void **state) {
 int main(void) {
     return RUN_TESTS(
         TEST(each_objective_is_minimised_at_every_vector_length),
-        TEST(a_planted_matrix_is_recovered), TEST(the_start_is_the_truncated_svd),
-        TEST(ranks_and_nodes_do_not_change_a_bit), TEST(the_model_lists_each_users_items),
-        TEST(unknown_ids_are_predicted_from_the_biases), TEST(validation_scores_every_iteration),
-        TEST(an_exact_fit_stays_finite), TEST(ratings_without_a_pattern_give_a_plain_model),
+        TEST(a_planted_matrix_is_recovered), TEST(the_scale_of_the_ratings_does_not_matter),
+        TEST(the_start_is_the_truncated_svd), TEST(ranks_and_nodes_do_not_change_a_bit),
+        TEST(the_model_lists_each_users_items), TEST(unknown_ids_are_predicted_from_the_biases),
+        TEST(validation_scores_every_iteration), TEST(an_exact_fit_stays_finite),
+        TEST(ratings_without_a_pattern_give_a_plain_model),
         TEST(ranks_without_ratings_change_nothing), TEST(a_model_must_have_the_ids_of_its_schema),
         TEST(bad_input_is_named));
 }
