@@ -51,69 +51,6 @@ typedef struct descent {
     float fall, curvature, length; /* along the direction; the first is the slope there */
 } descent;
 
-KERNEL_INLINE named_rows columns_of(const shoal_als_problem *problem, int64_t stride,
-                                    const shoal_als_row *row) {
-    return (named_rows){problem->packed, stride, row->cells, row->count};
-}
-
-/* How early a row is fetched: enough to cover a trip to memory, and within the nearest cache. */
-KERNEL_INLINE int64_t cells_ahead(int64_t stride) {
-    return stride <= 64 ? 128 : stride <= 256 ? 64 : 16;
-}
-
-KERNEL_INLINE group where_positive(group test, group values) {
-    return (group)((group_mask)values & (test > 0));
-}
-
-KERNEL_INLINE void clear(float *vector, int64_t stride) {
-    for (int64_t at = 0; at < stride; at += FLOAT_LANES)
-        store_floats(vector + at, (floats){0});
-}
-
-/* Leaves each cell's value, or preference, less the column's bias at the start of `work`. */
-static void fit_one_bias(const shoal_als_problem *problem, const shoal_als_row *row) {
-    group sum = {0};
-    for (int64_t at = 0; at < row->count; at += GROUP) {
-        __builtin_prefetch(row->cells + at + SHOAL_CELL_SLACK);
-        group values = values_of(row->cells + at);
-        if (problem->is_implicit)
-            values = where_positive(values, (group){0} + 1);
-        if (problem->has_biases) {
-            group theirs;
-            UNROLLED
-            for (int cell = 0; cell < GROUP; cell++)
-                theirs[cell] = problem->biases[row->cells[at + cell].column];
-            values -= theirs;
-        }
-        store_group(problem->work + at, values);
-        sum += first_of(values, row->count - at);
-    }
-    if (problem->has_biases)
-        *row->bias = sum_of_group(sum) / ((float)row->count + problem->l2);
-}
-
-static void fit_bias(const shoal_als_problem *problem, shoal_als_row *batch, int count) {
-    for (const shoal_als_row *row = batch; row < batch + count; row++)
-        fit_one_bias(problem, row);
-}
-
-static void project(const shoal_als_problem *problem, shoal_als_row *batch, int count) {
-    float *values = problem->work;
-    for (const shoal_als_row *row = batch; row < batch + count; row++) {
-        fit_one_bias(problem, row);
-        for (int64_t at = 0; at < row->count; at += GROUP)
-            store_group(values + at,
-                        first_of(load_group(values + at) - *row->bias, row->count - at));
-        clear(row->factors, problem->stride);
-        add_rows(columns_of(problem, problem->stride, row), values, cells_ahead(problem->stride),
-                 row->factors);
-        for (int64_t at = 0; at < problem->stride; at += FLOAT_LANES)
-            store_floats(row->factors + at, load_floats(row->factors + at) *
-                                                load_floats(problem->units + at) /
-                                                (load_floats(problem->gram + at) + FLT_MIN));
-    }
-}
-
 /* Returns the end of the space that it took. */
 KERNEL_INLINE float *lay_out(setting s, shoal_als_row *row, float *space, descent *d) {
     const int64_t cells = (row->count + LINE_WORDS - 1) / LINE_WORDS * LINE_WORDS;
@@ -347,5 +284,4 @@ static void descend(const shoal_als_problem *problem, shoal_als_row *batch, int 
         descend_with(problem, batch, count, problem->stride);
 }
 
-SHOAL_DEFINE_KERNELS(als) = {
-    .lanes = FLOAT_LANES, .fit_bias = fit_bias, .project = project, .descend = descend};
+SHOAL_DEFINE_KERNELS(als) = {.lanes = FLOAT_LANES, .descend = descend};

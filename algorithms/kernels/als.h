@@ -50,9 +50,7 @@ typedef void shoal_als_update(const shoal_als_problem *problem, shoal_als_row *b
 
 typedef struct shoal_als_kernels {
     int64_t lanes;
-    shoal_als_update *fit_bias; /* the best bias with no factors */
-    shoal_als_update *project;  /* that, then least squares with zero in every unobserved cell */
-    shoal_als_update *descend;  /* lowers the objective, and measures the error */
+    shoal_als_update *descend; /* lowers the objective, and measures the error */
 } shoal_als_kernels;
 
 SHOAL_DECLARE_KERNELS(als);

@@ -63,6 +63,25 @@ KERNEL_INLINE group first_of(group values, int64_t count) {
     return (group)((group_mask)values & (lanes < (int32_t)count));
 }
 
+KERNEL_INLINE named_rows columns_of(const shoal_als_problem *problem, int64_t stride,
+                                    const shoal_als_row *row) {
+    return (named_rows){problem->packed, stride, row->cells, row->count};
+}
+
+/* How early a row is fetched: enough to cover a trip to memory, and within the nearest cache. */
+KERNEL_INLINE int64_t cells_ahead(int64_t stride) {
+    return stride <= 64 ? 128 : stride <= 256 ? 64 : 16;
+}
+
+KERNEL_INLINE group where_positive(group test, group values) {
+    return (group)((group_mask)values & (test > 0));
+}
+
+KERNEL_INLINE void clear(float *vector, int64_t stride) {
+    for (int64_t at = 0; at < stride; at += FLOAT_LANES)
+        store_floats(vector + at, (floats){0});
+}
+
 KERNEL_INLINE group fold_to_group(floats vector) {
     group parts[FLOAT_LANES / GROUP];
     memcpy(parts, &vector, sizeof parts);

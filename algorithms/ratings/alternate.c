@@ -9,6 +9,7 @@
  * It costs O(ratings x rank + (users + items) x rank^2), and lowers the objective. */
 #include "algorithms/ratings/als.h"
 
+#include "algorithms/kernels/als_start.h"
 #include "algorithms/kernels/packing.h"
 #include "algorithms/ratings/factors.h"
 #include "mpi/exact_sum.h"
@@ -154,7 +155,7 @@ static shoal_status start_at_random(alternation *als, uint64_t seed) {
     shoal_shared_publish(als->world, factors->of[SHOAL_ITEMS], items->first, items->local,
                          (size_t)factors->stride * sizeof(float));
     if (als->has_biases)
-        sweep(als, SHOAL_ITEMS, als->kernels->fit_bias);
+        sweep(als, SHOAL_ITEMS, SHOAL_KERNELS(als_start)->fit_bias);
     return shoal_align_factors(als->world, factors, SHOAL_ITEMS);
 }
 
@@ -176,7 +177,7 @@ static shoal_status alternate(alternation *als, shoal_als_update *update) {
 static shoal_status move_to_svd(alternation *als, int64_t rank) {
     const int rounds = (int)fmax(1, MOST_SVD_ROUNDS * als->care);
     for (int round = 0; round < rounds; round++)
-        TRY(alternate(als, als->kernels->project));
+        TRY(alternate(als, SHOAL_KERNELS(als_start)->project));
     shoal_narrow_factors(als->world, &als->factors, rank,
                          shoal_round_up(rank, als->kernels->lanes));
     return SHOAL_OK;
