@@ -1,11 +1,18 @@
-/* What one of shoal's own files holds, for `show`. */
+/* What a file holds, for `show`. */
 #pragma once
 
 #include "mpi/arena.h"
 
 #include <jansson.h>
 
-/* Collective. Adds the root's attributes to `description`, and for a model or a result its
- * metrics, its run and a list of its arrays. It adds nothing for a file that is not HDF5. */
+typedef enum shoal_contents {
+    SHOAL_HOLDS_TABLE, /* also said of any file that is not HDF5 */
+    SHOAL_HOLDS_RATINGS,
+    SHOAL_HOLDS_MODEL,
+    SHOAL_HOLDS_ARRAYS /* a result, or another program's file */
+} shoal_contents;
+
+/* Collective. Adds to `description` the root's attributes of one of shoal's own files, the metrics
+ * and run of a model or a result, and a list of the arrays of any HDF5 file but data. */
 SHOAL_CHECKED shoal_status shoal_describe_file(shoal_arena *arena, const char *path,
-                                               json_t *description, bool *holds_ratings);
+                                               json_t *description, shoal_contents *contents);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,14 +13,38 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_LINKS = 40 };
+
 void shoal_fail_to_write(const shoal_output *output, const char *reason) {
     shoal_fail(output->world, "cannot write %s: %s", output->path, reason);
+}
+
+static const char *volatile unfinished; /* the temporary file, while there is one */
+
+static void remove_and_end(int number) {
+    if (unfinished)
+        unlink(unfinished);
+    raise(number);
+}
+
+/* Ctrl-C or the end of a job's time must not leave half a file. A signal that is ignored or handled
+ * already stays so. */
+static void remove_on_signals(const char *path) {
+    static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
+    const struct sigaction removal = {.sa_handler = remove_and_end, .sa_flags = (int)SA_RESETHAND};
+    unfinished = path;
+    for (int64_t i = 0; i < SHOAL_COUNT(endings); i++) {
+        struct sigaction old;
+        if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+            sigaction(endings[i], &removal, NULL);
+    }
 }
 
 static void remove_temporary(void *item) {
     const shoal_output *output = item;
     if (output->temporary[0] && output->world->rank == 0)
         unlink(output->temporary);
+    unfinished = NULL;
 }
 
 static bool is_same_file(const struct stat *file, const char *path) {
@@ -42,14 +67,31 @@ static void check_what_it_replaces(shoal_arena *arena, const shoal_output *outpu
         shoal_fail_to_write(output, strerror(errno));
 }
 
-static void choose_names(shoal_output *output) {
-    if (!realpath(output->path, output->final))
-        snprintf(output->final, PATH_MAX, "%s", output->path);
+/* Unlike realpath, it also follows a link to a file that is yet to be made. */
+static void follow_links(shoal_arena *arena, shoal_output *output) {
+    const char *path = output->path;
+    char target[PATH_MAX];
+    ssize_t length = 0;
+    for (int links = 0; (length = readlink(path, target, sizeof target)) > 0; links++) {
+        if (links == MOST_LINKS) {
+            shoal_fail_to_write(output, strerror(ELOOP));
+            return;
+        }
+        path = shoal_format(arena, "%.*s%.*s", target[0] == '/' ? 0 : shoal_folder_length(path),
+                            path, (int)length, target);
+    }
+    snprintf(output->final, PATH_MAX, "%s", path);
+}
+
+static void choose_names(shoal_arena *arena, shoal_output *output) {
+    follow_links(arena, output);
     uint32_t tag = 0;
     if (getentropy(&tag, sizeof tag) != 0)
         shoal_fail_to_write(output, strerror(errno));
     else if (!output->path[0])
         shoal_misuse(output->world, "the output's name is empty");
+    else if (strcmp(output->path, "-") == 0)
+        shoal_misuse(output->world, "-o takes a file; ranks cannot share standard output");
     else if (snprintf(output->temporary, PATH_MAX, "%s.%08x.part", output->final, tag) >= PATH_MAX)
         shoal_fail_to_write(output, strerror(ENAMETOOLONG));
     if (shoal_has_failed(output->world))
@@ -65,7 +107,7 @@ shoal_status shoal_plan_output(shoal_arena *arena, const char *path, const shoal
     self->path = path;
     if (world->rank == 0) {
         check_what_it_replaces(arena, self, inputs);
-        choose_names(self);
+        choose_names(arena, self);
     }
     TRY(shoal_agree(world));
     shoal_broadcast(world, self->temporary, sizeof self->temporary, 0);
@@ -80,14 +122,25 @@ shoal_status shoal_plan_output(shoal_arena *arena, const char *path, const shoal
     return SHOAL_OK;
 }
 
+/* Those who could use the old file can use the new one, and nobody else. */
+static bool inherit_access(int file, const struct stat *old) {
+    const bool keeps_group = fchown(file, (uid_t)-1, old->st_gid) == 0;
+    /* File systems with no permissions of their own, such as FAT, refuse. */
+    return fchmod(file, (old->st_mode & (keeps_group ? 0666 : 0606)) | 0600) == 0 ||
+           errno == EPERM || errno == EOPNOTSUPP;
+}
+
 shoal_status shoal_begin_output(const shoal_output *output) {
+    remove_on_signals(output->temporary); /* on every rank: a launcher may kill some outright */
     if (output->world->rank == 0) {
         struct stat old;
         const bool replaces = stat(output->final, &old) == 0;
-        const mode_t mode = replaces ? (old.st_mode & 0666) | 0600 : 0666; /* private stays so */
-        const int file = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
-        if (file < 0 || close(file) != 0)
+        const int file =
+            open(output->temporary, O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600 : 0666);
+        if (file < 0 || (replaces && !inherit_access(file, &old)))
             shoal_fail_to_write(output, strerror(errno));
+        if (file >= 0)
+            close(file);
     }
     return shoal_agree(output->world);
 }

@@ -16,3 +16,8 @@ bool shoal_has_extension(const char *path, const char *extension) {
     return length >= strlen(extension) &&
            strcasecmp(path + length - strlen(extension), extension) == 0;
 }
+
+int shoal_folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}

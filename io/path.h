@@ -13,3 +13,6 @@ shoal_path shoal_split_path(shoal_arena *arena, const char *given);
 
 /* Whether it ends in `extension`, such as ".csv", in any case. */
 bool shoal_has_extension(const char *path, const char *extension);
+
+/* The length of the path up to and with its last slash. */
+int shoal_folder_length(const char *path);

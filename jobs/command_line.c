@@ -21,6 +21,7 @@ static const shoal_option *const general_options = output_options + 1;
 
 typedef struct given_option {
     const char *name, *value;
+    int64_t operands_before;
 } given_option;
 
 /* Calls `visit` on each table of options, with what it belongs to, until that gives true. */
@@ -51,31 +52,52 @@ static bool has_option(const shoal_option *options, const char *owner, void *con
     return self->option != NULL;
 }
 
+static const shoal_option *find_anywhere(const char *name) {
+    search found = {.name = name};
+    visit_all_tables(has_option, &found);
+    return found.option;
+}
+
 static bool is_option(const char *word) {
     return word[0] == '-' && word[1];
 }
 
+/* Of --name, --name=VALUE, -x, and -xVALUE for a letter that takes one. */
 static const char *long_name(shoal_arena *arena, const char *word, const char **value) {
-    const char *name = word + 1 + (word[1] == '-');
-    for (const shoal_option *option = output_options; option->member; option++)
-        if (name == word + 1 && option->letter == name[0] && !name[1])
+    const bool is_short = word[1] != '-';
+    for (const shoal_option *option = output_options; is_short && option->member; option++) {
+        /* A long name with one dash, such as -output, is a slip and not a file called utput. */
+        const bool takes_rest = option->takes && !find_anywhere(word + 1);
+        if (option->letter == word[1] && (!word[2] || takes_rest)) {
+            *value = word[2] ? word + 2 + (word[2] == '=') : NULL;
             return option->member;
+        }
+    }
+    const char *name = is_short ? word : word + 2;
     const int length = (int)strcspn(name, "=");
     *value = name[length] ? name + length + 1 : NULL;
-    return shoal_format(arena, "%s%.*s", name == word + 1 ? "-" : "", length, name);
+    return shoal_format(arena, "%.*s", length, name);
+}
+
+/* Whether the word can only be meant as an option, unlike a value such as -1. */
+static bool looks_like_option(const char *word) {
+    for (const shoal_option *option = output_options; is_option(word) && option->member; option++)
+        if (option->letter == word[1] && !word[2])
+            return true;
+    return strncmp(word, "--", 2) == 0;
 }
 
 /* Reads the option at words[0], and gives how many words it used. */
 static int take_option(shoal_job *job, char **words, given_option *given) {
+    given->operands_before = job->operands.count;
     given->name = long_name(job->arena, words[0], &given->value);
-    search found = {.name = given->name};
-    visit_all_tables(has_option, &found);
+    const shoal_option *option = find_anywhere(given->name);
     const char *next = words[1];
-    if (given->value || !found.option)
+    if (given->value || !option)
         return 1;
-    if (shoal_is_word_of(found.option, "yes"))
-        given->value = next && shoal_is_word_of(found.option, next) ? next : NULL;
-    else if (!next || strncmp(next, "--", 2) == 0)
+    if (shoal_is_word_of(option, "yes"))
+        given->value = next && shoal_is_word_of(option, next) ? next : NULL;
+    else if (!next || looks_like_option(next))
         shoal_misuse(job->world, "%s needs a value", words[0]);
     else
         given->value = next;
@@ -167,9 +189,19 @@ static void fail_unknown_option(shoal_job *job, const char *name) {
                      job->algorithm ? job->algorithm->name : job->command->name,
                      shoal_join(job->arena, &anywhere.owners, ", "));
     else if (!anywhere.owners.count)
-        shoal_misuse(
-            job->world, "there is no option %s%s%s", name[0] == '-' ? "" : "--", name,
-            shoal_hint(job->arena, job->command ? &here.suggestion : &anywhere.suggestion, "--"));
+        shoal_misuse(job->world, "there is no option %s%s%s", name[0] == '-' ? "" : "--", name,
+                     shoal_hint(job->arena,
+                                job->groups->options && job->command ? &here.suggestion
+                                                                     : &anywhere.suggestion,
+                                "--"));
+}
+
+/* The value of a mistyped option would be taken for the command or algorithm that follows it. */
+static void refuse_unknown_before(shoal_job *job, const given_option *options, int count,
+                                  int64_t operand) {
+    for (int i = 0; i < count && options[i].operands_before <= operand; i++)
+        if (!find_anywhere(options[i].name))
+            fail_unknown_option(job, options[i].name);
 }
 
 static void apply_option(shoal_job *job, given_option given) {
@@ -214,12 +246,16 @@ void shoal_read_command_line(shoal_job *job, int count, char **words) {
         else
             at += take_option(job, words + at, &options[option_count++]);
     }
+    const int64_t operand_count = job->operands.count;
     if (job->operands.count && strcmp(job->operands.items[0], "help") == 0)
         job->general.help = take_operand(&job->operands);
+    refuse_unknown_before(job, options, option_count, operand_count - job->operands.count);
     if (job->operands.count)
         choose_command(job);
-    if (job->operands.count && job->command && job->command->traits & SHOAL_NAMES_ALGORITHM)
+    if (job->operands.count && job->command && job->command->traits & SHOAL_NAMES_ALGORITHM) {
+        refuse_unknown_before(job, options, option_count, operand_count - job->operands.count);
         choose_algorithm(job);
+    }
     gather_groups(job);
     for (int i = 0; i < option_count && !shoal_has_failed(job->world); i++)
         apply_option(job, options[i]);

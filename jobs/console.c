@@ -2,14 +2,16 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <wchar.h>
 
-enum { BAR_WIDTH = 30 };
+enum { BAR_WIDTH = 30, MOST_WAITED_MILLISECONDS = 1000 };
 static const double first_bar_seconds = 0.5, bar_seconds = 0.1, log_seconds = 10;
 
 static struct {
-    bool is_quiet, is_terminal, shows_bar;
+    bool is_quiet, is_relayed, is_terminal, shows_bar;
     const char *unit;
     int64_t first_done, done;
     double started, next_shown;
@@ -30,11 +32,23 @@ int shoal_print_text(FILE *stream, const char *text) {
     return width;
 }
 
+/* A launcher reads a rank's two streams in any order, so a result could overtake what is still in
+ * the pipe, and land on the bar's line. */
+static void wait_for_launcher(void) {
+    int unread = 0;
+    for (int waited = 0; console.is_relayed && waited < MOST_WAITED_MILLISECONDS &&
+                         ioctl(STDERR_FILENO, FIONREAD, &unread) == 0 && unread > 0;
+         waited++)
+        usleep(1000);
+}
+
 void shoal_clear_progress(void) {
     if (console.shows_bar)
         fputs("\r\033[K", stderr);
     console.shows_bar = false;
     fflush(stderr);
+    if (console.is_terminal)
+        wait_for_launcher();
 }
 
 static void print_message(const char *opening, const char *message) {
@@ -91,9 +105,18 @@ static void progress(const char *unit, int64_t done, int64_t total) {
     fflush(stderr);
 }
 
-/* Open MPI's mpirun gives a rank a pipe, so it is the launcher's own stream that tells. */
+/* Open MPI's mpirun gives a rank a pipe, unless the rank's own command redirects the stream. */
+static bool is_relayed(void) {
+    struct stat stream;
+    return getenv("OMPI_COMM_WORLD_SIZE") && fstat(STDERR_FILENO, &stream) == 0 &&
+           S_ISFIFO(stream.st_mode);
+}
+
 static bool writes_to_terminal(void) {
-    if (!getenv("OMPI_COMM_WORLD_SIZE"))
+    const char *kind = getenv("TERM");
+    if (kind && strcmp(kind, "dumb") == 0) /* it cannot erase a line */
+        return false;
+    if (!console.is_relayed)
         return isatty(STDERR_FILENO);
     char link[64];
     char device[64] = "";
@@ -107,6 +130,7 @@ const shoal_listener *shoal_open_console(bool is_quiet) {
     static char buffer[2 * SHOAL_MESSAGE_BYTES]; /* so that a message is one write */
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     console.is_quiet = is_quiet;
+    console.is_relayed = is_relayed();
     console.is_terminal = writes_to_terminal();
     console.next_shown = shoal_now() + (console.is_terminal ? first_bar_seconds : log_seconds);
     return &listener;

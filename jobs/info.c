@@ -12,7 +12,7 @@ static shoal_status run(shoal_job *job) {
 }
 
 const shoal_command shoal_info_command = {.name = "info",
-                                          .usage = "",
+                                          .usage = "[--json]",
                                           .summary =
                                               "print the versions, ranks, hosts and kernels in use",
                                           .example = "info",

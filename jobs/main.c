@@ -30,7 +30,7 @@ static void print_outcome(const shoal_job *job) {
         printf("shoal %s\n", SHOAL_VERSION);
     else
         shoal_print_result(job->arena, job->result, job->general.json);
-    if (fflush(stdout) != 0)
+    if (fflush(stdout) != 0 || ferror(stdout))
         shoal_fail(job->world, "cannot print the result: %s", strerror(errno));
 }
 

@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_EXAMPLES = 4, MOST_RANKED = 10 };
 
@@ -100,14 +99,14 @@ static shoal_status show_model(shoal_job *job) {
 
 static shoal_status run(shoal_job *job) {
     const shoal_path path = shoal_split_path(job->arena, job->operands.items[0]);
-    bool holds_ratings = false;
-    if (!path.inside)
-        TRY(shoal_describe_file(job->arena, path.file, job->result, &holds_ratings));
-    job->input.is_ratings |= holds_ratings || job->input.matrix;
-    const char *format = shoal_get_text(job->result, "format");
-    if (!format || strcmp(format, "shoal-data") == 0)
-        return show_data(job);
-    return strcmp(format, "shoal-model") == 0 ? show_model(job) : SHOAL_OK;
+    shoal_contents contents = SHOAL_HOLDS_TABLE;
+    job->input.is_ratings |= job->input.matrix || job->input.user;
+    if (!path.inside && !job->input.is_ratings)
+        TRY(shoal_describe_file(job->arena, path.file, job->result, &contents));
+    job->input.is_ratings |= contents == SHOAL_HOLDS_RATINGS;
+    if (contents == SHOAL_HOLDS_MODEL)
+        return show_model(job);
+    return contents == SHOAL_HOLDS_ARRAYS ? SHOAL_OK : show_data(job);
 }
 
 const shoal_command shoal_show_command = {.name = "show",
@@ -117,5 +116,4 @@ const shoal_command shoal_show_command = {.name = "show",
                                           .least_operands = 1,
                                           .most_operands = 1,
                                           .traits = SHOAL_READS_DATA,
-
                                           .run = run};

@@ -1,9 +1,13 @@
 #include "io/hdf5/library.h"
 
+#include "io/path.h"
 #include "io/versions.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* HDF5 crashes when it shuts down after a close has failed, as on a full disk. Started ahead of
  * MPI and with no exit handler, it never shuts down; every file is closed by then anyway. */
@@ -43,6 +47,9 @@ const char *shoal_hdf5_reason(shoal_arena *arena) {
     const int cause = errno;
     const char *reason = "HDF5 gave no reason";
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_innermost, (void *)&reason);
+    if (strstr(reason, "bad version number"))
+        return shoal_format(arena, "it is damaged, or needs a later HDF5 than %s",
+                            shoal_hdf5_version(arena));
     /* Where a system call failed, HDF5 buries its error in a page of internal values. */
     return shoal_format(arena, "%s", strstr(reason, "errno = ") ? strerror(cause) : reason);
 }
@@ -70,6 +77,53 @@ hid_t shoal_hdf5_access(shoal_arena *arena, bool is_parallel) {
     if (is_parallel)
         H5Pset_fapl_mpio(access, arena->world->all, MPI_INFO_NULL);
     return access;
+}
+
+static const char *find_missing_filter(shoal_arena *arena, hid_t creation) {
+    for (int i = 0; i < H5Pget_nfilters(creation); i++) {
+        char name[32] = "";
+        const H5Z_filter_t filter =
+            H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof name, name, NULL);
+        if (H5Zfilter_avail(filter) <= 0)
+            return shoal_format(
+                arena,
+                "this HDF5 library lacks its filter %d (%s); compress it with gzip, "
+                "or set HDF5_PLUGIN_PATH",
+                filter, name);
+    }
+    return NULL;
+}
+
+/* HDF5 seeks a source by its name, and then beside the file that holds the virtual array. */
+static bool is_source_there(shoal_arena *arena, const char *source, const char *file) {
+    const char *relative = source[0] == '/' ? source + shoal_folder_length(source) : source;
+    return access(source, R_OK) == 0 ||
+           access(shoal_format(arena, "%.*s%s", shoal_folder_length(file), file, relative), R_OK) ==
+               0;
+}
+
+/* HDF5 gives the fill value, and no error, for the parts of a virtual array whose file is gone. */
+static const char *find_missing_source(shoal_arena *arena, hid_t dataset, hid_t creation) {
+    size_t count = 0;
+    char file[PATH_MAX];
+    if (H5Pget_layout(creation) != H5D_VIRTUAL || getenv("HDF5_VDS_PREFIX") ||
+        H5Pget_virtual_count(creation, &count) < 0 || H5Fget_name(dataset, file, sizeof file) < 0)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        char source[PATH_MAX] = "";
+        H5Pget_virtual_filename(creation, i, source, sizeof source);
+        const bool is_pattern = strchr(source, '%');
+        if (!is_pattern && !is_source_there(arena, source, file))
+            return shoal_format(arena, "it is virtual, and its source %s cannot be read", source);
+    }
+    return NULL;
+}
+
+const char *shoal_hdf5_obstacle(shoal_arena *arena, hid_t dataset) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    const hid_t creation = shoal_keep_id(scratch, H5Dget_create_plist(dataset));
+    const char *obstacle = find_missing_filter(arena, creation);
+    return obstacle ? obstacle : find_missing_source(arena, dataset, creation);
 }
 
 const char *shoal_transfer_rows(shoal_arena *arena, const shoal_transfer *transfer) {

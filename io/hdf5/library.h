@@ -24,6 +24,9 @@ hid_t shoal_hdf5_text_type(shoal_arena *arena, size_t bytes);
  * all ranks together through MPI-IO. */
 hid_t shoal_hdf5_access(shoal_arena *arena, bool is_parallel);
 
+/* What keeps the library from reading a dataset's true values, or NULL. */
+const char *shoal_hdf5_obstacle(shoal_arena *arena, hid_t dataset);
+
 /* Consecutive rows of a dataset, and the memory that they go to or come from. */
 typedef struct shoal_transfer {
     hid_t dataset, type; /* the type in memory */

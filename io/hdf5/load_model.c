@@ -99,10 +99,9 @@ static shoal_status load_field(const loader *self, const shoal_field *field) {
 static const shoal_algorithm *read_algorithm(const shoal_reader *reader) {
     shoal_world *world = reader->arena->world;
     const json_t *marks = shoal_read_attributes(reader->arena, reader, "/");
-    const char *format = shoal_get_text(marks, "format");
+    const char *format = shoal_own_format(reader, marks);
     const char *name = shoal_get_text(marks, "algorithm");
     const shoal_algorithm *algorithm = name ? shoal_find_algorithm(name) : NULL;
-    shoal_check_version(reader, marks);
     if (!format || strcmp(format, "shoal-model") != 0)
         shoal_fail(world, "%s is not a model; it is %s %s file", reader->path, format ? "a" : "an",
                    format ? format : "HDF5");

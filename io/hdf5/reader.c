@@ -28,7 +28,8 @@ shoal_status shoal_open_reader(shoal_arena *arena, const char *path, const shoal
     shoal_world *world = arena->world;
     shoal_reader *self = SHOAL_NEW_HANDLE(arena, shoal_reader, close_descriptor);
     TRY(shoal_agree(world));
-    *self = (shoal_reader){.arena = arena, .path = path, .descriptor = open(path, O_RDONLY)};
+    *self = (shoal_reader){
+        .arena = arena, .path = path, .descriptor = open(path, O_RDONLY | O_NONBLOCK)};
     *reader = self;
     struct stat status = {0};
     if (self->descriptor < 0 || fstat(self->descriptor, &status) != 0)
@@ -45,7 +46,7 @@ shoal_status shoal_open_reader(shoal_arena *arena, const char *path, const shoal
     return shoal_agree(world);
 }
 
-static void fail_damaged(const shoal_reader *reader, const char *path, const char *reason) {
+static void fail_to_read(const shoal_reader *reader, const char *path, const char *reason) {
     shoal_fail(reader->arena->world, "cannot read %s in %s: %s", path, reader->path, reason);
 }
 
@@ -55,7 +56,7 @@ static hid_t open_object(shoal_arena *arena, const shoal_reader *reader, const c
         return H5I_INVALID_HID;
     const hid_t object = shoal_keep_id(arena, H5Oopen(reader->file, path, H5P_DEFAULT));
     if (object < 0)
-        fail_damaged(reader, path, shoal_hdf5_reason(arena));
+        fail_to_read(reader, path, shoal_hdf5_reason(arena));
     return object;
 }
 
@@ -82,7 +83,7 @@ shoal_labels shoal_list_group(shoal_arena *arena, const shoal_reader *reader, co
     listing found = {.arena = arena};
     if (H5Iget_type(group) == H5I_GROUP &&
         H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, add_name, &found) < 0)
-        fail_damaged(reader, path, shoal_hdf5_reason(scratch));
+        fail_to_read(reader, path, shoal_hdf5_reason(scratch));
     return (shoal_labels){.count = has_failed(reader) ? 0 : found.names.count,
                           .text = found.names.items};
 }
@@ -159,21 +160,22 @@ json_t *shoal_read_attributes(shoal_arena *arena, const shoal_reader *reader, co
     const hid_t owner = open_object(scratch, reader, path);
     if (owner >= 0 &&
         H5Aiterate2(owner, H5_INDEX_NAME, H5_ITER_INC, NULL, add_attribute, &found) < 0)
-        fail_damaged(reader, path, "its attributes are damaged");
+        fail_to_read(reader, path, "its attributes are damaged");
     return found.object;
 }
 
-void shoal_check_version(const shoal_reader *reader, const json_t *attributes) {
+const char *shoal_own_format(const shoal_reader *reader, const json_t *attributes) {
     const char *format = shoal_get_text(attributes, "format");
     const double version = json_number_value(json_object_get(attributes, "format_version"));
     if (!format || strncmp(format, "shoal-", 6) != 0)
-        return;
+        return NULL;
     if (version > SHOAL_FORMAT_VERSION)
         shoal_fail(reader->arena->world,
                    "%s has format version %g, from a newer shoal; this one reads up to version %d",
                    reader->path, version, SHOAL_FORMAT_VERSION);
     else if (version < 1)
         shoal_fail(reader->arena->world, "%s is damaged: it has no format_version", reader->path);
+    return format;
 }
 
 shoal_dataset shoal_open_dataset(const shoal_reader *reader, const char *path) {
@@ -190,12 +192,15 @@ shoal_dataset shoal_open_dataset(const shoal_reader *reader, const char *path) {
     const hid_t space = shoal_keep_id(arena, H5Dget_space(dataset.id));
     hsize_t shape[H5S_MAX_RANK] = {H5Sget_simple_extent_type(space) != H5S_NULL, 1};
     const int axes = H5Sget_simple_extent_dims(space, shape, NULL);
-    if (dataset.kind != H5T_INTEGER && dataset.kind != H5T_FLOAT && dataset.kind != H5T_STRING)
-        fail_damaged(reader, path, "it holds neither numbers nor text");
+    const char *obstacle = shoal_hdf5_obstacle(arena, dataset.id);
+    if (obstacle)
+        fail_to_read(reader, path, obstacle);
+    else if (dataset.kind != H5T_INTEGER && dataset.kind != H5T_FLOAT && dataset.kind != H5T_STRING)
+        fail_to_read(reader, path, "it holds neither numbers nor text");
     else if (axes < 0 || axes > 2)
-        fail_damaged(reader, path, "it has more than two dimensions");
+        fail_to_read(reader, path, "it has more than two dimensions");
     else if ((double)shape[0] * (double)shape[1] > 0x1p56 || (shape[0] | shape[1]) >> 56)
-        fail_damaged(reader, path, "its shape is beyond any size that can be read");
+        fail_to_read(reader, path, "its shape is beyond any size that can be read");
     if (has_failed(reader))
         return dataset;
     dataset.axes = axes;
@@ -209,7 +214,7 @@ void shoal_require_stored(const shoal_dataset *dataset) {
     if (!has_failed(dataset->reader) &&
         (double)(dataset->shape[0] * dataset->shape[1]) * (double)H5Tget_size(dataset->type) >
             best_deflation * (double)dataset->reader->bytes)
-        fail_damaged(dataset->reader, dataset->path, "it claims more values than the file holds");
+        fail_to_read(dataset->reader, dataset->path, "it claims more values than the file holds");
 }
 
 static void read_as(const shoal_dataset *dataset, hid_t type, int64_t first, int64_t count,
@@ -218,13 +223,13 @@ static void read_as(const shoal_dataset *dataset, hid_t type, int64_t first, int
     const shoal_transfer transfer = {dataset->id, type, first, count, .into = values};
     const char *reason = has_failed(reader) ? NULL : shoal_transfer_rows(reader->arena, &transfer);
     if (reason)
-        fail_damaged(reader, dataset->path, reason);
+        fail_to_read(reader, dataset->path, reason);
 }
 
 void shoal_read_rows(const shoal_dataset *dataset, shoal_type type, int64_t first, int64_t count,
                      void *values) {
     if (dataset->kind == H5T_STRING)
-        fail_damaged(dataset->reader, dataset->path, "it holds text where numbers are needed");
+        fail_to_read(dataset->reader, dataset->path, "it holds text where numbers are needed");
     read_as(dataset, shoal_hdf5_type(type), first, count, values);
 }
 
@@ -264,7 +269,7 @@ shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset,
                                int64_t count) {
     SHOAL_SCRATCH(scratch, arena->world);
     if (dataset->shape[1] != 1)
-        fail_damaged(dataset->reader, dataset->path, "it is a matrix where a list is needed");
+        fail_to_read(dataset->reader, dataset->path, "it is a matrix where a list is needed");
     if (has_failed(dataset->reader))
         return (shoal_labels){0};
     if (dataset->kind == H5T_STRING) {

@@ -39,8 +39,9 @@ shoal_labels shoal_list_group(shoal_arena *arena, const shoal_reader *reader, co
 /* An object's single texts and numbers, as a JSON object; empty where there is no such object. */
 json_t *shoal_read_attributes(shoal_arena *arena, const shoal_reader *reader, const char *path);
 
-/* Fails if the root's attributes show a file from a later shoal. */
-void shoal_check_version(const shoal_reader *reader, const json_t *attributes);
+/* The format, such as "shoal-model", that the root's attributes give to one of shoal's own files;
+ * NULL for any other. Fails if it is from a later shoal. */
+const char *shoal_own_format(const shoal_reader *reader, const json_t *attributes);
 
 /* Has no rows after a fault. */
 shoal_dataset shoal_open_dataset(const shoal_reader *reader, const char *path);

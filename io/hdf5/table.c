@@ -171,10 +171,8 @@ static shoal_status check_codes(const shoal_reader *reader, const shoal_table *t
 
 static void check_format(const shoal_reader *reader, shoal_path path) {
     const json_t *marks = shoal_read_attributes(reader->arena, reader, "/");
-    const char *format = shoal_get_text(marks, "format");
-    shoal_check_version(reader, marks);
-    if (!path.inside && format && strncmp(format, "shoal-", 6) == 0 &&
-        strcmp(format, "shoal-data") != 0)
+    const char *format = shoal_own_format(reader, marks);
+    if (!path.inside && format && strcmp(format, "shoal-data") != 0)
         shoal_fail(reader->arena->world,
                    "%s is a %s file where data is expected; an array in it is named as %s:/path",
                    path.file, format, path.file);
