@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { MOST_RESIDENT_CELLS = 1 << 27 };
+
 /* Directions and images are columns x width here, so that a column's share is contiguous. */
 struct shoal_gram_operator {
     shoal_world *world;
@@ -106,11 +108,19 @@ static void share_directions(shoal_gram_operator *gram, const double *directions
     }
 }
 
+/* Mapped rows that are let go after each pass cannot be fetched ahead in the next. */
+static shoal_rows block_at(const shoal_table *table, int64_t first) {
+    const shoal_rows *whole = &table->source.whole;
+    if (!whole->values || whole->count * whole->columns > MOST_RESIDENT_CELLS)
+        return shoal_table_block(table, first);
+    return shoal_rows_slice(whole, first, shoal_min(table->rows.block, whole->count - first));
+}
+
 void shoal_gram_operator_apply(shoal_gram_operator *gram, double *directions, int64_t count) {
     const shoal_table *table = gram->x->table;
     share_directions(gram, directions, count);
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
-        const shoal_rows block = shoal_table_block(table, first);
+        const shoal_rows block = block_at(table, first);
         double *images = shoal_block_sum_next(gram->sum);
         (table->is_sparse ? add_sparse : add_dense)(gram, &block, first, images);
     }

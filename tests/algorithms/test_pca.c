@@ -141,6 +141,19 @@ static double steep(int64_t i) {
     return pow(1e-2, (double)i);
 }
 
+static void float32_lanczos_takes_weights(void **state) {
+    (void)state;
+    test_data data = in_float32(planted(3500, 301, harmonic));
+    double *weights = SHOAL_NEW(test_arena, double, data.rows);
+    for (int64_t row = 0; row < data.rows; row++)
+        weights[row] = (double)(row * row / 5000 % 4);
+    data.weights = weights;
+    const shoal_pca_model *quick = fit(data, "randomized", "components=3");
+    const shoal_pca_model *exact = fit(data, "exact", "components=3");
+    CHECK_NEAR(largest_difference(quick->variance, exact->variance, 3), 0, 1e-5);
+    CHECK_NEAR(largest_difference(quick->components, exact->components, 3 * data.columns), 0, 1e-3);
+}
+
 static void float32_products_give_way_where_they_would_lose_a_variance(void **state) {
     (void)state;
     const test_data data = in_float32(planted(1 << 16, 16, steep));
@@ -351,7 +364,7 @@ int main(void) {
         TEST(every_solver_finds_planted_components), TEST(lanczos_restarts_on_a_flat_spectrum),
         TEST(lanczos_finds_every_copy_of_a_repeated_variance),
         TEST(large_float32_tables_are_accurate_and_repeatable),
-        TEST(float32_products_give_way_where_they_would_lose_a_variance),
+        TEST(float32_lanczos_takes_weights), TEST(float32_products_give_way_where_they_would_lose_a_variance),
         TEST(small_variances_survive_beside_large_ones), TEST(large_offsets_do_no_harm),
         TEST(the_largest_loading_is_positive),
         TEST(a_share_keeps_the_fewest_components_that_reach_it),
