@@ -45,18 +45,24 @@ shoal_status shoal_open_clustering(shoal_arena *arena, const shoal_table *table,
     return shoal_agree(arena->world);
 }
 
-void shoal_fetch_rows(const shoal_clustering *clustering, const int64_t *rows, int64_t count,
-                      double *values) {
+void shoal_copy_own_rows(const shoal_clustering *clustering, const int64_t *rows, int64_t count,
+                         double *values) {
     const shoal_partition *own = &clustering->table->rows;
     const int64_t columns = clustering->columns;
-    memset(values, 0, (size_t)(count * columns) * sizeof *values);
     for (int64_t i = 0; i < count; i++)
         if (rows[i] >= own->first && rows[i] < own->first + own->local) {
             const shoal_rows row =
                 shoal_rows_slice(&clustering->chunks.rows, rows[i] - own->first, 1);
             SHOAL_KERNELS(rows)->widen(&row, NULL, values + i * columns, columns);
         }
-    shoal_allreduce(clustering->world, values, count * columns, SHOAL_UINT64, SHOAL_OR);
+}
+
+void shoal_fetch_rows(const shoal_clustering *clustering, const int64_t *rows, int64_t count,
+                      double *values) {
+    const int64_t size = count * clustering->columns;
+    memset(values, 0, (size_t)size * sizeof *values);
+    shoal_copy_own_rows(clustering, rows, count, values);
+    shoal_allreduce(clustering->world, values, size, SHOAL_UINT64, SHOAL_OR);
 }
 
 /* Masses become integers, so that their running total is the same on any number of ranks. */

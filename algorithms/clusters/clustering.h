@@ -20,6 +20,10 @@ typedef struct shoal_clustering {
 SHOAL_CHECKED shoal_status shoal_open_clustering(shoal_arena *arena, const shoal_table *table,
                                                  int64_t clusters, shoal_clustering *clustering);
 
+/* Local. Copies those of the rows, by global number, that are this rank's. */
+void shoal_copy_own_rows(const shoal_clustering *clustering, const int64_t *rows, int64_t count,
+                         double *values);
+
 /* Collective. Copies rows to every rank. Only a row's owner needs to know its global number; the
  * other ranks may give -1. */
 void shoal_fetch_rows(const shoal_clustering *clustering, const int64_t *rows, int64_t count,

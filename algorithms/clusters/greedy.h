@@ -2,7 +2,13 @@
 
 #include "algorithms/clusters/clustering.h"
 
-/* Local; notes a failure when memory runs out. Chooses the centres among the weighted rows of a
- * dense float64 sample, by greedy k-means++. */
-void shoal_choose_greedily(const shoal_clustering *clustering, const shoal_rows *sample,
-                           const double *weights, shoal_random *random, double *centres);
+/* Weighted float64 rows, partitioned as a table's are. */
+typedef struct shoal_sample {
+    shoal_partition rows;
+    const double *values, *weights;
+} shoal_sample;
+
+/* Collective. Picks the clustering's centres among the sample's rows. */
+SHOAL_CHECKED shoal_status shoal_choose_greedily(const shoal_clustering *clustering,
+                                                 const shoal_sample *sample, shoal_random *random,
+                                                 double *centres);

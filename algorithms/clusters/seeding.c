@@ -91,6 +91,29 @@ static shoal_status draw_coreset(const shoal_clustering *clustering, shoal_rando
     return SHOAL_OK;
 }
 
+/* The drawn rows are in order, so each rank's own are one run of them. */
+static shoal_status spread_sample(shoal_arena *arena, const shoal_clustering *clustering,
+                                  const int64_t *rows, const double *weights,
+                                  shoal_sample *sample) {
+    SHOAL_SCRATCH(scratch, clustering->world);
+    const int64_t columns = clustering->columns;
+    int64_t first = 0, count = 0;
+    for (int64_t i = sample->rows.global - 1; i >= 0; i--)
+        if (rows[i] >= 0) {
+            first = i;
+            count++;
+        }
+    double *values = SHOAL_NEW(scratch, double, count *columns);
+    TRY(shoal_agree(clustering->world));
+    shoal_copy_own_rows(clustering, rows + first, count, values);
+    shoal_parcel moved;
+    TRY(shoal_repartition(arena, values, count, (size_t)columns * sizeof *values, &moved));
+    sample->values = moved.items;
+    TRY(shoal_repartition(arena, weights + first, count, sizeof *weights, &moved));
+    sample->weights = moved.items;
+    return SHOAL_OK;
+}
+
 static shoal_status seed_plus_plus(const shoal_clustering *clustering, shoal_random *random,
                                    double *centres) {
     const shoal_partition *own = &clustering->table->rows;
@@ -99,21 +122,19 @@ static shoal_status seed_plus_plus(const shoal_clustering *clustering, shoal_ran
     SHOAL_SCRATCH(scratch, clustering->world);
     int64_t *rows = SHOAL_NEW(scratch, int64_t, count);
     double *weights = SHOAL_NEW(scratch, double, count);
-    double *values = SHOAL_NEW(scratch, double, count * clustering->columns);
     TRY(shoal_agree(clustering->world));
     if (count < own->global) {
         TRY(draw_coreset(clustering, random, count, rows, weights));
     } else {
-        for (int64_t row = 0; row < count; row++)
-            rows[row] = row;
-        for (int64_t row = 0; row < own->local; row++)
-            weights[own->first + row] = shoal_weight(clustering->table, row);
+        for (int64_t row = 0; row < count; row++) {
+            const bool is_own = row >= own->first && row < own->first + own->local;
+            rows[row] = is_own ? row : -1;
+            weights[row] = is_own ? shoal_weight(clustering->table, row - own->first) : 0;
+        }
     }
-    shoal_allreduce(clustering->world, weights, count, SHOAL_UINT64, SHOAL_OR);
-    shoal_fetch_rows(clustering, rows, count, values);
-    const shoal_rows sample = shoal_rows_of_doubles(values, count, clustering->columns);
-    shoal_choose_greedily(clustering, &sample, weights, random, centres);
-    return shoal_agree(clustering->world);
+    shoal_sample sample = {.rows = shoal_own_partition(clustering->world, count)};
+    TRY(spread_sample(scratch, clustering, rows, weights, &sample));
+    return shoal_choose_greedily(clustering, &sample, random, centres);
 }
 
 shoal_status shoal_seed_centres(const shoal_clustering *clustering, shoal_seeding seeding,
