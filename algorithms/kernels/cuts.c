@@ -57,11 +57,13 @@ static void copy_columns(const shoal_column_batch *given, int64_t count) {
 /* Sums `channels` channels that have the same rows. */
 KERNEL_INLINE void sum_directly(const shoal_channel *channel, int channels, const int32_t *bins,
                                 int vectors, int32_t *left) {
-    ints sums[2][FEW_ROWS / LANES] = {0};
+    ints sums[2][FEW_ROWS / LANES] = {0}, bounds[FEW_ROWS / LANES];
+    for (int64_t i = 0; i < vectors; i++)
+        bounds[i] = load_ints(bins + i * LANES) + 1;
     for (int64_t row = channel->first; row < channel->end; row++) {
         UNROLLED
         for (int64_t i = 0; i < vectors; i++) {
-            const ints is_left = load_ints(bins + i * LANES) > bins[row] - 1;
+            const ints is_left = bounds[i] > load_repeated(bins + row);
             for (int k = 0; k < channels; k++)
                 sums[k][i] += is_left & channel[k].amounts[row];
         }
@@ -146,7 +148,8 @@ KERNEL_INLINE shoal_cut best_of(const shoal_node_sums *node, const int32_t *left
         key = best_key(node, SHOAL_GINI, 2, SHOAL_UNCOUNTED, left, thresholds, count);
     else
         key = best_key(node, SHOAL_GINI, channels, counting, left, thresholds, count);
-    const int32_t bits = key < 0 ? (int32_t)0xbf800000 : key & -BINS; /* the first is -1.0f */
+    /* A key of -1 becomes -1.0f, without a branch that could not be foreseen. */
+    const int32_t bits = (key & -BINS) ^ (key >> 31 & 0x407fff00);
     shoal_cut cut = {.threshold = ~key & (BINS - 1)};
     memcpy(&cut.gain, &bits, sizeof bits);
     return cut;

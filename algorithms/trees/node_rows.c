@@ -44,8 +44,8 @@ static void scale_weights(shoal_node_rows *node, const shoal_binned_table *table
 static shoal_channel class_channel(shoal_node_rows *node, bool has_weights, int32_t first) {
     const shoal_drawn_row *drawn = node->drawn;
     const uint32_t label = drawn[first].label;
-    int32_t last = first;
-    for (int32_t left = node->sums.rows - first; left > 1; left -= left / 2)
+    int32_t last = drawn[node->sums.rows - 1].label == label ? node->sums.rows - 1 : first;
+    for (int32_t left = node->sums.rows - last; left > 1; left -= left / 2)
         last += drawn[last + left / 2].label == label ? left / 2 : 0;
     int32_t *weights = node->weights, total = 0;
     for (int32_t i = first; i <= last; i++) {
@@ -56,21 +56,30 @@ static shoal_channel class_channel(shoal_node_rows *node, bool has_weights, int3
     return (shoal_channel){.amounts = weights, .first = first, .end = last + 1, .total = total};
 }
 
+/* The sum of some numbers or of their sizes, in chains that do not wait for each other. */
+static inline double sum_of(const double *terms, int64_t count, bool by_size) {
+    double sums[4] = {0};
+    int64_t at = 0;
+    for (; at + 4 <= count; at += 4)
+        for (int i = 0; i < 4; i++)
+            sums[i] += by_size ? fabs(terms[at + i]) : terms[at + i];
+    double sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+    for (; at < count; at++)
+        sum += by_size ? fabs(terms[at]) : terms[at];
+    return sum;
+}
+
 /* Targets become their departures from the node's mean, which is exact if they are all equal. */
 static shoal_channel target_channel(shoal_node_rows *node, const shoal_binned_table *table) {
     const int32_t count = node->sums.rows;
     const double origin = table->numbers[node->drawn[0].row], weight = node->sums.weight;
-    double *products = node->products, sum = 0, spread = 0;
-    for (int32_t i = 0; i < count; i++) {
+    double *products = node->products;
+    for (int32_t i = 0; i < count; i++)
         products[i] = (table->numbers[node->drawn[i].row] - origin) * node->weights[i];
-        sum += products[i];
-    }
-    const double shift = sum / weight;
-    for (int32_t i = 0; i < count; i++) {
+    const double shift = sum_of(products, count, false) / weight;
+    for (int32_t i = 0; i < count; i++)
         products[i] -= shift * node->weights[i];
-        spread += fabs(products[i]);
-    }
-    const double scale = FULL_SCALE / spread;
+    const double scale = FULL_SCALE / sum_of(products, count, true);
     shoal_channel channel = {.amounts = node->targets, .end = count};
     node->mean = origin + shift;
     node->is_pure = !isnormal(scale);
