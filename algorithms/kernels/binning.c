@@ -31,6 +31,7 @@ KERNEL_INLINE uint32_t go_down(const double *level, uint32_t place, double value
     return place;
 }
 
+/* Stores here and below are volatile, or else the compiler spends more on joining them. */
 KERNEL_INLINE void read_values(shoal_rows rows, shoal_type type, int64_t column, double *values) {
     const int64_t bytes = type == SHOAL_FLOAT32 ? sizeof(float) : sizeof(double);
     rows.type = type;
@@ -45,18 +46,19 @@ static void find_bins(const double *edges, int64_t edge_count, const shoal_rows 
                       int64_t column, uint8_t *bins, int64_t stride) {
     edge_tree tree;
     plant(edges, edge_count, &tree);
-    double values[SHOAL_BINNED_AT_ONCE];
+    double values[SHOAL_BINNED_AT_ONCE] = {0};
     if (rows->type == SHOAL_FLOAT32)
         read_values(*rows, SHOAL_FLOAT32, column, values);
     else
         read_values(*rows, SHOAL_FLOAT64, column, values);
     const int64_t count = rows->count;
     uint32_t places[SHOAL_BINNED_AT_ONCE] = {0};
-    for (int level = (edge_count >= FAN) + (edge_count >= FAN * FAN); level > 0; level--)
+    for (int level = (edge_count >= FAN) + (edge_count >= FAN * FAN); level > 0; level--) {
 #pragma GCC unroll 4
         for (int64_t row = 0; row < count; row++)
             ((volatile uint32_t *)places)[row] =
                 FAN * go_down(tree.levels[level], places[row], values[row]);
+    }
 #pragma GCC unroll 4
     for (int64_t row = 0; row < count; row++)
         bins[row * stride] = (uint8_t)(go_down(tree.levels[0], places[row], values[row]) +
