@@ -27,3 +27,8 @@ int64_t shoal_find_column(shoal_world *world, const shoal_column *columns, int64
 /* Notes the failure that `where`, such as a file's name, has no such column. */
 void shoal_fail_no_column(shoal_world *world, const char *where, const shoal_column *columns,
                           int64_t count, const char *name);
+
+/* Notes a failure if two columns share a name, since a model could not tell them apart. Sorts
+ * `names`. */
+void shoal_refuse_equal_names(shoal_world *world, const char *where, const char **names,
+                              int64_t count);

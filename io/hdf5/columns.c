@@ -1,5 +1,7 @@
 #include "io/hdf5/columns.h"
 
+#include "algorithms/columns/names.h"
+
 #include <stdlib.h>
 
 void shoal_put_columns(shoal_writer *writer, const char *group, const shoal_column *columns,
@@ -35,8 +37,13 @@ static void read_names(const shoal_reader *reader, const char *path, shoal_colum
         shoal_fail(reader->arena->world, "%s in %s has %" PRId64 " names for %" PRId64 " columns",
                    path, reader->path, dataset.shape[0], count);
     const shoal_labels names = shoal_read_labels(reader->arena, &dataset, 0, count);
+    SHOAL_SCRATCH(scratch, reader->arena->world);
+    const char **sorted = SHOAL_NEW(scratch, const char *, names.count);
+    if (!sorted)
+        return;
     for (int64_t column = 0; column < names.count; column++)
-        columns[column].name = names.text[column];
+        columns[column].name = sorted[column] = names.text[column];
+    shoal_refuse_equal_names(scratch->world, reader->path, sorted, names.count);
 }
 
 shoal_column *shoal_read_columns(const shoal_reader *reader, const char *group, int64_t count) {

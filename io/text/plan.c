@@ -214,26 +214,18 @@ static void plan_table(planner *self) {
         follow_training(self, request->trained_on);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Columns are matched by name later on, so two that are read cannot share one. */
 static void check_names_differ(const planner *self) {
     SHOAL_SCRATCH(scratch, self->arena->world);
     const char **names = SHOAL_NEW(scratch, const char *, self->plan.columns);
     if (!names)
         return;
-    size_t count = 0;
+    int64_t count = 0;
     for (int64_t column = 0; column < self->plan.columns; column++) {
         const shoal_text_field *field = &self->plan.fields[self->plan.sources[column]];
         if (field->kind != SHOAL_UNREAD_FIELD && !field->is_unnamed)
             names[count++] = field->name;
     }
-    qsort(names, count, sizeof *names, compare_names);
-    for (size_t i = 1; i < count; i++)
-        if (strcmp(names[i - 1], names[i]) == 0)
-            shoal_fail(scratch->world, "%s has two columns named '%s'", self->path, names[i]);
+    shoal_refuse_equal_names(scratch->world, self->path, names, count);
 }
 
 static void guess_from_sample(shoal_arena *arena, const shoal_layout *layout, shoal_plan *plan) {

@@ -55,6 +55,14 @@ static void a_missing_filter_is_named(void **state) {
     CHECK_FAILS(open_table(file_with_odd_matrix("lzf.h5", NULL)), "lacks its filter 32000");
 }
 
+static void two_columns_cannot_share_a_name(void **state) {
+    (void)state;
+    const char *path = test_path("twins.h5");
+    test_store(path, (test_stored_array){"/X", 2, {2, 2}, .values = values});
+    test_store(path, (test_stored_array){"/columns", 1, {2}, "aa", .in_memory = test_text_type(1)});
+    CHECK_FAILS(open_table(path), "two columns named 'a'");
+}
+
 static void arrays_of_any_depth_and_shape_are_listed(void **state) {
     (void)state;
     const char *path = test_path("images.h5");
@@ -78,6 +86,7 @@ static void a_named_pipe_is_not_waited_for(void **state) {
 
 int main(void) {
     return RUN_TESTS(TEST(a_virtual_array_needs_its_source), TEST(a_missing_filter_is_named),
+                     TEST(two_columns_cannot_share_a_name),
                      TEST(arrays_of_any_depth_and_shape_are_listed),
                      TEST(a_named_pipe_is_not_waited_for));
 }
