@@ -7,17 +7,19 @@ typedef uint16_t eight_rows __attribute__((vector_size(16)));
 
 /* For each byte, the positions of its set bits in order, and their count. */
 /* clang-format off */
-#define BEFORE(byte, nth, bit) (__builtin_popcount((byte) & ((2 << (bit)) - 1)) <= (nth))
-#define POSITION(b, n) (BEFORE(b, n, 0) + BEFORE(b, n, 1) + BEFORE(b, n, 2) + BEFORE(b, n, 3) + \
-                        BEFORE(b, n, 4) + BEFORE(b, n, 5) + BEFORE(b, n, 6))
-#define POSITIONS(b) {POSITION(b, 0), POSITION(b, 1), POSITION(b, 2), POSITION(b, 3), \
-                      POSITION(b, 4), POSITION(b, 5), POSITION(b, 6), POSITION(b, 7)}
+#define BIT_0(...) {__VA_ARGS__}, {0, __VA_ARGS__} /* the arguments are the higher set bits */
+#define BIT_1(...) BIT_0(__VA_ARGS__), BIT_0(1, __VA_ARGS__)
+#define BIT_2(...) BIT_1(__VA_ARGS__), BIT_1(2, __VA_ARGS__)
+#define BIT_3(...) BIT_2(__VA_ARGS__), BIT_2(3, __VA_ARGS__)
+#define BIT_4(...) BIT_3(__VA_ARGS__), BIT_3(4, __VA_ARGS__)
+#define BIT_5(...) BIT_4(__VA_ARGS__), BIT_4(5, __VA_ARGS__)
+#define BIT_6(...) BIT_5(__VA_ARGS__), BIT_5(6, __VA_ARGS__)
 #define FOR_4(X, b) X(b), X((b) + 1), X((b) + 2), X((b) + 3)
 #define FOR_16(X, b) FOR_4(X, b), FOR_4(X, (b) + 4), FOR_4(X, (b) + 8), FOR_4(X, (b) + 12)
 #define FOR_64(X, b) FOR_16(X, b), FOR_16(X, (b) + 16), FOR_16(X, (b) + 32), FOR_16(X, (b) + 48)
 #define FOR_BYTES(X) FOR_64(X, 0), FOR_64(X, 64), FOR_64(X, 128), FOR_64(X, 192)
 /* clang-format on */
-static const eight_rows set_positions[] = {FOR_BYTES(POSITIONS)};
+static const eight_rows set_positions[] = {BIT_6(0), BIT_6(7)}; /* the 0 is only padding */
 static const uint8_t set_counts[] = {FOR_BYTES(__builtin_popcount)};
 
 /* Appends `first` plus the position of each set bit, with no branch. */
