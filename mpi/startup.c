@@ -60,8 +60,8 @@ shoal_status shoal_start(shoal_world *world) {
     setlocale(LC_CTYPE, "C.UTF-8"); /* all text inside shoal is UTF-8 */
     skip_network_probes();
     use_one_thread();
-    MPI_Init(NULL, NULL);
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit becomes an ordinary write error */
+    MPI_Init(NULL, NULL);
     shoal_world_open(world, MPI_COMM_WORLD, 0);
     check_launcher(world);
     return shoal_choose_isa(world);

@@ -32,6 +32,7 @@ refused 1 'body_mass_g.*heavy|heavy.*body_mass_g' on 3 predict forest.h5 last_ro
 refused 1 'exceeds the 344 rows' on 3 train kmeans penguins.csv --clusters 345 -o forest.h5
 
 refused 1 'absent/forest.h5.*No such file' on 3 "${train[@]}" -o absent/forest.h5
+refused 2 'standard output' on 1 predict forest.h5 penguins.csv -o -
 refused 1 'folder: it is a folder' on 1 "${train[@]}" -o folder
 refused 2 'would replace the input' on 3 "${train[@]}" -o link.csv
 refused 2 'would replace the input' on 1 predict forest.h5 penguins.csv -o ./forest.h5

@@ -30,6 +30,9 @@ for job in "${jobs[@]}"; do
     read -r -a words <<<"$job"
     refused 1 'earlier.*File too large' spoils_nothing prlimit --fsize=65536 "$SHOAL" "${words[@]}"
 done
+# Open MPI's own shared files are over the limit too, which must not kill the ranks.
+refused 1 'earlier.*File too large' \
+    spoils_nothing "$MPIEXEC" -n 3 prlimit --fsize=65536 "$SHOAL" generate blobs -o disk/earlier.h5
 
 with_small_disk disk 64k true || exit 77
 for job in "${jobs[@]}"; do
