@@ -50,6 +50,7 @@ static void print_algorithms(void) {
 }
 
 static void print_overview(void) {
+    const char *example = shoal_commands[0]->example;
     printf("shoal: classical machine learning, on one core or under mpirun or srun.\n\n"
            "usage: shoal COMMAND [ARGUMENTS] [OPTIONS]\n\nCommands:\n");
     for (const shoal_command *const *command = shoal_commands; *command; command++)
@@ -57,7 +58,7 @@ static void print_overview(void) {
     print_algorithms();
     printf("\nExample:\n  mpirun -n 4 shoal %s\n\n"
            "shoal COMMAND --help and shoal train ALGORITHM --help list the options.\n",
-           shoal_commands[0]->example);
+           example);
 }
 
 void shoal_print_help(const shoal_job *job) {

@@ -13,7 +13,7 @@ static const char *target_name(const shoal_table *table) {
 }
 
 static bool has_target_at(const shoal_table *table, int64_t row) {
-    return table->labels ? table->labels[row] >= 0 : !isnan(table->numbers[row]);
+    return table->labels ? table->labels[row] >= 0 : table->numbers && !isnan(table->numbers[row]);
 }
 
 static shoal_status drop_rows_without_target(shoal_arena *arena, shoal_table *table) {

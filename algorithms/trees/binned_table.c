@@ -14,7 +14,7 @@ static const void *share(shoal_arena *arena, const shoal_partition *rows, const 
     char *all = shoal_new_shared(arena, rows->global, size);
     if (shoal_agree(arena->world) != SHOAL_OK)
         return NULL;
-    if (rows->local)
+    if (own)
         memcpy(all + (size_t)rows->first * size, own, (size_t)rows->local * size);
     shoal_shared_publish(arena->world, all, rows->first, rows->local, size);
     return all;

@@ -39,7 +39,7 @@ static void take_extents(const loader *self, const shoal_field *field,
         fail_field(self, field, "has the wrong number of dimensions");
         return;
     }
-    for (int axis = 0; axis < dataset->axes; axis++) {
+    for (int axis = 0; axis < dataset->axes && field->extents[axis].name; axis++) {
         const int64_t expected = expected_extent(self, field, axis);
         if (expected >= 0 && expected != dataset->shape[axis])
             fail_field(self, field, "does not have the size that the rest of the model needs");

@@ -20,30 +20,30 @@ SHOAL_CHECKED shoal_status shoal_start_writing(shoal_arena *arena, const shoal_o
                                                const char *format, const char *algorithm,
                                                shoal_writer **writer);
 
-shoal_world *shoal_writer_world(const shoal_writer *writer);
+shoal_world *shoal_writer_world(const shoal_writer *self);
 
 /* Puts an array in `group`, which is "" for the root. A sharded one must last until the end. */
-void shoal_put_array(shoal_writer *writer, const char *group, const shoal_array *array);
+void shoal_put_array(shoal_writer *self, const char *group, const shoal_array *array);
 
-void shoal_put_labels(shoal_writer *writer, const char *group, const char *name,
+void shoal_put_labels(shoal_writer *self, const char *group, const char *name,
                       const shoal_labels *labels);
 
 /* A dataset of `labels[codes[row]]` for each row, in the labels' own type. A negative code is
  * empty text, or NaN. The codes must last until the end. */
-void shoal_put_coded(shoal_writer *writer, const char *name, const shoal_partition *rows,
+void shoal_put_coded(shoal_writer *self, const char *name, const shoal_partition *rows,
                      const int32_t *codes, const shoal_labels *labels);
 
 /* Makes attributes of the text, numbers and booleans in a JSON object, on an array or a group. */
-void shoal_put_attributes(shoal_writer *writer, const char *path, json_t *attributes);
+void shoal_put_attributes(shoal_writer *self, const char *path, json_t *attributes);
 
 /* Room for an array whose values come later, through shoal_fill. NULL after a fault. */
-shoal_slot *shoal_reserve(shoal_writer *writer, const char *group, const shoal_array *shape);
+shoal_slot *shoal_reserve(shoal_writer *self, const char *group, const shoal_array *shape);
 
 /* Collective. Ends the first step. Only those who call shoal_fill need to. */
-SHOAL_CHECKED shoal_status shoal_open_slots(shoal_writer *writer);
+SHOAL_CHECKED shoal_status shoal_open_slots(shoal_writer *self);
 
 /* Local. Writes global rows from `first`. */
 void shoal_fill(const shoal_slot *slot, int64_t first, int64_t count, const void *values);
 
 /* Collective. Closes the file and gives it its name. */
-SHOAL_CHECKED shoal_status shoal_finish_writing(shoal_writer *writer);
+SHOAL_CHECKED shoal_status shoal_finish_writing(shoal_writer *self);

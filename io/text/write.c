@@ -79,7 +79,7 @@ static void add_number(text *self, const shoal_result *result, int64_t index) {
 }
 
 static void end_line(text *self) {
-    if (!shoal_has_failed(self->arena->world))
+    if (self->bytes && !shoal_has_failed(self->arena->world))
         self->bytes[self->used - 1] = '\n';
 }
 

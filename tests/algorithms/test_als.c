@@ -228,11 +228,11 @@ static void ranks_and_nodes_do_not_change_a_bit(void **state) {
     for (int64_t at = 0; at < 2 * matrix->data.rows; at++) /* the second half repeats pairs */
         pairs[at] = matrix->data.values[at % (matrix->data.rows / 2 * 2)];
     matrix->data.values = pairs;
-    shoal_arena *layouts[] = {test_arena, test_arena_on_nodes(1), test_arena_on_nodes(2)};
+    shoal_arena *layouts[] = {test_arena, test_arena_on_nodes(1), test_arena_on_nodes(2), NULL};
     test_world->piece_bytes = 1000; /* as if the messages were too long for one call */
     for (int64_t at = 0; at < SHOAL_COUNT(cases); at++) {
         const shoal_model alone = train(test_arena_alone(), matrix->data, cases[at]);
-        for (int64_t layout = 0; layout < SHOAL_COUNT(layouts); layout++) {
+        for (int64_t layout = 0; layouts[layout]; layout++) {
             const shoal_model model = train(layouts[layout], matrix->data, cases[at]);
             CHECK(are_same(model.learned, alone.learned));
             CHECK_EQUAL(shoal_record_last(&model.history, "objective"),

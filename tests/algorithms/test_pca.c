@@ -363,8 +363,8 @@ int main(void) {
     return RUN_TESTS(
         TEST(every_solver_finds_planted_components), TEST(lanczos_restarts_on_a_flat_spectrum),
         TEST(lanczos_finds_every_copy_of_a_repeated_variance),
-        TEST(large_float32_tables_are_accurate_and_repeatable),
-        TEST(float32_lanczos_takes_weights), TEST(float32_products_give_way_where_they_would_lose_a_variance),
+        TEST(large_float32_tables_are_accurate_and_repeatable), TEST(float32_lanczos_takes_weights),
+        TEST(float32_products_give_way_where_they_would_lose_a_variance),
         TEST(small_variances_survive_beside_large_ones), TEST(large_offsets_do_no_harm),
         TEST(the_largest_loading_is_positive),
         TEST(a_share_keeps_the_fewest_components_that_reach_it),

@@ -48,7 +48,7 @@ static void every_type_and_layout_is_read_exactly(void **state) {
                  {H5T_IEEE_F32BE, 0.5},
                  {H5T_IEEE_F64LE, 1.7e9 + 0.01},
                  {H5T_IEEE_F64BE, 0.1}};
-    shoal_arena *arenas[] = {test_arena, test_arena_on_nodes(2)};
+    shoal_arena *arenas[] = {test_arena, test_arena_on_nodes(2), NULL};
     arenas[1]->world->piece_bytes = 1000;
     for (int i = 0; i < 2 * SHOAL_COUNT(kinds); i++) {
         const double *values = counting_from(kinds[i / 2].least);
@@ -59,7 +59,7 @@ static void every_type_and_layout_is_read_exactly(void **state) {
                                              values,
                                              .in_file = kinds[i / 2].type,
                                              .is_compressed = i % 2});
-        for (int way = 0; way < SHOAL_COUNT(arenas); way++) {
+        for (int way = 0; arenas[way]; way++) {
             const shoal_table table = opened(arenas[way], path, plain);
             CHECK(table.rows.global == ROWS && table.columns == COLUMNS);
             CHECK(table.is_unnamed && !shoal_has_target(&table));
