@@ -3,6 +3,7 @@
 #include "algorithms/columns/encode.h"
 #include "algorithms/columns/profile.h"
 #include "algorithms/columns/target.h"
+#include "algorithms/columns/weights.h"
 #include "algorithms/kernels/rows.h"
 #include "algorithms/scores/hold_out.h"
 #include "mpi/messages.h"
@@ -14,6 +15,8 @@ const shoal_option shoal_training_options[] = {
      .help = "auto takes text, or up to 32 distinct whole numbers, as classes"},
     {SHOAL_OPTION(shoal_training, scale), .preset = "none", .words = "none|standard|log1p",
      .help = "how columns of numbers are rescaled"},
+    {SHOAL_OPTION(shoal_training, balance),
+     .help = "weight the rows so that all classes count alike"},
     {0}};
 
 void *shoal_new_settings(shoal_arena *arena, const shoal_algorithm *algorithm) {
@@ -54,6 +57,7 @@ static shoal_status prepare_for_scoring(shoal_arena *arena, const shoal_schema *
                                         const shoal_table *raw, shoal_table *encoded) {
     shoal_table labelled = *raw;
     TRY(shoal_match_target(arena, schema, &labelled));
+    TRY(shoal_check_weights(arena->world, &labelled));
     return shoal_encode(arena, schema, &labelled, encoded);
 }
 
@@ -71,6 +75,9 @@ static shoal_status prepare_tables(shoal_arena *arena, shoal_lesson *lesson, sho
     if (lesson->validation_share > 0)
         TRY(shoal_hold_out(arena, lesson->validation_share, (uint64_t)lesson->training.seed, &raw,
                            &held));
+    TRY(shoal_check_weights(arena->world, &raw));
+    if (lesson->training.balance)
+        TRY(shoal_balance_classes(arena, &raw));
     if (needs_profile && !raw.profile)
         TRY(shoal_profile_table(arena, &raw));
     TRY(shoal_learn_schema(arena, &raw, traits, lesson->training.scale, schema));

@@ -19,6 +19,7 @@ typedef struct shoal_training {
     int64_t seed;
     shoal_task task; /* training replaces SHOAL_INFER_TASK by its choice */
     shoal_scale scale;
+    bool balance;
 } shoal_training;
 
 extern const shoal_option shoal_training_options[];

@@ -1,6 +1,7 @@
 #include "io/input.h"
 
-#include "algorithms/columns/names.h"
+#include "io/align.h"
+#include "io/choose.h"
 #include "io/format.h"
 #include "io/hdf5/table.h"
 #include "io/text/delimited.h"
@@ -12,6 +13,12 @@ const shoal_option shoal_input_options[] = {
     {SHOAL_OPTION(shoal_input_request, drop), .takes = "COLUMNS", .help = "leave these out"},
     {SHOAL_OPTION(shoal_input_request, categorical), .takes = "COLUMNS",
      .help = "take these as categories, even if they hold numbers"},
+    {SHOAL_OPTION(shoal_input_request, text), .takes = "COLUMNS",
+     .help = "turn these into counts of their words"},
+    {SHOAL_OPTION(shoal_input_request, weight), .takes = "COLUMN",
+     .help = "how much each row counts"},
+    {SHOAL_OPTION(shoal_input_request, keep), .takes = "COLUMNS",
+     .help = "carry these, such as an id, to the predictions; they are not trained on"},
     {.member = "ratings",
      .offset = offsetof(shoal_input_request, is_ratings),
      .kind = SHOAL_FLAG_OPTION,
@@ -33,23 +40,84 @@ const shoal_option shoal_input_options[] = {
      .words = "auto|day-first|month-first", .help = "how to read a date such as 1/2/2024"},
     {0}};
 
+static const shoal_option *option_named(const char *name) {
+    return shoal_find_option(shoal_input_options, name);
+}
+
+/* What the user has not said is as it was in training. */
+static shoal_input_request with_conventions(shoal_arena *arena, const shoal_input_request *given) {
+    shoal_input_request request = *given;
+    const shoal_conventions known =
+        given->trained_on ? given->trained_on->conventions : (shoal_conventions){0};
+    if (known.missing && request.missing.count == 0)
+        shoal_set_option(arena, option_named("missing"), known.missing, &request);
+    if (known.dates && request.dates == SHOAL_INFER_DATES)
+        shoal_set_option(arena, option_named("dates"), known.dates, &request);
+    return request;
+}
+
+static void check_request(shoal_world *world, shoal_path path, shoal_file_format format,
+                          const shoal_input_request *request) {
+    if (format != SHOAL_HDF5_FILE && path.inside)
+        shoal_fail(world, "%s is not an HDF5 file, so it has no array %s", path.file, path.inside);
+    if (format != SHOAL_TEXT_FILE && request->text.count)
+        shoal_misuse(world, "--text needs a CSV or TSV file, and %s is not one", path.file);
+    if (request->is_ratings && (request->weight || request->text.count))
+        shoal_misuse(world, "ratings have no %s", request->weight ? "--weight" : "--text");
+}
+
 shoal_status shoal_open_input(shoal_arena *arena, const char *path,
-                              const shoal_input_request *request, shoal_table *table) {
+                              const shoal_input_request *given, shoal_table *table) {
     shoal_world *world = arena->world;
+    const shoal_input_request request = with_conventions(arena, given);
     const shoal_path parts = shoal_split_path(arena, path);
     shoal_file_format format = SHOAL_TEXT_FILE;
     TRY(shoal_find_format(world, parts.file, &format));
-    if (format != SHOAL_HDF5_FILE && parts.inside)
-        shoal_fail(world, "%s is not an HDF5 file, so it has no array %s", parts.file,
-                   parts.inside);
+    check_request(world, parts, format, &request);
     TRY(shoal_agree(world));
-    if (format == SHOAL_TEXT_FILE)
-        return shoal_read_delimited(arena, path, request, table);
-    TRY(shoal_read_hdf5_table(arena, parts, request, table));
-    if (request->target && !request->may_lack_target && !table->target.name)
-        shoal_fail_no_column(world, path, table->column, table->columns, request->target);
-    TRY(shoal_agree(world));
-    shoal_note(world, "read %s: %" PRId64 " rows of %" PRId64 " columns", path, table->rows.global,
-               table->columns);
-    return SHOAL_OK;
+    if (format == SHOAL_TEXT_FILE) {
+        TRY(shoal_read_delimited(arena, path, &request, table));
+    } else {
+        TRY(shoal_read_hdf5_table(arena, parts, &request, table));
+        shoal_note(world, "read %s: %" PRId64 " rows of %" PRId64 " %s", path, table->rows.global,
+                   table->columns, table->is_sparse ? "sparse columns" : "columns");
+        TRY(shoal_choose_columns(arena, path, &request, table));
+    }
+    if (request.missing.count)
+        table->conventions.missing = shoal_option_text(arena, option_named("missing"), &request);
+    if (request.dates != SHOAL_INFER_DATES)
+        table->conventions.dates = shoal_option_text(arena, option_named("dates"), &request);
+    return shoal_agree(world);
+}
+
+shoal_status shoal_open_parts(shoal_arena *arena, const shoal_list *paths,
+                              const shoal_input_request *request, shoal_table **parts) {
+    *parts = SHOAL_NEW(arena, shoal_table, paths->count);
+    shoal_list *mixed = SHOAL_NEW(arena, shoal_list, paths->count);
+    if (paths->count > 1 && request->matrix)
+        shoal_misuse(arena->world, "--matrix takes one file, since its ids are positions");
+    TRY(shoal_agree(arena->world));
+    for (int64_t i = 0; i < paths->count; i++)
+        TRY(shoal_open_input(arena, paths->items[i], request, &(*parts)[i]));
+    if (paths->count == 1)
+        return SHOAL_OK;
+    TRY(shoal_list_mixed_columns(arena, paths, *parts, mixed));
+    for (int64_t i = 0; i < paths->count; i++) {
+        if (mixed[i].count == 0)
+            continue;
+        for (int64_t named = 0; named < request->categorical.count; named++)
+            shoal_append(arena, &mixed[i], request->categorical.items[named]);
+        shoal_input_request again = *request;
+        again.categorical = mixed[i];
+        TRY(shoal_open_input(arena, paths->items[i], &again, &(*parts)[i]));
+    }
+    return shoal_align_parts(arena, paths, *parts);
+}
+
+shoal_status shoal_open_inputs(shoal_arena *arena, const shoal_list *paths,
+                               const shoal_input_request *request, shoal_table *table) {
+    shoal_table *parts = NULL;
+    TRY(shoal_open_parts(arena, paths, request, &parts));
+    *table = parts[0];
+    return paths->count == 1 ? SHOAL_OK : shoal_table_stack(arena, parts, paths->count, table);
 }

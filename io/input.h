@@ -24,7 +24,8 @@ typedef struct shoal_input_request {
     const char *separator, *encoding;
     shoal_list missing; /* the words for a gap, in place of the usual ones */
     shoal_date_order dates;
-    shoal_list drop, categorical;
+    shoal_list drop, categorical, text, keep;
+    const char *weight;
 
     /* From the job. */
     bool is_ratings;
@@ -32,6 +33,7 @@ typedef struct shoal_input_request {
      * `target`, an HDF5 file's /y and the third column of ratings are taken where they exist. */
     bool may_lack_target;
     bool ignores_target; /* it is left out of the columns, but its values are not needed */
+    bool is_streamed;    /* the job passes over the blocks in order, so no reader need hold them */
     /* For a file that a trained model is applied to: the columns and target that it was trained
      * on. A column that had categories then is read as categories now, whatever it looks like;
      * one that had numbers must have numbers; and one that it never had may hold anything. */
@@ -44,3 +46,13 @@ extern const shoal_option shoal_input_options[];
 /* Collective. The table has at least one row, and lives as long as the arena. */
 SHOAL_CHECKED shoal_status shoal_open_input(shoal_arena *arena, const char *path,
                                             const shoal_input_request *request, shoal_table *table);
+
+/* Collective. A table for each of several files, all with the same columns, type and classes. */
+SHOAL_CHECKED shoal_status shoal_open_parts(shoal_arena *arena, const shoal_list *paths,
+                                            const shoal_input_request *request,
+                                            shoal_table **parts);
+
+/* Collective. One table of the rows of all the files. */
+SHOAL_CHECKED shoal_status shoal_open_inputs(shoal_arena *arena, const shoal_list *paths,
+                                             const shoal_input_request *request,
+                                             shoal_table *table);

@@ -82,3 +82,12 @@ void shoal_set_options(shoal_arena *arena, json_t *object, const shoal_option *o
 const char *shoal_get_text(const json_t *object, const char *name) {
     return json_string_value(json_object_get(object, name));
 }
+
+void shoal_set_conventions(json_t *object, shoal_conventions conventions) {
+    shoal_set_text(object, "missing", conventions.missing);
+    shoal_set_text(object, "dates", conventions.dates);
+}
+
+shoal_conventions shoal_get_conventions(const json_t *object) {
+    return (shoal_conventions){shoal_get_text(object, "missing"), shoal_get_text(object, "dates")};
+}

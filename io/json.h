@@ -4,7 +4,7 @@
 
 #include "algorithms/option.h"
 #include "algorithms/record.h"
-#include "mpi/labels.h"
+#include "mpi/table.h"
 
 #include <jansson.h>
 
@@ -34,3 +34,6 @@ void shoal_set_options(shoal_arena *arena, json_t *object, const shoal_option *o
 
 /* NULL unless there is such a text. */
 const char *shoal_get_text(const json_t *object, const char *name);
+
+void shoal_set_conventions(json_t *object, shoal_conventions conventions);
+shoal_conventions shoal_get_conventions(const json_t *object);

@@ -12,7 +12,8 @@ typedef struct shoal_result {
     const char *name;
     shoal_type type;            /* SHOAL_INT32, SHOAL_INT64 or SHOAL_FLOAT64 */
     const void *values;         /* this rank's rows */
-    const shoal_labels *labels; /* if set, the values are int32 positions among these, or -1 */
+    const shoal_labels *labels; /* if set, the values are int32 positions among these, or -1;
+                                 * with no values, these are this rank's cells */
     int64_t width;              /* a matrix's columns; 0 for a single one */
     const char *heading;
     const shoal_labels *parts; /* NULL numbers them from 1 */

@@ -18,10 +18,10 @@ static shoal_status run(shoal_job *job) {
 }
 
 const shoal_command shoal_evaluate_command = {.name = "evaluate",
-                                              .usage = "MODEL DATA [-o OUT.h5]",
+                                              .usage = "MODEL DATA... [-o OUT.h5]",
                                               .summary = "score a model on labelled data",
                                               .example = "evaluate forest.h5 checked.csv --json",
                                               .least_operands = 2,
-                                              .most_operands = 2,
+                                              .most_operands = INT_MAX,
                                               .traits = SHOAL_READS_DATA | SHOAL_MAY_WRITE,
                                               .run = run};

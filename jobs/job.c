@@ -58,7 +58,8 @@ shoal_status shoal_open_model_and_data(shoal_job *job, bool needs_target, shoal_
     const shoal_table shape = shoal_raw_shape(&model->schema);
     shoal_input_request request = shoal_request_like(job, &shape, model->algorithm->traits);
     request.ignores_target |= !needs_target;
-    TRY(shoal_open_input(job->arena, job->operands.items[1], &request, table));
+    const shoal_list paths = {job->operands.count - 1, job->operands.items + 1};
+    TRY(shoal_open_inputs(job->arena, &paths, &request, table));
     shoal_set_text(job->result, "algorithm", model->algorithm->name);
     shoal_set_whole(job->result, "rows", table->rows.global);
     shoal_end_phase(job, "read");

@@ -33,12 +33,16 @@ static shoal_status run(shoal_job *job) {
     TRY(shoal_open_model_and_data(job, false, &model, &table));
     TRY(shoal_predict(job->arena, &model, &table, &prediction));
     shoal_end_phase(job, "predict");
-    shoal_result items[MOST_RESULTS];
+    shoal_result *items = SHOAL_NEW(job->arena, shoal_result, table.kept_count + MOST_RESULTS);
+    TRY(shoal_agree(job->world));
+    for (int64_t i = 0; i < table.kept_count; i++)
+        items[i] = (shoal_result){table.kept[i].name, .labels = &table.kept[i].cells};
     shoal_results results = {.format = "shoal-predictions",
                              .algorithm = model.algorithm->name,
                              .classes = model.schema.target.categories,
                              .rows = table.rows,
-                             .count = list_results(&model, &prediction, items),
+                             .count = table.kept_count +
+                                      list_results(&model, &prediction, items + table.kept_count),
                              .items = items};
     TRY(shoal_describe_run(job, &results.run));
     return shoal_write_results(job->output, &results);
@@ -46,10 +50,10 @@ static shoal_status run(shoal_job *job) {
 
 const shoal_command shoal_predict_command = {
     .name = "predict",
-    .usage = "MODEL DATA -o OUT.h5|OUT.csv",
+    .usage = "MODEL DATA... -o OUT.h5|OUT.csv",
     .summary = "give labels, numbers, clusters, projections or ratings, in the data's order",
     .example = "predict forest.h5 inbox.csv -o verdicts.csv",
     .least_operands = 2,
-    .most_operands = 2,
+    .most_operands = INT_MAX,
     .traits = SHOAL_READS_DATA | SHOAL_MUST_WRITE | SHOAL_CAN_WRITE_TEXT,
     .run = run};

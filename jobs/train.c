@@ -30,7 +30,8 @@ static const char *read_validate(shoal_job *job, shoal_lesson *lesson) {
 static shoal_status open_beside(shoal_job *job, const char *path, const shoal_table *training,
                                 unsigned traits, shoal_table *table) {
     shoal_input_request request = shoal_request_like(job, training, traits);
-    request.drop = request.categorical = (shoal_list){0};
+    request.drop = request.categorical = request.text = request.keep = (shoal_list){0};
+    request.weight = shoal_is_supervised(traits) ? request.weight : NULL;
     request.may_lack_target = true;
     request.matrix = false; /* held-out ratings come as triples */
     return shoal_open_input(job->arena, path, &request, table);
@@ -54,7 +55,7 @@ static shoal_status run(shoal_job *job) {
 
     job->input.is_ratings = algorithm->traits & SHOAL_LEARNS_RATINGS;
     job->input.ignores_target = !shoal_is_supervised(algorithm->traits);
-    TRY(shoal_open_input(job->arena, job->operands.items[0], &job->input, &table));
+    TRY(shoal_open_inputs(job->arena, &job->operands, &job->input, &table));
     if (validation_path) {
         TRY(open_beside(job, validation_path, &table, algorithm->traits, &validation));
         lesson.validation = &validation;
@@ -84,11 +85,11 @@ static shoal_status run(shoal_job *job) {
 
 const shoal_command shoal_train_command = {
     .name = "train",
-    .usage = "ALGORITHM DATA -o MODEL.h5",
+    .usage = "ALGORITHM DATA... -o MODEL.h5",
     .summary = "fit a model to a table or to ratings",
     .example = "train forest spam.csv --target label --validate 0.2 -o forest.h5",
     .least_operands = 1,
-    .most_operands = 1,
+    .most_operands = INT_MAX,
     .traits = SHOAL_NAMES_ALGORITHM | SHOAL_READS_DATA | SHOAL_MUST_WRITE,
     .options = options,
     .settings_bytes = sizeof(settings),

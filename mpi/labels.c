@@ -169,6 +169,14 @@ shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_labels *own, sho
     return unpack_distinct(arena, &arrived, united);
 }
 
+void shoal_agree_on_kind(shoal_world *world, shoal_labels *own) {
+    const bool are_numbers = shoal_total(world, own->count && own->kind == SHOAL_TEXT_LABELS) == 0;
+    const bool are_whole = shoal_total(world, !are_plain_integers(own->text, own->count)) == 0;
+    own->kind = are_whole     ? SHOAL_WHOLE_LABELS
+                : are_numbers ? SHOAL_NUMBER_LABELS
+                              : SHOAL_TEXT_LABELS;
+}
+
 bool shoal_are_sorted(const shoal_labels *labels) {
     for (int64_t i = 1; i < labels->count; i++)
         if (comparisons[labels->kind](&labels->text[i - 1], &labels->text[i]) >= 0)

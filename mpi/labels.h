@@ -31,6 +31,10 @@ shoal_labels shoal_labels_of_numbers(shoal_arena *arena, const double *values, i
 SHOAL_CHECKED shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_labels *own,
                                               shoal_labels *united);
 
+/* Collective. Gives lists that differ by rank one kind: whole if all are plain integers, else
+ * numbers if none is text. */
+void shoal_agree_on_kind(shoal_world *world, shoal_labels *own);
+
 /* Local. Whether they rise, with no label twice. */
 bool shoal_are_sorted(const shoal_labels *labels);
 

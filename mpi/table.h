@@ -29,7 +29,21 @@ typedef struct shoal_rows {
 typedef struct shoal_column {
     const char *name;        /* NULL where the file gives none */
     shoal_labels categories; /* sorted; none for a column of numbers */
+    bool is_word; /* it counts a word in a column of text, and is named "column:word"; these come
+                     last */
 } shoal_column;
+
+/* A column that is carried to the output as it was given, and plays no part in a model. */
+typedef struct shoal_kept_column {
+    const char *name;
+    shoal_labels cells; /* one for each of this rank's rows; all ranks' are of one kind */
+} shoal_kept_column;
+
+/* How a file spelled its values, as the options --missing and --dates put it, so that a later file
+ * is read alike. NULL is the usual way. */
+typedef struct shoal_conventions {
+    const char *missing, *dates;
+} shoal_conventions;
 
 /* A column's finite values over all ranks, unweighted. With none, all four measures are 0. */
 typedef struct shoal_profile {
@@ -62,6 +76,10 @@ typedef struct shoal_table {
     const int32_t *labels;
     const double *numbers;
     const double *weights; /* per local row; NULL when rows count alike */
+
+    int64_t kept_count;
+    const shoal_kept_column *kept;
+    shoal_conventions conventions;
 } shoal_table;
 
 static inline bool shoal_has_target(const shoal_table *table) {
@@ -85,6 +103,13 @@ static inline void shoal_set_value(void *values, shoal_type type, int64_t at, do
         ((double *)values)[at] = value;
 }
 
+static inline size_t shoal_dense_row_bytes(const shoal_rows *rows) {
+    return (size_t)rows->columns * shoal_type_bytes(rows->type);
+}
+
+/* Local. One cell of dense or sparse rows. */
+double shoal_cell_at(const shoal_rows *rows, int64_t row, int64_t column);
+
 /* Local. */
 shoal_rows shoal_rows_slice(const shoal_rows *rows, int64_t first, int64_t count);
 
@@ -95,7 +120,8 @@ shoal_rows shoal_table_block(const shoal_table *table, int64_t first);
 SHOAL_CHECKED shoal_status shoal_table_hold(shoal_arena *arena, const shoal_table *table,
                                             shoal_rows *all);
 
-/* Collective. A table in memory of the rows whose `is_chosen` is set, partitioned afresh. */
+/* Collective. A table in memory of the rows whose `is_chosen` is set, partitioned afresh. It has no
+ * kept columns. */
 SHOAL_CHECKED shoal_status shoal_table_select(shoal_arena *arena, const shoal_table *table,
                                               const bool *is_chosen, shoal_table *chosen);
 
@@ -103,6 +129,11 @@ SHOAL_CHECKED shoal_status shoal_table_select(shoal_arena *arena, const shoal_ta
  * shares, and gives a copy that has a proper partition. */
 SHOAL_CHECKED shoal_status shoal_table_repartition(shoal_arena *arena, const shoal_table *uneven,
                                                    shoal_table *table);
+
+/* Collective. One table in memory, of the rows of parts that have the same columns, type and
+ * classes. */
+SHOAL_CHECKED shoal_status shoal_table_stack(shoal_arena *arena, const shoal_table *parts,
+                                             int64_t count, shoal_table *table);
 
 /* Local. A column's name, or its position from 1, which is written to `spare`. */
 const char *shoal_column_name(const shoal_column *columns, int64_t column,

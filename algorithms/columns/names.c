@@ -78,6 +78,11 @@ typedef struct entry {
 static int compare_entries(const void *a, const void *b) {
     const entry *x = a;
     const entry *y = b;
+    const shoal_column *one = &x->columns[x->position];
+    const shoal_column *other = &y->columns[y->position];
+    if (one->is_word || other->is_word) /* many, and never typed */
+        return one->is_word == other->is_word ? strcmp(one->name, other->name)
+                                              : one->is_word - other->is_word;
     char x_spare[SHOAL_NUMBER_BYTES];
     char y_spare[SHOAL_NUMBER_BYTES];
     return compare_loosely(shoal_column_name(x->columns, x->position, x_spare),
@@ -123,12 +128,59 @@ int64_t *shoal_match_columns(shoal_arena *arena, const shoal_column *wanted, int
     return positions;
 }
 
-int64_t shoal_find_column(shoal_world *world, const shoal_column *columns, int64_t count,
-                          const char *name) {
-    SHOAL_SCRATCH(scratch, world);
-    const int64_t *position =
-        shoal_match_columns(scratch, &(shoal_column){.name = name}, 1, columns, count);
-    return position ? *position : -1;
+int64_t shoal_count_plain_columns(const shoal_table *table) {
+    int64_t count = table->columns;
+    while (count > 0 && table->column[count - 1].is_word)
+        count--;
+    return count;
+}
+
+int64_t *shoal_locate_columns(shoal_arena *arena, const shoal_table *known,
+                              const shoal_table *table, const char *where) {
+    const int64_t wanted = shoal_count_plain_columns(known);
+    const int64_t present = shoal_count_plain_columns(table);
+    const bool can_name = table->columns > 0 && table->column[0].name && known->column[0].name;
+    const bool is_named = can_name && table->column != known->column;
+    int64_t *positions = is_named ? shoal_match_columns(arena, known->column, known->columns,
+                                                        table->column, table->columns)
+                                  : SHOAL_NEW(arena, int64_t, known->columns);
+    if (!positions)
+        return NULL;
+    int64_t found = 0;
+    while (is_named && found < wanted && positions[found] >= 0)
+        found++;
+    const bool has_any_width = table->is_sparse && !table->column[0].name;
+    if (is_named && found < wanted && !table->is_unnamed && !known->is_unnamed)
+        shoal_fail_no_column(arena->world, where, table->column, table->columns,
+                             known->column[found].name);
+    else if (!can_name && known->columns != table->columns && !has_any_width)
+        shoal_fail(arena->world, "%s has %" PRId64 " columns where %" PRId64 " are needed", where,
+                   table->columns, known->columns);
+    else if (is_named && found < wanted && present != wanted)
+        shoal_fail(arena->world, "%s has %" PRId64 " columns where %" PRId64 " are needed", where,
+                   present, wanted);
+    for (int64_t column = 0; column < (!is_named        ? known->columns
+                                       : found < wanted ? wanted
+                                                        : 0);
+         column++)
+        positions[column] = column < table->columns ? column : -1;
+    return positions;
+}
+
+int64_t shoal_find_column(const shoal_column *columns, int64_t count, const char *name) {
+    int64_t loose = -1;
+    int64_t loose_count = 0;
+    for (int64_t column = 0; column < count; column++) {
+        char spare[SHOAL_NUMBER_BYTES];
+        const char *real = shoal_column_name(columns, column, spare);
+        if (strcmp(real, name) == 0)
+            return column;
+        if (compare_loosely(real, name) == 0) {
+            loose = column;
+            loose_count++;
+        }
+    }
+    return loose_count == 1 ? loose : -1;
 }
 
 void shoal_fail_no_column(shoal_world *world, const char *where, const shoal_column *columns,

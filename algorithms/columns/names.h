@@ -20,9 +20,17 @@ const char *shoal_hint(shoal_arena *arena, const shoal_suggestion *suggestion, c
 int64_t *shoal_match_columns(shoal_arena *arena, const shoal_column *wanted, int64_t wanted_count,
                              const shoal_column *present, int64_t present_count);
 
+/* How many come before the words. */
+int64_t shoal_count_plain_columns(const shoal_table *table);
+
+/* For each of `known`'s columns, its position in `table`: by name where that has all the names, and
+ * otherwise by position, if either side has none. A word that it lacks is -1, and so is a column
+ * past the end of a sparse table with no names. Any other is a failure that names `where`. */
+int64_t *shoal_locate_columns(shoal_arena *arena, const shoal_table *known,
+                              const shoal_table *table, const char *where);
+
 /* The position of one name, or -1. */
-int64_t shoal_find_column(shoal_world *world, const shoal_column *columns, int64_t count,
-                          const char *name);
+int64_t shoal_find_column(const shoal_column *columns, int64_t count, const char *name);
 
 /* Notes the failure that `where`, such as a file's name, has no such column. */
 void shoal_fail_no_column(shoal_world *world, const char *where, const shoal_column *columns,

@@ -3,7 +3,6 @@
 #include "algorithms/columns/profile.h"
 
 #include "algorithms/kernels/moments.h"
-#include "algorithms/kernels/rows.h"
 #include "mpi/block_sum.h"
 
 #include <math.h>
@@ -113,26 +112,20 @@ void shoal_fail_infinite(shoal_world *world, const shoal_table *table, int64_t l
                shoal_column_name(table->column, column, spare), table->rows.first + local_row + 1);
 }
 
-shoal_status shoal_profile_table(shoal_arena *arena, shoal_table *table) {
-    shoal_world *world = arena->world;
+static shoal_status profile_dense(shoal_world *world, const shoal_table *table,
+                                  shoal_profile *profile) {
     SHOAL_SCRATCH(scratch, world);
     const int64_t columns = table->columns;
     const int64_t room =
         shoal_round_up(columns < NARROW ? columns * SHOAL_LEAST_BLOCK : columns, 8);
-    shoal_profile *profile = SHOAL_NEW(arena, shoal_profile, columns);
     double *work = SHOAL_NEW(scratch, double, 5 * room);
-    double *dense = SHOAL_NEW(scratch, double, table->is_sparse ? table->rows.block *columns : 0);
     shoal_block_sum *sum =
         shoal_block_sum_new(scratch, &table->rows, columns * SUMMARY_LENGTH, merge);
     TRY(shoal_agree(world));
     const shoal_moments moments = {work, work + room, work + 2 * room, work + 3 * room,
                                    work + 4 * room};
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
-        shoal_rows rows = shoal_table_block(table, first);
-        if (rows.starts) {
-            SHOAL_KERNELS(rows)->widen(&rows, NULL, dense, columns);
-            rows = (shoal_rows){rows.count, columns, .type = SHOAL_FLOAT64, .values = dense};
-        }
+        const shoal_rows rows = shoal_table_block(table, first);
         summarise_block(world, table, first, &rows, &moments, (summary *)shoal_block_sum_next(sum));
     }
     const summary *total = (const summary *)shoal_block_sum_total(sum);
@@ -143,6 +136,13 @@ shoal_status shoal_profile_table(shoal_arena *arena, shoal_table *table) {
                             .greatest = total->greatest,
                             .mean = total->mean,
                             .variance = total->count ? total->deviations / total->count : 0};
-    table->profile = profile;
     return shoal_agree(world);
+}
+
+shoal_status shoal_profile_table(shoal_arena *arena, shoal_table *table) {
+    shoal_profile *profile = SHOAL_NEW(arena, shoal_profile, table->columns);
+    TRY(shoal_agree(arena->world));
+    TRY((table->is_sparse ? shoal_profile_sparse : profile_dense)(arena->world, table, profile));
+    table->profile = profile;
+    return SHOAL_OK;
 }

@@ -4,36 +4,47 @@
 
 #include <math.h>
 
+/* Centring would fill in a column's zeros. Beside words, the other columns are dense anyway. */
+static bool is_mostly_zeros(const shoal_table *table, int64_t column) {
+    return table->is_sparse &&
+           (table->column[column].is_word || !table->column[table->columns - 1].is_word);
+}
+
 shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, unsigned traits,
                                 shoal_scale scale, shoal_schema *schema) {
+    shoal_column *columns = SHOAL_NEW(arena, shoal_column, table->columns);
     double *fill = SHOAL_NEW(arena, double, table->columns);
     double *centre = SHOAL_NEW(arena, double, table->columns);
     double *spread = SHOAL_NEW(arena, double, table->columns);
     TRY(shoal_agree(arena->world));
+    int64_t count = 0;
     for (int64_t column = 0; column < table->columns; column++) {
-        spread[column] = 1;
-        if (table->column[column].categories.count)
+        if (table->column[column].is_word && table->profile[column].greatest == 0)
+            continue;
+        const int64_t at = count++;
+        columns[at] = table->column[column];
+        spread[at] = 1;
+        if (columns[at].categories.count)
             continue;
         const shoal_profile *profile = &table->profile[column];
-        fill[column] = profile->mean;
+        fill[at] = profile->mean;
         if (scale == SHOAL_STANDARD) {
-            centre[column] = profile->mean;
-            spread[column] = profile->variance > 0 ? sqrt(profile->variance) : 1;
-            char spare[SHOAL_NUMBER_BYTES];
-            if (!isfinite(profile->variance))
-                shoal_fail(arena->world, "column '%s' has values too large to standardise",
-                           shoal_column_name(table->column, column, spare));
+            centre[at] = is_mostly_zeros(table, column) ? 0 : profile->mean;
+            spread[at] = profile->variance > 0 ? sqrt(profile->variance) : 1;
         }
     }
+    if (count == 0)
+        shoal_fail(arena->world, "the training rows have no words");
     *schema = (shoal_schema){.traits = traits,
                              .scale = scale,
-                             .columns = table->columns,
-                             .column = table->column,
+                             .columns = count,
+                             .column = count == table->columns ? table->column : columns,
                              .is_unnamed = table->is_unnamed,
                              .fill = fill,
                              .centre = centre,
                              .spread = spread,
-                             .target = table->target};
+                             .target = table->target,
+                             .conventions = table->conventions};
     return shoal_agree(arena->world);
 }
 
@@ -41,7 +52,8 @@ shoal_table shoal_raw_shape(const shoal_schema *schema) {
     return (shoal_table){.columns = schema->columns,
                          .column = schema->column,
                          .is_unnamed = schema->is_unnamed,
-                         .target = schema->target};
+                         .target = schema->target,
+                         .conventions = schema->conventions};
 }
 
 int64_t shoal_expansion(const shoal_schema *schema, int64_t column) {
@@ -67,7 +79,8 @@ shoal_table shoal_encoded_shape(shoal_arena *arena, const shoal_schema *schema) 
         const char *name = shoal_column_name(schema->column, column, spare);
         const char *const *categories = schema->column[column].categories.text;
         if (shoal_expansion(schema, column) == 0)
-            (next++)->name = shoal_format(arena, "%s", name);
+            *next++ = (shoal_column){name == spare ? shoal_format(arena, "%s", name) : name,
+                                     .is_word = schema->column[column].is_word};
         for (int64_t category = 0; category < shoal_expansion(schema, column); category++)
             (next++)->name = shoal_format(arena, "%s=%s", name, categories[category]);
     }

@@ -16,9 +16,11 @@ typedef struct shoal_schema {
     const double *centre; /* by column: a number becomes (x - centre) / spread */
     const double *spread;
     shoal_column target; /* its categories are the classes */
+    shoal_conventions conventions;
 } shoal_schema;
 
-/* Collective. Learns the schema from a raw table whose numbers have a profile. */
+/* Collective. Learns the schema from a raw table whose numbers have a profile. Words that none of
+ * its rows has are left out. */
 SHOAL_CHECKED shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table,
                                               unsigned traits, shoal_scale scale,
                                               shoal_schema *schema);

@@ -6,24 +6,10 @@
 
 enum { TILE_ROWS = SHOAL_BINNED_AT_ONCE };
 
-static double sparse_cell(const shoal_rows *rows, int64_t row, int64_t column) {
-    int64_t low = rows->starts[row], high = rows->starts[row + 1];
-    while (low < high) {
-        const int64_t middle = (low + high) / 2;
-        if (rows->indices[middle] == column)
-            return shoal_value_at(rows, middle);
-        if (rows->indices[middle] < column)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return 0;
-}
-
 void shoal_read_column(const shoal_rows *rows, int64_t column, double *values) {
     const shoal_rows view = *rows;
     for (int64_t row = 0; row < view.count; row++)
-        values[row] = view.starts ? sparse_cell(&view, row, column)
+        values[row] = view.starts ? shoal_cell_at(&view, row, column)
                                   : shoal_value_at(&view, row * view.columns + column);
 }
 

@@ -1,6 +1,7 @@
 #include "io/hdf5/columns.h"
 
 #include "algorithms/columns/names.h"
+#include "io/json.h"
 
 #include <stdlib.h>
 
@@ -16,8 +17,15 @@ void shoal_put_columns(shoal_writer *writer, const char *group, const shoal_colu
                              shoal_format(scratch, "categories/%" PRId64, column + 1),
                              &columns[column].categories);
     }
-    if (names)
-        shoal_put_labels(writer, group, "columns", &(shoal_labels){.count = count, .text = names});
+    if (!names)
+        return;
+    shoal_put_labels(writer, group, "columns", &(shoal_labels){.count = count, .text = names});
+    const int64_t words =
+        count - shoal_count_plain_columns(&(shoal_table){.columns = count, .column = columns});
+    json_t *marks = shoal_new_object(scratch);
+    if (words)
+        shoal_set_whole(marks, "words", words);
+    shoal_put_attributes(writer, shoal_format(scratch, "%s/columns", group), marks);
 }
 
 shoal_labels shoal_read_categories(const shoal_reader *reader, const char *path) {
@@ -37,12 +45,16 @@ static void read_names(const shoal_reader *reader, const char *path, shoal_colum
         shoal_fail(reader->arena->world, "%s in %s has %" PRId64 " names for %" PRId64 " columns",
                    path, reader->path, dataset.shape[0], count);
     const shoal_labels names = shoal_read_labels(reader->arena, &dataset, 0, count);
+    const json_t *marks = shoal_read_attributes(reader->arena, reader, path);
+    const int64_t words = json_integer_value(json_object_get(marks, "words"));
     SHOAL_SCRATCH(scratch, reader->arena->world);
     const char **sorted = SHOAL_NEW(scratch, const char *, names.count);
     if (!sorted)
         return;
-    for (int64_t column = 0; column < names.count; column++)
+    for (int64_t column = 0; column < names.count; column++) {
         columns[column].name = sorted[column] = names.text[column];
+        columns[column].is_word = count - column <= words;
+    }
     shoal_refuse_equal_names(scratch->world, reader->path, sorted, names.count);
 }
 
@@ -59,7 +71,7 @@ shoal_column *shoal_read_columns(const shoal_reader *reader, const char *group, 
         const char *path = shoal_format(scratch, "%s/%s", lists, positions.text[i]);
         char *end = NULL;
         const int64_t position = strtoll(positions.text[i], &end, 10);
-        if (*end || position < 1 || position > count)
+        if (*end || position < 1 || position > count || columns[position - 1].is_word)
             shoal_fail(world, "%s in %s belongs to none of the %" PRId64 " columns", path,
                        reader->path, count);
         else

@@ -1,5 +1,6 @@
 /* The names and categories of columns, as data files and models' schemas both hold them: `columns`
- * lists the names, and `categories/N` the sorted categories of column N, counted from 1. */
+ * lists the names, and `categories/N` the sorted categories of column N, counted from 1. The
+ * attribute `words` of `columns` says how many of the last ones count words. */
 #pragma once
 
 #include "io/hdf5/reader.h"

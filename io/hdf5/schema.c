@@ -20,6 +20,7 @@ void shoal_put_schema(shoal_writer *writer, const shoal_schema *schema) {
     shoal_set_text(marks, "scale", scales[schema->scale]);
     shoal_set_text(marks, "target", schema->target.name);
     shoal_set_whole(marks, "has_names", !schema->is_unnamed);
+    shoal_set_conventions(marks, schema->conventions);
     shoal_put_attributes(writer, "/schema", marks);
     shoal_put_columns(writer, "/schema", schema->column, schema->columns);
     put_by_column(writer, schema, "fill", schema->fill);
@@ -51,7 +52,8 @@ shoal_schema shoal_read_schema(const shoal_reader *reader) {
     const json_t *marks = shoal_read_attributes(reader->arena, reader, "/schema");
     shoal_schema schema = {.columns = shoal_open_dataset(reader, "/schema/fill").shape[0],
                            .is_unnamed = !json_integer_value(json_object_get(marks, "has_names")),
-                           .target.name = shoal_get_text(marks, "target")};
+                           .target.name = shoal_get_text(marks, "target"),
+                           .conventions = shoal_get_conventions(marks)};
     const char *scale = shoal_get_text(marks, "scale");
     while (scale && schema.scale < SHOAL_COUNT(scales) && strcmp(scale, scales[schema.scale]) != 0)
         schema.scale++;

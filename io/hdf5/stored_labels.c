@@ -6,7 +6,7 @@
 
 enum { WIDEST_PADDED_LIST = 256 };
 
-static size_t item_bytes(const shoal_labels *labels) {
+size_t shoal_label_bytes(const shoal_labels *labels) {
     if (labels->kind != SHOAL_TEXT_LABELS)
         return sizeof(int64_t);
     int64_t longest = 1;
@@ -15,14 +15,14 @@ static size_t item_bytes(const shoal_labels *labels) {
     return (size_t)longest;
 }
 
-hid_t shoal_label_type(shoal_arena *arena, const shoal_labels *labels) {
-    if (labels->kind == SHOAL_TEXT_LABELS)
-        return shoal_hdf5_text_type(arena, item_bytes(labels));
-    return shoal_hdf5_type(labels->kind == SHOAL_WHOLE_LABELS ? SHOAL_INT64 : SHOAL_FLOAT64);
+hid_t shoal_label_type(shoal_arena *arena, shoal_label_kind kind, size_t bytes) {
+    if (kind == SHOAL_TEXT_LABELS)
+        return shoal_hdf5_text_type(arena, bytes);
+    return shoal_hdf5_type(kind == SHOAL_WHOLE_LABELS ? SHOAL_INT64 : SHOAL_FLOAT64);
 }
 
-shoal_stored_labels shoal_store_labels(shoal_arena *arena, const shoal_labels *labels) {
-    const size_t bytes = item_bytes(labels);
+shoal_stored_labels shoal_store_labels(shoal_arena *arena, const shoal_labels *labels,
+                                       size_t bytes) {
     void *items = shoal_allocate(arena, labels->count + 1, bytes);
     if (!items)
         return (shoal_stored_labels){.bytes = bytes};
@@ -36,13 +36,13 @@ shoal_stored_labels shoal_store_labels(shoal_arena *arena, const shoal_labels *l
     }
     if (labels->kind == SHOAL_NUMBER_LABELS)
         ((double *)items)[labels->count] = (double)NAN;
-    return (shoal_stored_labels){shoal_label_type(arena, labels), bytes, items,
+    return (shoal_stored_labels){shoal_label_type(arena, labels->kind, bytes), bytes, items,
                                  .gap = (char *)items + (size_t)labels->count * bytes};
 }
 
 shoal_stored_labels shoal_store_list(shoal_arena *arena, const shoal_labels *labels) {
-    if (item_bytes(labels) <= WIDEST_PADDED_LIST)
-        return shoal_store_labels(arena, labels);
+    if (shoal_label_bytes(labels) <= WIDEST_PADDED_LIST)
+        return shoal_store_labels(arena, labels, shoal_label_bytes(labels));
     return (shoal_stored_labels){shoal_hdf5_text_type(arena, H5T_VARIABLE), sizeof *labels->text,
                                  .items = (const void *)labels->text};
 }

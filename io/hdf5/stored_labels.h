@@ -13,8 +13,11 @@ typedef struct shoal_stored_labels {
 } shoal_stored_labels;
 
 /* Text has the width of the longest label, since ranks cannot write any other kind together. */
-hid_t shoal_label_type(shoal_arena *arena, const shoal_labels *labels);
-shoal_stored_labels shoal_store_labels(shoal_arena *arena, const shoal_labels *labels);
+size_t shoal_label_bytes(const shoal_labels *labels);
+
+hid_t shoal_label_type(shoal_arena *arena, shoal_label_kind kind, size_t bytes);
+shoal_stored_labels shoal_store_labels(shoal_arena *arena, const shoal_labels *labels,
+                                       size_t bytes);
 
 /* The same for a list that one rank writes, where one long label need not widen all the rest. */
 shoal_stored_labels shoal_store_list(shoal_arena *arena, const shoal_labels *labels);

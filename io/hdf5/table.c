@@ -73,19 +73,18 @@ static const char *name_of(const shoal_reader *reader, const char *path) {
 /* The array that is the target: `usual`, unless the request names another array or a column. */
 static const char *find_target(const shoal_reader *reader, const shoal_input_request *request,
                                const char *usual, const shoal_table *table) {
-    shoal_world *world = reader->arena->world;
     const bool has_usual = shoal_object_at(reader, usual) == H5I_DATASET;
     const char *wanted = request->target;
     if (!wanted)
         return has_usual ? usual : NULL;
     if (has_usual &&
-        shoal_find_column(world, &(shoal_column){.name = name_of(reader, usual)}, 1, wanted) == 0)
+        shoal_find_column(&(shoal_column){.name = name_of(reader, usual)}, 1, wanted) == 0)
         return usual;
     if (*wanted && shoal_object_at(reader, absolute(reader->arena, wanted)) == H5I_DATASET)
         return absolute(reader->arena, wanted);
     if (wanted[0] == '/' && !request->may_lack_target)
         fail_no_array(reader, wanted, "--target takes the path of an array");
-    const bool is_column = shoal_find_column(world, table->column, table->columns, wanted) >= 0;
+    const bool is_column = shoal_find_column(table->column, table->columns, wanted) >= 0;
     return has_usual && request->may_lack_target && !is_column ? usual : NULL;
 }
 
@@ -159,7 +158,7 @@ static shoal_status check_codes(const shoal_reader *reader, const shoal_table *t
         for (int64_t row = 0; row < rows.count; row++)
             for (int64_t column = 0; column < rows.columns; column++) {
                 const double count = (double)table->column[column].categories.count;
-                const double code = shoal_value_at(&rows, row * rows.columns + column);
+                const double code = shoal_cell_at(&rows, row, column);
                 if (count > 0 && (code < 0 || code >= count || code > floor(code)))
                     shoal_fail(reader->arena->world,
                                "row %" PRId64 " of %s has no position in /categories/%" PRId64,

@@ -153,7 +153,10 @@ void shoal_put_array(shoal_writer *self, const char *group, const shoal_array *a
 void shoal_put_coded(shoal_writer *self, const char *name, const shoal_partition *rows,
                      const int32_t *codes, const shoal_labels *labels) {
     const shoal_array shape = {name, .axes = 1, .shape = {rows->global, 1}};
-    shoal_slot *slot = new_slot(self, "", shoal_label_type(self->arena, labels), &shape);
+    uint64_t bytes = shoal_label_bytes(labels);
+    SHOAL_ALLREDUCE(self->arena->world, &bytes, 1, SHOAL_GREATEST);
+    shoal_slot *slot =
+        new_slot(self, "", shoal_label_type(self->arena, labels->kind, bytes), &shape);
     if (slot) {
         slot->rows = *rows;
         slot->codes = codes;
@@ -227,7 +230,8 @@ void shoal_fill(const shoal_slot *slot, int64_t first, int64_t count, const void
 
 static void fill_coded(shoal_world *world, const shoal_slot *slot) {
     SHOAL_SCRATCH(scratch, world);
-    const shoal_stored_labels stored = shoal_store_labels(scratch, slot->labels);
+    const shoal_stored_labels stored =
+        shoal_store_labels(scratch, slot->labels, H5Tget_size(slot->type));
     const int64_t most = shoal_pieces(CODED_BYTES_AT_ONCE, (int64_t)stored.bytes);
     char *items = shoal_allocate(scratch, most, stored.bytes);
     for (int64_t first = 0; first < slot->rows.local && !shoal_has_failed(world); first += most) {
@@ -237,12 +241,26 @@ static void fill_coded(shoal_world *world, const shoal_slot *slot) {
     }
 }
 
+static void fill_cells(shoal_world *world, const shoal_slot *slot) {
+    const size_t bytes = H5Tget_size(slot->type);
+    const int64_t most = shoal_pieces(CODED_BYTES_AT_ONCE, (int64_t)bytes);
+    for (int64_t first = 0; first < slot->rows.local; first += most) {
+        SHOAL_SCRATCH(scratch, world);
+        const shoal_labels some = {shoal_min(most, slot->rows.local - first),
+                                   slot->labels->text + first, slot->labels->kind};
+        shoal_fill(slot, slot->rows.first + first, some.count,
+                   shoal_store_labels(scratch, &some, bytes).items);
+    }
+}
+
 shoal_status shoal_finish_writing(shoal_writer *self) {
     if (!self->has_open_slots)
         TRY(shoal_open_slots(self));
     for (const shoal_slot *slot = self->slots; slot; slot = slot->next) {
         if (slot->codes)
             fill_coded(self->arena->world, slot);
+        else if (slot->labels)
+            fill_cells(self->arena->world, slot);
         else if (slot->values)
             shoal_fill(slot, slot->rows.first, slot->rows.local, slot->values);
     }

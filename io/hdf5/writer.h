@@ -28,8 +28,9 @@ void shoal_put_array(shoal_writer *self, const char *group, const shoal_array *a
 void shoal_put_labels(shoal_writer *self, const char *group, const char *name,
                       const shoal_labels *labels);
 
-/* A dataset of `labels[codes[row]]` for each row, in the labels' own type. A negative code is
- * empty text, or NaN. The codes must last until the end. */
+/* Collective. A dataset of `labels[codes[row]]` for each row, in the labels' own type. A negative
+ * code is empty text, or NaN. With no codes, the labels are this rank's cells. Both must last until
+ * the end. */
 void shoal_put_coded(shoal_writer *self, const char *name, const shoal_partition *rows,
                      const int32_t *codes, const shoal_labels *labels);
 

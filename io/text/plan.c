@@ -47,7 +47,7 @@ static void name_fields(planner *self, const shoal_layout *layout) {
 static int64_t find_field(const planner *self, const char *name, bool is_needed) {
     shoal_world *world = self->arena->world;
     const int64_t count = self->plan.field_count;
-    const int64_t found = shoal_find_column(world, self->columns, count, name);
+    const int64_t found = shoal_find_column(self->columns, count, name);
     if (found < 0 && is_needed)
         shoal_fail_no_column(world,
                              self->has_header

@@ -103,7 +103,7 @@ static void add_row(text *self, const shoal_results *results, int64_t row) {
          item++) {
         const int64_t width = shoal_max(1, item->width);
         if (item->labels) {
-            const int32_t code = ((const int32_t *)item->values)[row];
+            const int64_t code = item->values ? ((const int32_t *)item->values)[row] : row;
             add_text(self, code < 0 ? "" : item->labels->text[code]);
         }
         for (int64_t part = 0; !item->labels && part < width; part++)

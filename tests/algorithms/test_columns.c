@@ -32,7 +32,7 @@ static void an_exact_name_beats_a_loose_one(void **state) {
     } cases[] = {{"age", 1}, {"Age", 0}, {"AGE", -1}, {"größe", 2},
                  {"été", 3}, {"5", 4},   {"ag", -1}};
     for (int i = 0; i < SHOAL_COUNT(cases); i++)
-        CHECK_EQUAL(shoal_find_column(test_world, columns, 5, cases[i].name), cases[i].position);
+        CHECK_EQUAL(shoal_find_column(columns, 5, cases[i].name), cases[i].position);
 }
 
 static shoal_status miss(const char *name) {
@@ -186,7 +186,7 @@ static void columns_go_by_name_or_else_by_position(void **state) {
     shoal_rows own;
     CHECK_FAILS(encode(&schema, table_of(1, 2, wrong, values), &own), "no column 'b'");
     CHECK_FAILS(encode(&schema, table_of(1, 3, NULL, values), &own),
-                "has 3 columns, but the model takes 2");
+                "has 3 columns where 2 are needed");
     CHECK_FAILS(encode(&schema, table_of(1, 2, names + 2, values), &own), "has text: 'n/k'");
 }
 

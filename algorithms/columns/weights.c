@@ -1,0 +1,49 @@
+#include "algorithms/columns/weights.h"
+
+#include "mpi/exact_sum.h"
+
+#include <math.h>
+
+shoal_status shoal_check_weights(shoal_world *world, const shoal_table *table) {
+    int64_t positive = 0;
+    for (int64_t row = 0; table->weights && row < table->rows.local; row++) {
+        const double weight = table->weights[row];
+        if (isnan(weight))
+            shoal_fail(world, "the weight of row %" PRId64 " is missing",
+                       table->rows.first + row + 1);
+        else if (weight < 0 || weight > SHOAL_GREATEST_WEIGHT)
+            shoal_fail(world, "the weight of row %" PRId64 " is %g, and must be from 0 to %g",
+                       table->rows.first + row + 1, weight, SHOAL_GREATEST_WEIGHT);
+        positive += weight > 0;
+    }
+    TRY(shoal_agree(world));
+    if (table->weights && shoal_total(world, positive) == 0)
+        shoal_fail(world, "every row's weight is 0");
+    return shoal_agree(world);
+}
+
+shoal_status shoal_balance_classes(shoal_arena *arena, shoal_table *table) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    const int64_t classes = table->target.categories.count;
+    if (!table->labels)
+        shoal_misuse(arena->world, "--balance needs a target of classes");
+    shoal_exact_sum *sums = SHOAL_NEW(scratch, shoal_exact_sum, classes);
+    double *totals = SHOAL_NEW(scratch, double, classes);
+    double *weights = SHOAL_NEW(arena, double, table->rows.local);
+    TRY(shoal_agree(arena->world));
+    for (int64_t row = 0; row < table->rows.local; row++)
+        shoal_exact_add(&sums[table->labels[row]], shoal_weight(table, row));
+    shoal_exact_totals(arena->world, sums, classes, totals);
+    double total = 0;
+    double present = 0;
+    for (int64_t label = 0; label < classes; label++) {
+        total += totals[label];
+        present += totals[label] > 0;
+    }
+    for (int64_t row = 0; row < table->rows.local; row++)
+        if (shoal_weight(table, row) > 0)
+            weights[row] =
+                shoal_weight(table, row) / totals[table->labels[row]] * (total / present);
+    table->weights = weights;
+    return SHOAL_OK;
+}
