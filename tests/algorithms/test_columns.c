@@ -162,8 +162,8 @@ static void sparse_rows_are_encoded_as_dense_ones(void **state) {
 
 static void categories_are_matched_by_their_text(void **state) {
     (void)state;
-    const shoal_column before[] = {{"kind", WORDS("a", "b", "c")}, {.name = "x"}};
-    const shoal_column after[] = {{.name = "id"}, {.name = "X "}, {"kind", WORDS("b", "c", "z")}};
+    const shoal_column before[] = {{"kind", .categories = WORDS("a", "b", "c")}, {.name = "x"}};
+    const shoal_column after[] = {{.name = "id"}, {.name = "X "}, {"kind", .categories = WORDS("b", "c", "z")}};
     const shoal_table trained = table_of(3, 2, before, VALUES(0, 1, 1, 2, 2, 3));
     const shoal_table later = table_of(4, 3, after, VALUES(9, 5, 1, 9, 6, 0, 9, 7, 2, 9, 8, GAP));
     shoal_schema schema =
@@ -177,7 +177,7 @@ static void categories_are_matched_by_their_text(void **state) {
 
 static void columns_go_by_name_or_else_by_position(void **state) {
     (void)state;
-    const shoal_column names[] = {{.name = "a"}, {.name = "b"}, {.name = "a"}, {"b", WORDS("n/k")}};
+    const shoal_column names[] = {{.name = "a"}, {.name = "b"}, {.name = "a"}, {"b", .categories = WORDS("n/k")}};
     const shoal_column wrong[] = {{.name = "a"}, {.name = "c"}};
     const double values[] = {1, 2, 3};
     const shoal_schema schema = schema_of(table_of(1, 2, names, values), 0, SHOAL_UNSCALED);

@@ -71,7 +71,7 @@ static void roughen(shoal_arena *arena, shoal_type type, bool is_ratings, shoal_
     }
     static const char *const names[CATEGORIES] = {"east", "north", "south", "west"};
     static const shoal_column mixed[COLUMNS] = {
-        {.name = "a"},       {"way", {.count = CATEGORIES, .text = names}},
+        {.name = "a"},       {"way", .categories = {.count = CATEGORIES, .text = names}},
         {.name = "time"},    {.name = "b"},
         {.name = "c"},       {.name = "d"},
         {.name = "constant"}};
