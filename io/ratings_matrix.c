@@ -42,7 +42,8 @@ static shoal_status name_ids(shoal_arena *arena, int64_t width, rated *found, sh
             found->item_codes[column] = items++;
         }
     }
-    ids[0] = (shoal_column){"user", .categories = shoal_labels_of_integers(arena, users.items, users.count)};
+    ids[0] = (shoal_column){"user", .categories =
+                                        shoal_labels_of_integers(arena, users.items, users.count)};
     ids[1] = (shoal_column){"item", .categories = shoal_labels_of_integers(arena, item_ids, items)};
     return shoal_agree(arena->world);
 }

@@ -1,6 +1,7 @@
 /* The element types of arrays that are exchanged, saved or read. */
 #pragma once
 
+#include <float.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,6 +27,11 @@ typedef enum shoal_type {
 static inline size_t shoal_type_bytes(shoal_type type) {
     static const size_t bytes[] = {1, 2, 4, 4, 8, 8, 4, 8};
     return bytes[type];
+}
+
+/* The largest finite value of a floating-point type. */
+static inline double shoal_largest_of(shoal_type type) {
+    return type == SHOAL_FLOAT32 ? (double)FLT_MAX : DBL_MAX;
 }
 
 #define SHOAL_COUNT(array) ((int64_t)(sizeof(array) / sizeof *(array)))

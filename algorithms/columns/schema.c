@@ -31,6 +31,10 @@ shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, un
         if (scale == SHOAL_STANDARD) {
             centre[at] = is_mostly_zeros(table, column) ? 0 : profile->mean;
             spread[at] = profile->variance > 0 ? sqrt(profile->variance) : 1;
+            char spare[SHOAL_NUMBER_BYTES];
+            if (!isfinite(profile->variance))
+                shoal_fail(arena->world, "column '%s' has values too large to standardise",
+                           shoal_column_name(table->column, column, spare));
         }
     }
     if (count == 0)

@@ -41,6 +41,18 @@ static int64_t level_of(const shoal_step *how, double x) {
     return low;
 }
 
+static double rescaled(const viewer *self, int64_t step, double given) {
+    double x = isnan(given) ? self->rescaling.fill[step] : given;
+    x = self->plan.takes_logs ? copysign(log1p(fabs(x)), x) : x;
+    x = (x - self->rescaling.centre[step]) / self->rescaling.spread[step];
+    if (!(fabs(x) > shoal_largest_of(self->out.type)))
+        return x;
+    char spare[SHOAL_NUMBER_BYTES];
+    shoal_fail(self->arena->world, "column '%s' has %g, which is too large once scaled",
+               shoal_column_name(self->source.column, self->plan.steps[step].from, spare), given);
+    return 0;
+}
+
 static cell convert(const viewer *self, int64_t step, double x, int64_t local_row) {
     const shoal_view_plan *plan = &self->plan;
     const shoal_step *how = &plan->steps[step];
@@ -58,13 +70,10 @@ static cell convert(const viewer *self, int64_t step, double x, int64_t local_ro
         x = x == plan->gap_numbers[i] ? (double)NAN : x;
     if (how->levels)
         return (cell){self->to[step], isnan(x) ? x : (double)level_of(how, x)};
-    x = isnan(x) ? self->rescaling.fill[step] : x;
-    x = plan->takes_logs ? copysign(log1p(fabs(x)), x) : x;
-    return (cell){self->to[step],
-                  (x - self->rescaling.centre[step]) / self->rescaling.spread[step]};
+    return (cell){self->to[step], rescaled(self, step, x)};
 }
 
-/* Gives false if the kernel met an infinity, which the slow way then names. */
+/* Gives false if the kernel met a value that is too large, which the slow way then names. */
 static bool rescale_runs(const viewer *self, const shoal_rows *rows) {
     bool is_sound = true;
     for (int64_t step = 0; step < self->plan.count; step += shoal_max(1, self->run[step])) {

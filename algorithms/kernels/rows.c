@@ -86,9 +86,9 @@ KERNEL_INLINE bool rescale_as(shoal_type type, const shoal_rows *rows, int64_t f
         for (int64_t column = 0; column < count; column++) {
             const double x = get(values, type, row * columns + first + column);
             const double gap = fill[column];
-            is_infinite |= fabs(x) == HUGE_VAL;
-            put(out, type, row * stride + column,
-                ((isnan(x) ? gap : x) - centre[column]) / spread[column]);
+            const double scaled = ((isnan(x) ? gap : x) - centre[column]) / spread[column];
+            is_infinite |= fabs(scaled) > shoal_largest_of(type);
+            put(out, type, row * stride + column, scaled);
         }
     return !is_infinite;
 }

@@ -17,7 +17,7 @@ typedef struct shoal_rows_kernels {
     void (*widen)(const shoal_rows *rows, const double *centre, double *out, int64_t stride);
     bool (*are_finite)(const shoal_rows *rows);
     /* Takes `count` columns of dense rows from column `first`, and writes them in the rows' own
-     * type. Gives false if one is infinite. */
+     * type. Gives false if a result is too large for that. */
     bool (*rescale)(const shoal_rows *rows, int64_t first, int64_t count,
                     const shoal_rescaling *rescaling, void *out, int64_t stride);
 } shoal_rows_kernels;

@@ -149,7 +149,7 @@ static void scaling_never_overflows_in_silence(void **state) {
     CHECK_FAILS(encode(&schema, *test_table(test_arena, far), &own), "too large");
 }
 
-static void sparse_rows_are_encoded_as_dense_ones(void **state) {
+static void sparse_columns_are_scaled_but_not_centred(void **state) {
     (void)state;
     shoal_table raw = table_of(2, 2, NULL, VALUES(0, 4, 2, 0));
     const shoal_rows all = {
@@ -157,13 +157,17 @@ static void sparse_rows_are_encoded_as_dense_ones(void **state) {
     raw.is_sparse = true;
     raw.source.whole = shoal_rows_slice(&all, raw.rows.first, raw.rows.local);
     const shoal_schema schema = schema_of(raw, 0, SHOAL_STANDARD);
-    CHECK_ENCODED(&schema, raw, -1, 1, 1, -1);
+    shoal_table encoded;
+    CHECK_OK(shoal_encode(test_arena, &schema, &raw, &encoded));
+    CHECK(encoded.is_sparse);
+    CHECK_ENCODED(&schema, raw, 0, 2, 2, 0);
 }
 
 static void categories_are_matched_by_their_text(void **state) {
     (void)state;
     const shoal_column before[] = {{"kind", .categories = WORDS("a", "b", "c")}, {.name = "x"}};
-    const shoal_column after[] = {{.name = "id"}, {.name = "X "}, {"kind", .categories = WORDS("b", "c", "z")}};
+    const shoal_column after[] = {
+        {.name = "id"}, {.name = "X "}, {"kind", .categories = WORDS("b", "c", "z")}};
     const shoal_table trained = table_of(3, 2, before, VALUES(0, 1, 1, 2, 2, 3));
     const shoal_table later = table_of(4, 3, after, VALUES(9, 5, 1, 9, 6, 0, 9, 7, 2, 9, 8, GAP));
     shoal_schema schema =
@@ -177,7 +181,8 @@ static void categories_are_matched_by_their_text(void **state) {
 
 static void columns_go_by_name_or_else_by_position(void **state) {
     (void)state;
-    const shoal_column names[] = {{.name = "a"}, {.name = "b"}, {.name = "a"}, {"b", .categories = WORDS("n/k")}};
+    const shoal_column names[] = {
+        {.name = "a"}, {.name = "b"}, {.name = "a"}, {"b", .categories = WORDS("n/k")}};
     const shoal_column wrong[] = {{.name = "a"}, {.name = "c"}};
     const double values[] = {1, 2, 3};
     const shoal_schema schema = schema_of(table_of(1, 2, names, values), 0, SHOAL_UNSCALED);
@@ -268,7 +273,7 @@ int main(void) {
     return RUN_TESTS(
         TEST(an_exact_name_beats_a_loose_one), TEST(a_missing_name_gets_the_nearest_or_a_list),
         TEST(profiles_match_plain_sums), TEST(gaps_are_filled_and_numbers_scaled),
-        TEST(scaling_never_overflows_in_silence), TEST(sparse_rows_are_encoded_as_dense_ones),
+        TEST(scaling_never_overflows_in_silence), TEST(sparse_columns_are_scaled_but_not_centred),
         TEST(categories_are_matched_by_their_text), TEST(columns_go_by_name_or_else_by_position),
         TEST(up_to_32_whole_numbers_are_classes),
         TEST(any_numbers_can_be_classes_and_gaps_are_skipped), TEST(a_useless_target_is_refused));
