@@ -1,6 +1,7 @@
 #include "algorithms/model.h"
 
 #include "algorithms/columns/encode.h"
+#include "algorithms/columns/names.h"
 #include "algorithms/columns/profile.h"
 #include "algorithms/columns/target.h"
 #include "algorithms/columns/weights.h"
@@ -36,10 +37,18 @@ shoal_given_rows *shoal_rows_option(const shoal_algorithm *algorithm, void *sett
 }
 
 static shoal_status prepare_given_rows(shoal_arena *arena, const shoal_schema *schema,
-                                       const shoal_table *raw, shoal_given_rows *given) {
+                                       const shoal_lesson *lesson) {
+    shoal_given_rows *given = shoal_rows_option(lesson->algorithm, lesson->settings);
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_table table;
-    TRY(shoal_encode(scratch, schema, raw, &table));
+    const shoal_table shape = shoal_encoded_shape(scratch, schema);
+    if (lesson->are_given_rows_encoded) {
+        table = *lesson->given_rows;
+        shoal_locate_columns(scratch, &shape, &table, given->path);
+        TRY(shoal_profile_table(scratch, &table));
+    } else {
+        TRY(shoal_encode(scratch, schema, lesson->given_rows, &table));
+    }
     double *own = SHOAL_NEW(scratch, double, table.rows.local *table.columns);
     TRY(shoal_agree(arena->world));
     for (int64_t first = 0; first < table.rows.local; first += table.rows.block) {
@@ -127,8 +136,7 @@ shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *
     TRY(prepare_tables(arena, lesson, schema, &tables[0], &tables[1]));
     model->schema = *schema;
     if (lesson->given_rows)
-        TRY(prepare_given_rows(arena, schema, lesson->given_rows,
-                               shoal_rows_option(algorithm, lesson->settings)));
+        TRY(prepare_given_rows(arena, schema, lesson));
 
     shoal_fitting fitting = {.algorithm = algorithm,
                              .world = arena->world,

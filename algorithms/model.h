@@ -38,6 +38,7 @@ typedef struct shoal_lesson {
     const shoal_table *validation; /* held-out rows, or NULL */
     double validation_share;       /* in their place, the share of `table` to hold out */
     const shoal_table *given_rows; /* the file that a shoal_given_rows option names, or NULL */
+    bool are_given_rows_encoded;   /* as an earlier model's are */
 
     int64_t training_rows, validation_rows; /* set by training: how many it used */
 } shoal_lesson;

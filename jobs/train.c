@@ -2,6 +2,7 @@
 #include "jobs/job.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct settings {
     const char *validate;
@@ -61,7 +62,11 @@ static shoal_status run(shoal_job *job) {
         lesson.validation = &validation;
     }
     if (given) {
-        TRY(open_beside(job, given->path, &table, 0, &start));
+        lesson.are_given_rows_encoded = strstr(given->path, ":/model/") != NULL;
+        TRY(lesson.are_given_rows_encoded
+                ? shoal_open_input(job->arena, given->path,
+                                   &(shoal_input_request){.ignores_target = true}, &start)
+                : open_beside(job, given->path, &table, 0, &start));
         lesson.given_rows = &start;
     }
     shoal_end_phase(job, "read");

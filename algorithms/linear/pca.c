@@ -31,8 +31,7 @@ static const shoal_field fields[] = {
     {SHOAL_VECTOR(shoal_pca_model, variance, rank), .help = "along each component"},
     {SHOAL_VECTOR(shoal_pca_model, share, rank), .help = "each component's share of all variance"},
     {SHOAL_VECTOR(shoal_pca_model, scale, rank), .help = "what each projection is multiplied by"},
-    {SHOAL_VECTOR(shoal_pca_model, mean, columns), .is_per_column = true,
-     .help = "subtracted before projecting"},
+    {SHOAL_VECTOR(shoal_pca_model, mean, columns), .help = "subtracted before projecting"},
     {0}};
 
 static void check_components(shoal_world *world, double components, const shoal_table *table) {

@@ -118,7 +118,7 @@ static void check_encoded(const shoal_schema *schema, shoal_table raw, const dou
     int64_t wrong = 0;
     expected += raw.rows.first * own.columns;
     for (int64_t at = 0; at < own.count * own.columns; at++) {
-        const double x = shoal_value_at(&own, at);
+        const double x = shoal_cell_at(&own, at / own.columns, at % own.columns);
         wrong += isnan(expected[at]) ? !isnan(x) : !(fabs(x - expected[at]) < 1e-15);
     }
     test_check(wrong == 0, __FILE__, line, "%" PRId64 " values are wrong", wrong);

@@ -35,12 +35,13 @@ static shoal_table table_of_rows(int64_t first, int64_t count, bool is_sparse) {
         categories[at % COLUMNS] = has_categories(at % COLUMNS) ? CATEGORIES : 0;
         targets[at / COLUMNS] = (double)(first + at / COLUMNS) / 2;
     }
-    shoal_table table = *test_table(
-        test_arena, (test_data){count, COLUMNS, values, .targets = targets, .categories = categories});
+    shoal_table table =
+        *test_table(test_arena, (test_data){count, COLUMNS, values, .targets = targets,
+                                            .categories = categories});
     if (!is_sparse)
         return table;
     int64_t *starts = SHOAL_NEW(test_arena, int64_t, table.rows.local + 1);
-    int32_t *indices = SHOAL_NEW(test_arena, int32_t, table.rows.local *COLUMNS);
+    int32_t *indices = SHOAL_NEW(test_arena, int32_t, table.rows.local * COLUMNS);
     double *stored = SHOAL_NEW(test_arena, double, table.rows.local *COLUMNS);
     for (int64_t row = 0, used = 0; row < table.rows.local; starts[++row] = used)
         for (int32_t column = 0; column < COLUMNS; column++) {
