@@ -126,6 +126,16 @@ static shoal_status require_finite(shoal_world *world, const shoal_model *model)
     return shoal_agree(world);
 }
 
+void shoal_check_training(shoal_world *world, const shoal_algorithm *algorithm,
+                          const shoal_training *training) {
+    if (training->task != SHOAL_INFER_TASK && !shoal_is_supervised(algorithm->traits))
+        shoal_misuse(world, "%s has no target, so it takes no --task", algorithm->name);
+    if (training->balance && !(algorithm->traits & SHOAL_CLASSIFIES))
+        shoal_misuse(world, "%s has no classes to --balance", algorithm->name);
+    if (training->scale != SHOAL_UNSCALED && algorithm->traits & SHOAL_LEARNS_RATINGS)
+        shoal_misuse(world, "%s has no columns of numbers to --scale", algorithm->name);
+}
+
 shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *model) {
     const shoal_algorithm *algorithm = lesson->algorithm;
     *model = (shoal_model){.algorithm = algorithm,

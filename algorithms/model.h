@@ -30,6 +30,10 @@ void *shoal_new_settings(shoal_arena *arena, const shoal_algorithm *algorithm);
 /* Local. The option among `settings` that names a file of rows, or NULL. */
 shoal_given_rows *shoal_rows_option(const shoal_algorithm *algorithm, void *settings);
 
+/* Local. Notes a misuse if an option means nothing to the algorithm. */
+void shoal_check_training(shoal_world *world, const shoal_algorithm *algorithm,
+                          const shoal_training *training);
+
 typedef struct shoal_lesson {
     const shoal_algorithm *algorithm;
     void *settings;

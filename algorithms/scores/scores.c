@@ -65,7 +65,7 @@ static double squares_about(shoal_world *world, const shoal_table *table, double
 
 static void score_numbers(shoal_world *world, const shoal_table *table, const double *predicted,
                           bool are_ratings, shoal_scores *scores) {
-    enum { WEIGHT, TRUTH, SQUARED, ABSOLUTE, SAME_SIGN, SUMS };
+    enum { WEIGHT, TRUTH, SQUARED, ABSOLUTE, SAME_SIGN, DISLIKED, SUMS };
     shoal_exact_sum sums[SUMS] = {0};
     for (int64_t row = 0; row < table->rows.local; row++) {
         const double weight = shoal_weight(table, row);
@@ -76,6 +76,7 @@ static void score_numbers(shoal_world *world, const shoal_table *table, const do
         shoal_exact_add(&sums[SQUARED], weight * error * error);
         shoal_exact_add(&sums[ABSOLUTE], weight * fabs(error));
         shoal_exact_add(&sums[SAME_SIGN], weight * ((predicted[row] > 0) == (truth > 0)));
+        shoal_exact_add(&sums[DISLIKED], truth <= 0);
     }
     double totals[SUMS];
     shoal_exact_totals(world, sums, SUMS, totals);
@@ -83,7 +84,7 @@ static void score_numbers(shoal_world *world, const shoal_table *table, const do
     add_if_defined(scores, "rmse", sqrt(totals[SQUARED] / totals[WEIGHT]));
     add_if_defined(scores, "mae", totals[ABSOLUTE] / totals[WEIGHT]);
     add_if_defined(scores, "r2", 1 - totals[SQUARED] / spread);
-    if (are_ratings)
+    if (are_ratings && totals[DISLIKED] > 0)
         add_if_defined(scores, "sign_accuracy", totals[SAME_SIGN] / totals[WEIGHT]);
 }
 
