@@ -63,7 +63,8 @@ static void numbers_are_scored_at_any_offset(void **state) {
         CHECK_NEAR(shoal_record_last(&it.record, "rmse"), sqrt(0.375), 1e-15);
         CHECK_EQUAL(shoal_record_last(&it.record, "mae"), 0.5);
         CHECK_NEAR(shoal_record_last(&it.record, "r2"), 1 - 0.375 / 7.40625, 1e-15);
-        CHECK_EQUAL(shoal_record_last(&it.record, "sign_accuracy"), offsets[i] > 0 ? 1 : 0.75);
+        const double signs = shoal_record_last(&it.record, "sign_accuracy");
+        CHECK(offsets[i] > 0 ? isnan(signs) : signs == 0.75); /* all liked: nothing to tell apart */
     }
 }
 
