@@ -59,10 +59,10 @@ shoal_status shoal_list_mixed_columns(shoal_arena *arena, const shoal_list *path
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_table shape;
     int64_t **positions = SHOAL_NEW(scratch, int64_t *, paths->count);
+    const shoal_column **found = SHOAL_NEW(scratch, const shoal_column *, paths->count);
     TRY(unite_columns(scratch, parts, paths->count, &shape));
     TRY(locate(scratch, paths, parts, &shape, positions));
     for (int64_t column = -1; column < shape.columns; column++) { /* the target first */
-        const shoal_column *found[paths->count];
         bool has_categories = false;
         for (int64_t i = 0; i < paths->count; i++) {
             const int64_t at = column < 0 ? -1 : positions[i][column];

@@ -42,6 +42,7 @@ static void append_row(row_store *store, const shoal_rows *rows, int64_t row) {
     const int64_t length = rows->starts ? rows->starts[row + 1] - start : rows->columns;
     if (shoal_has_failed(store->arena->world) || !make_room(store, length))
         return;
+    assert(rows->values && (rows->indices || !store->starts));
     memcpy(store->values + (size_t)store->used * store->value_bytes,
            (const char *)rows->values + (size_t)start * store->value_bytes,
            (size_t)length * store->value_bytes);

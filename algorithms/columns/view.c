@@ -172,12 +172,10 @@ static shoal_rows read_block(void *context, int64_t first, int64_t count) {
     return self->out;
 }
 
-static const double *given_or(shoal_arena *arena, const double *given, int64_t count,
-                              double usual) {
-    double *values = given ? NULL : SHOAL_NEW(arena, double, count);
-    for (int64_t i = 0; values && i < count; i++)
-        values[i] = usual;
-    return given ? given : values;
+static const double *given_or(const double *given, double usual, double *spare, int64_t count) {
+    for (int64_t i = 0; !given && i < count; i++)
+        spare[i] = usual;
+    return given ? given : spare;
 }
 
 static bool keeps_values(const viewer *self, int64_t step) {
@@ -250,16 +248,19 @@ static bool needs_no_filling(const shoal_table *source, const shoal_view_plan *p
 shoal_status shoal_view(shoal_arena *arena, const shoal_table *source, const shoal_view_plan *plan,
                         shoal_table *view) {
     viewer *self = SHOAL_NEW(arena, viewer, 1);
-    const viewer start = {.arena = arena,
-                          .source = *source,
-                          .plan = *plan,
-                          .to = SHOAL_NEW(arena, int64_t, plan->count),
-                          .run = SHOAL_NEW(arena, int64_t, plan->count + 1),
-                          .rescaling = {given_or(arena, plan->fill, plan->count, (double)NAN),
-                                        given_or(arena, plan->centre, plan->count, 0),
-                                        given_or(arena, plan->spread, plan->count, 1)}};
+    const int64_t count = plan->count;
+    int64_t *to = SHOAL_NEW(arena, int64_t, count);
+    int64_t *run = SHOAL_NEW(arena, int64_t, count + 1);
+    double *spare = SHOAL_NEW(arena, double, 3 * count);
     TRY(shoal_agree(arena->world));
-    *self = start;
+    *self = (viewer){.arena = arena,
+                     .source = *source,
+                     .plan = *plan,
+                     .to = to,
+                     .run = run,
+                     .rescaling = {given_or(plan->fill, (double)NAN, spare, count),
+                                   given_or(plan->centre, 0, spare + count, count),
+                                   given_or(plan->spread, 1, spare + 2 * count, count)}};
     self->plan.is_sparse |= source->is_sparse;
     lay_out(self);
     *view = self->source;

@@ -25,8 +25,10 @@ shoal_status shoal_check_weights(shoal_world *world, const shoal_table *table) {
 shoal_status shoal_balance_classes(shoal_arena *arena, shoal_table *table) {
     SHOAL_SCRATCH(scratch, arena->world);
     const int64_t classes = table->target.categories.count;
-    if (!table->labels)
+    if (!table->labels) {
         shoal_misuse(arena->world, "--balance needs a target of classes");
+        return shoal_agree(arena->world);
+    }
     shoal_exact_sum *sums = SHOAL_NEW(scratch, shoal_exact_sum, classes);
     double *totals = SHOAL_NEW(scratch, double, classes);
     double *weights = SHOAL_NEW(arena, double, table->rows.local);

@@ -33,8 +33,9 @@ static shoal_table table_of_rows(int64_t first, int64_t count, bool is_sparse) {
     for (int64_t at = 0; at < count * COLUMNS; at++) {
         values[at] = cell(first + at / COLUMNS, at % COLUMNS);
         categories[at % COLUMNS] = has_categories(at % COLUMNS) ? CATEGORIES : 0;
-        targets[at / COLUMNS] = (double)(first + at / COLUMNS) / 2;
     }
+    for (int64_t row = 0; row < count; row++)
+        targets[row] = (double)(first + row) / 2;
     shoal_table table =
         *test_table(test_arena, (test_data){count, COLUMNS, values, .targets = targets,
                                             .categories = categories});
