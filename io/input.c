@@ -66,6 +66,17 @@ static void check_request(shoal_world *world, shoal_path path, shoal_file_format
         shoal_misuse(world, "ratings have no %s", request->weight ? "--weight" : "--text");
 }
 
+/* The columns of ratings are user and item, whatever a file calls them. */
+static void name_ids_like(shoal_arena *arena, const shoal_table *known, shoal_table *ratings) {
+    shoal_column *ids = known->columns == 2 ? SHOAL_NEW(arena, shoal_column, 2) : NULL;
+    if (!ids)
+        return;
+    for (int side = 0; side < 2; side++)
+        ids[side] = (shoal_column){known->column[side].name,
+                                   .categories = ratings->column[side].categories};
+    ratings->column = ids;
+}
+
 shoal_status shoal_open_input(shoal_arena *arena, const char *path,
                               const shoal_input_request *given, shoal_table *table) {
     shoal_world *world = arena->world;
@@ -83,6 +94,8 @@ shoal_status shoal_open_input(shoal_arena *arena, const char *path,
                    table->columns, table->is_sparse ? "sparse columns" : "columns");
         TRY(shoal_choose_columns(arena, path, &request, table));
     }
+    if (request.is_ratings && request.trained_on)
+        name_ids_like(arena, request.trained_on, table);
     if (request.missing.count)
         table->conventions.missing = shoal_option_text(arena, option_named("missing"), &request);
     if (request.dates != SHOAL_INFER_DATES)
@@ -101,6 +114,8 @@ shoal_status shoal_open_parts(shoal_arena *arena, const shoal_list *paths,
         TRY(shoal_open_input(arena, paths->items[i], request, &(*parts)[i]));
     if (paths->count == 1)
         return SHOAL_OK;
+    for (int64_t i = 1; request->is_ratings && i < paths->count; i++)
+        name_ids_like(arena, *parts, &(*parts)[i]);
     TRY(shoal_list_mixed_columns(arena, paths, *parts, mixed));
     for (int64_t i = 0; i < paths->count; i++) {
         if (mixed[i].count == 0)

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-enum { FLOAT32_COUNTS_TO = 1 << 24 };
-
 /* Users and items with no rating get no id, as in the same ratings written as triples. */
 typedef struct rated {
     int64_t cells, users; /* on this rank */
@@ -48,13 +46,6 @@ static shoal_status name_ids(shoal_arena *arena, int64_t width, rated *found, sh
     return shoal_agree(arena->world);
 }
 
-static void set_code(void *codes, shoal_type type, int64_t at, int64_t code) {
-    if (type == SHOAL_FLOAT32)
-        ((float *)codes)[at] = (float)code;
-    else
-        ((double *)codes)[at] = (double)code;
-}
-
 /* Each cell is written, and a gap then overwritten, since gaps follow no pattern that a branch
  * could learn. So both lists need room for one more. */
 static void list_cells(const shoal_table *matrix, const rated *found, int64_t user, shoal_type type,
@@ -66,8 +57,8 @@ static void list_cells(const shoal_table *matrix, const rated *found, int64_t us
             const int64_t before = next;
             for (int64_t column = 0; column < rows.columns; column++) {
                 const double value = shoal_value_at(&rows, row * rows.columns + column);
-                set_code(codes, type, 2 * next, user);
-                set_code(codes, type, 2 * next + 1, found->item_codes[column]);
+                shoal_set_value(codes, type, 2 * next, (double)user);
+                shoal_set_value(codes, type, 2 * next + 1, (double)found->item_codes[column]);
                 numbers[next] = value;
                 next += !isnan(value);
             }
@@ -90,7 +81,7 @@ shoal_status shoal_ratings_of_matrix(shoal_arena *arena, const char *path,
     if (most_ids == 0)
         shoal_fail(world, "%s has no ratings", path);
 
-    const shoal_type type = most_ids > FLOAT32_COUNTS_TO ? SHOAL_FLOAT64 : SHOAL_FLOAT32;
+    const shoal_type type = most_ids > SHOAL_FLOAT32_COUNTS_TO ? SHOAL_FLOAT64 : SHOAL_FLOAT32;
     void *codes = shoal_allocate(scratch, 2 * (found.cells + 1), shoal_type_bytes(type));
     double *numbers = SHOAL_NEW(scratch, double, found.cells + 1);
     TRY(shoal_agree(world));

@@ -180,4 +180,56 @@ static shoal_lines_taken cut_lines(const shoal_lines *lines, int64_t width,
     return all.taken;
 }
 
-SHOAL_DEFINE_KERNELS(text) = {.pass_lines = pass_lines, .cut_lines = cut_lines};
+KERNEL_INLINE uint64_t first_places(int64_t count) {
+    return count < STRETCH ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+}
+
+static bool fold_ascii(const char *text, int64_t length, char *folded) {
+    uint64_t beyond_ascii = 0;
+    for (int64_t at = 0; at < length; at += STRETCH) {
+        beyond_ascii |= ~places_of(text + at, 0x7F, true) & first_places(length - at);
+        UNROLLED
+        for (int part = 0; part < STRETCH; part += SHOAL_VECTOR_BYTES) {
+            bytes given;
+            memcpy(&given, text + at + part, sizeof given);
+            const bytes lower = given | 0x20;
+            const bytes made = (lower & (bytes)(lower - 'a' < 26)) |
+                               (given & (bytes)((given - '0' < 10) | (given == '_')));
+            memcpy(folded + at + part, &made, sizeof made);
+        }
+    }
+    return !beyond_ascii;
+}
+
+static int64_t find_runs(const char *text, int64_t length, uint32_t *edges) {
+    int64_t count = 0;
+    uint64_t carry = 0;
+    for (int64_t at = 0; at <= length; at += STRETCH) {
+        const uint64_t inside = ~places_of(text + at, 0, false) & first_places(length - at);
+        const uint64_t changes = inside ^ following(inside, &carry);
+        store_places(changes, (uint32_t)at, edges + count);
+        count += __builtin_popcountll(changes);
+    }
+    return count / 2;
+}
+
+/* A number's place is how many are smaller. That is more work than a sort, but has no branch. */
+static void sort_few(const int32_t *given, int64_t count, int32_t *sorted) {
+    enum { LANES = sizeof(quads) / sizeof(int32_t) };
+    typedef int32_t numbers __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
+    for (int64_t first = 0; first < count; first += LANES) {
+        numbers own;
+        numbers places = {0};
+        memcpy(&own, given + first, sizeof own);
+        for (int64_t i = 0; i < count; i++)
+            places -= given[i] < own;
+        for (int64_t lane = 0; lane < LANES && first + lane < count; lane++)
+            sorted[places[lane]] = given[first + lane];
+    }
+}
+
+SHOAL_DEFINE_KERNELS(text) = {.pass_lines = pass_lines,
+                              .cut_lines = cut_lines,
+                              .fold_ascii = fold_ascii,
+                              .find_runs = find_runs,
+                              .sort_few = sort_few};

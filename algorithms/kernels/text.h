@@ -1,4 +1,4 @@
-/* The inner loops of reading text: finding lines and cells. Cell i is the bytes from
+/* The inner loops of reading text: finding lines, cells and words. Cell i is the bytes from
  * text[starts[i]] up to text[ends[i]]. */
 #pragma once
 
@@ -7,6 +7,8 @@
 /* The kernels may read this many bytes before and after the text, and use this many entries
  * beyond the cells in `starts`, `ends` and `values`. */
 enum { SHOAL_TEXT_MARGIN = 80 };
+
+enum { SHOAL_MOST_RANKED = 1024 };
 
 /* The whole lines from text[start] up to text[end], as far as they are regular. A regular line has
  * something besides separators, quotes and spaces; its quotes enclose whole cells or are doubled
@@ -32,6 +34,17 @@ typedef struct shoal_text_kernels {
      * `width` cells. */
     shoal_lines_taken (*cut_lines)(const shoal_lines *lines, int64_t width, uint32_t *starts,
                                    uint32_t *ends);
+
+    /* Copies letters in lower case, digits and underscores, and turns other bytes to zero. Gives
+     * false, with no useful copy, unless all are ASCII. The margin after the copy is written too.
+     */
+    bool (*fold_ascii)(const char *text, int64_t length, char *folded);
+
+    /* Stores the start and the end of each run of bytes that are not zero, and counts the runs. */
+    int64_t (*find_runs)(const char *text, int64_t length, uint32_t *edges);
+
+    /* Sorts up to SHOAL_MOST_RANKED distinct numbers. It reads the margin after `given`. */
+    void (*sort_few)(const int32_t *given, int64_t count, int32_t *sorted);
 } shoal_text_kernels;
 
 SHOAL_DECLARE_KERNELS(text);

@@ -38,9 +38,9 @@ shoal_batches *shoal_new_batches(shoal_arena *arena, const shoal_text_file *file
                                 .findings = SHOAL_NEW(arena, shoal_findings, plan->field_count),
                                 .arena = arena,
                                 .plan = plan,
+                                .range = range,
                                 .records = shoal_records_from(arena, file, dialect, range->start),
                                 .rows_to_skip = range->rows_to_skip,
-                                .rows_left = range->rows.local,
                                 .most_rows = most_rows,
                                 .starts = SHOAL_NEW(arena, uint32_t, cells + SHOAL_TEXT_MARGIN),
                                 .ends = SHOAL_NEW(arena, uint32_t, cells + SHOAL_TEXT_MARGIN),
@@ -58,6 +58,17 @@ shoal_batches *shoal_new_batches(shoal_arena *arena, const shoal_text_file *file
     }
     batches->has_few_numbers = 2 * numbers < plan->field_count && most_rows >= LEAST_PICKED_ROWS;
     return batches;
+}
+
+void shoal_aim_batches(shoal_batches *batches, int64_t first, int64_t count) {
+    if (first < batches->next_row) {
+        shoal_restart_records(&batches->records, batches->range->start);
+        batches->rows_to_skip = batches->range->rows_to_skip;
+        batches->next_row = 0;
+    }
+    batches->rows_to_skip += first - batches->next_row;
+    batches->next_row = first;
+    batches->rows_left = count;
 }
 
 /* Takes rows until the batch is full or the window ends. False at a ragged one, left in `record`.
@@ -135,11 +146,6 @@ static double number_in(shoal_batches *batches, place where, shoal_cell cell) {
     return value;
 }
 
-static shoal_cell cell_at(const shoal_batches *batches, int64_t at) {
-    const char *text = batches->records.text;
-    return (shoal_cell){text + batches->starts[at], text + batches->ends[at]};
-}
-
 /* A faulty cell passes for a gap here, to be reported in its turn by check_gap. */
 static shoal_meaning meet_category(shoal_batches *batches, place where, shoal_cell cell) {
     const bool is_id = batches->plan->fields[where.field].kind == SHOAL_ID_FIELD;
@@ -166,7 +172,7 @@ static void read_categories(shoal_batches *batches, int64_t field) {
     shoal_cell cells[SHOAL_MOST_LOOK_UPS];
     int32_t codes[SHOAL_MOST_LOOK_UPS];
     for (int64_t row = 0; row < rows; row++)
-        cells[row] = shoal_as_label(cell_at(batches, row * width + field));
+        cells[row] = shoal_as_label(shoal_batch_cell(batches, row * width + field));
     int64_t known = dictionary->count;
     if (rows == 0 || !shoal_look_up(dictionary, cells, rows, codes))
         return;
@@ -249,8 +255,10 @@ static void read_cells(shoal_batches *batches) {
     for (int64_t field = 0; field < plan->field_count; field++)
         if (shoal_has_categories(&plan->fields[field]))
             read_categories(batches, field);
-        else if (plan->fields[field].kind == SHOAL_UNREAD_FIELD)
-            fill_field(batches, field, plan->fields[field].is_left_out ? 0 : (double)NAN);
+        else if (plan->fields[field].kind != SHOAL_NUMBER_FIELD)
+            fill_field(
+                batches, field,
+                plan->fields[field].is_left_out && !plan->fields[field].is_kept ? 0 : (double)NAN);
     const int64_t count = kernels->find_nans(values, cells, batches->unsettled);
     const uint32_t width = (uint32_t)plan->field_count;
     for (const uint32_t *at = batches->unsettled; at < batches->unsettled + count; at++) {
@@ -259,9 +267,12 @@ static void read_cells(shoal_batches *batches) {
             batches->starts[*at] == batches->ends[*at])
             batches->tallies[where.field].of[SHOAL_GAP]++;
         else if (plan->fields[where.field].kind == SHOAL_NUMBER_FIELD)
-            values[*at] = number_in(batches, where, cell_at(batches, *at));
+            values[*at] = number_in(batches, where, shoal_batch_cell(batches, *at));
         else if (shoal_has_categories(&plan->fields[where.field]))
-            check_gap(batches, where, cell_at(batches, *at));
+            check_gap(batches, where, shoal_batch_cell(batches, *at));
+        else if (plan->fields[where.field].kind == SHOAL_TEXT_FIELD ||
+                 plan->fields[where.field].is_kept)
+            check_encoding(batches, where, shoal_batch_cell(batches, *at));
     }
 }
 
@@ -274,12 +285,13 @@ bool shoal_next_batch(shoal_batches *batches) {
     const bool is_even = cut_rows(batches, &record);
     read_cells(batches);
     batches->rows_left -= batches->rows;
+    batches->next_row += batches->rows;
     if (!is_even)
         shoal_fail(world,
                    "%s, line %" PRId64 " has %" PRId64 " %s, but the table has %" PRId64 " columns",
                    path, record.position.line, record.count, record.count == 1 ? "cell" : "cells",
                    batches->plan->field_count);
     if (batches->rows == 0)
-        shoal_fail(world, "%s changed while it was read", path);
+        shoal_fail_on_change(batches->records.file);
     return !shoal_has_failed(world);
 }

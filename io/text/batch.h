@@ -27,8 +27,9 @@ typedef struct shoal_batches {
 
     shoal_arena *arena;
     const shoal_plan *plan;
+    const shoal_text_range *range;
     shoal_records records;
-    int64_t rows_to_skip, rows_left, most_rows;
+    int64_t next_row, rows_to_skip, rows_left, most_rows;
     bool has_few_numbers;
     uint32_t *starts, *ends;
     uint32_t *unsettled; /* the cells that need a closer look */
@@ -40,7 +41,15 @@ shoal_batches *shoal_new_batches(shoal_arena *arena, const shoal_text_file *file
                                  shoal_dialect dialect, const shoal_text_range *range,
                                  const shoal_plan *plan);
 
-/* False after the last row, and at the first fault, which it notes. */
+/* Says which of this rank's rows come next. Going back costs a fresh start. */
+void shoal_aim_batches(shoal_batches *batches, int64_t first, int64_t count);
+
+static inline shoal_cell shoal_batch_cell(const shoal_batches *batches, int64_t at) {
+    const char *text = batches->records.text;
+    return (shoal_cell){text + batches->starts[at], text + batches->ends[at]};
+}
+
+/* False after the last of those rows, and at the first fault, which it notes. */
 bool shoal_next_batch(shoal_batches *batches);
 
 /* Notes a failure that gives the line, the column and the cell, followed by `fault`. */

@@ -143,9 +143,22 @@ static bool continues_character(char byte) {
     return (byte & 0xC0) == 0x80;
 }
 
+/* Passes eight bytes at a time, while none is zero or beyond ASCII. */
+static const char *past_ascii(shoal_cell cell) {
+    const char *at = cell.start;
+    while (at < cell.end && shoal_cell_length(cell) >= 8) {
+        uint64_t word;
+        memcpy(&word, cell.end - at < 8 ? cell.end - 8 : at, sizeof word);
+        if ((word | (word - 0x0101010101010101)) & 0x8080808080808080)
+            break;
+        at += shoal_min(cell.end - at, 8);
+    }
+    return at;
+}
+
 bool shoal_is_text(shoal_cell cell) {
     static const uint32_t least[] = {1, 0x80, 0x800, 0x10000};
-    for (const char *at = cell.start; at < cell.end;) {
+    for (const char *at = past_ascii(cell); at < cell.end;) {
         uint32_t code = (uint8_t)*at++;
         if (code - 1 < 0x7F)
             continue;

@@ -1,8 +1,11 @@
 #include "io/text/delimited.h"
 
 #include "io/ratings_matrix.h"
+#include "io/text/beside.h"
 #include "io/text/store.h"
 #include "io/text/summary.h"
+
+#include <string.h>
 
 /* Notes this rank's first cell that only the whole file shows to be a fault. The lowest rank's is
  * the file's first. */
@@ -29,51 +32,101 @@ static void fail_on_doubtful_cells(const shoal_reading *self, const shoal_batche
         shoal_fail_at_cell(self->file, first, name, fault);
 }
 
+/* An arena inside another, which can be released as one thing. NULL with a noted failure. */
+static shoal_arena *new_inner_arena(shoal_arena *arena) {
+    shoal_arena *inner = SHOAL_NEW_HANDLE(arena, shoal_arena, shoal_arena_clear);
+    if (inner)
+        inner->world = arena->world;
+    return inner;
+}
+
 /* Leaves `is_done` false, with a better plan, if the plan proves wrong. */
-static shoal_status read_rows(shoal_arena *arena, shoal_reading *self, shoal_table *table,
+static shoal_status read_rows(shoal_arena *arena, shoal_reading *self,
+                              const shoal_input_request *request, shoal_table *table,
                               bool *is_done) {
+    static const char *const date_orders[] = {
+        [SHOAL_DAY_FIRST] = "day-first", [SHOAL_MONTH_FIRST] = "month-first"};
     shoal_world *world = arena->world;
-    SHOAL_SCRATCH(scratch, world);
-    shoal_store store = shoal_new_store(arena, &self->plan, self->range.rows);
-    shoal_batches *batches =
-        shoal_new_batches(scratch, self->file, self->dialect, &self->range, &self->plan);
+    shoal_arena *work = new_inner_arena(arena);
     TRY(shoal_agree(world));
-    while (shoal_next_batch(batches))
-        shoal_store_batch(&store, batches);
+    shoal_batches *batches =
+        shoal_new_batches(work, self->file, self->dialect, &self->range, &self->plan);
+    shoal_store *store = batches ? shoal_new_store(arena, batches, request->is_streamed) : NULL;
+    shoal_beside beside = shoal_new_beside(arena, &self->plan, self->range.rows.local);
+    TRY(shoal_agree(world));
+    while (beside.filled < self->range.rows.local && !shoal_has_failed(world)) {
+        shoal_aim_store(store, beside.filled);
+        while (shoal_next_batch(batches)) {
+            shoal_store_batch(store);
+            shoal_put_beside(&beside, batches);
+        }
+    }
     TRY(shoal_agree(world));
 
     shoal_allreduce(world, batches->tallies, self->plan.field_count * SHOAL_MEANINGS, SHOAL_INT64,
                     SHOAL_ADD);
     *is_done = !shoal_revise_plan(&self->plan, batches->tallies, self->range.rows.global);
-    if (!*is_done) {
-        shoal_discard_store(&store);
+    if (!*is_done)
         return SHOAL_OK;
-    }
     fail_on_doubtful_cells(self, batches);
     TRY(shoal_agree(world));
-    TRY(shoal_finish_store(&store, batches->findings, table));
+    TRY(shoal_finish_store(store, request->trained_on, table));
+    TRY(shoal_finish_beside(&beside, batches->findings, table));
     table->is_unnamed = !self->layout.names;
+    table->conventions.dates = date_orders[self->plan.spelling.dates];
     shoal_tell_how_it_was_read(self, batches->tallies, table);
+    if (!request->is_streamed)
+        shoal_release(arena, work);
     return shoal_agree(world);
+}
+
+/* Whether the row is only the name of the last column of text. */
+static bool names_only_text(const shoal_sample_row *row, const shoal_input_request *request) {
+    const shoal_table *known = request->trained_on;
+    if (row->count != 1)
+        return false;
+    if (!shoal_has_words(known))
+        return shoal_cell_is(row->cells[0], request->text.items[request->text.count - 1]);
+    const char *word = known->column[known->columns - 1].name;
+    const size_t length = shoal_cell_length(row->cells[0]);
+    return strncmp(word, row->cells[0].start, length) == 0 && word[length] == ':';
+}
+
+/* In a file that is only a column of text, commas are part of the text. */
+static shoal_sample sample_for(shoal_arena *arena, const shoal_text_file *file,
+                               const shoal_input_request *request) {
+    const shoal_sample sample = shoal_take_sample(arena, file, request->separator);
+    const bool has_text = request->text.count || shoal_has_words(request->trained_on);
+    if (!has_text || request->separator || shoal_has_failed(arena->world))
+        return sample;
+    const bool is_one_text = sample.usual_cells == 1 || names_only_text(sample.rows, request);
+    return is_one_text ? shoal_take_sample(arena, file, "tab") : sample;
 }
 
 static shoal_status read_table(shoal_arena *arena, const char *path,
                                const shoal_input_request *request, shoal_table *table) {
     shoal_world *world = arena->world;
     SHOAL_SCRATCH(scratch, world);
-    shoal_reading self = {0};
-    TRY(shoal_open_text(scratch, path, request->encoding, &self.file));
-    const shoal_sample sample = shoal_take_sample(scratch, self.file, request->separator);
+    shoal_reading *self = SHOAL_NEW(arena, shoal_reading, 1);
     TRY(shoal_agree(world));
-    self.dialect = sample.dialect;
-    self.dialect.keeps_empty_rows = request->matrix; /* such a user still has a position */
-    self.layout = shoal_find_layout(arena, self.file, &sample, request);
+    TRY(shoal_open_text(request->is_streamed ? arena : scratch, path, request->encoding,
+                        &self->file));
+    const shoal_sample sample = sample_for(scratch, self->file, request);
     TRY(shoal_agree(world));
-    self.plan = shoal_plan_fields(arena, path, &self.layout, request);
+    self->dialect = sample.dialect;
+    self->dialect.keeps_empty_rows = request->matrix; /* such a user still has a position */
+    self->layout = shoal_find_layout(arena, self->file, &sample, request);
     TRY(shoal_agree(world));
-    TRY(shoal_find_own_range(self.file, &self.dialect, self.layout.start, &self.range));
-    for (bool is_done = false; !is_done;)
-        TRY(read_rows(arena, &self, table, &is_done));
+    self->plan = shoal_plan_fields(arena, path, &self->layout, request);
+    TRY(shoal_agree(world));
+    TRY(shoal_find_own_range(self->file, &self->dialect, self->layout.start, &self->range));
+    for (bool is_done = false; !is_done;) {
+        shoal_arena *attempt = new_inner_arena(arena);
+        TRY(shoal_agree(world));
+        TRY(read_rows(attempt, self, request, table, &is_done));
+        if (!is_done)
+            shoal_release(arena, attempt);
+    }
     return SHOAL_OK;
 }
 
@@ -83,6 +136,8 @@ shoal_status shoal_read_delimited(shoal_arena *arena, const char *path,
         return read_table(arena, path, request, table);
     if (!request->is_ratings)
         shoal_misuse(arena->world, "--matrix is for ratings");
+    if (request->keep.count)
+        shoal_misuse(arena->world, "a --matrix has no columns to --keep");
     TRY(shoal_agree(arena->world));
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_table matrix;

@@ -7,6 +7,8 @@
  *   ranges    a first pass counts records, to find each rank's rows
  *   batch     a second pass turns them into values
  *   store     which go straight to their place in the table
+ *   bags      with words counted in sparse columns
+ *   beside    and with targets, weights and kept cells
  *   summary   tells the user what was understood
  *
  * The second pass is repeated in the rare case that the sample misled about a column's kind. */

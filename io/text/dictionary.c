@@ -190,6 +190,15 @@ static void find_positions(const shoal_dictionary *dictionary, const shoal_label
     }
 }
 
+void shoal_find_positions(const shoal_dictionary *dictionary, const shoal_labels *labels,
+                          int32_t *positions) {
+    for (int64_t code = 0; code < dictionary->count; code++)
+        positions[code] = -1;
+    for (int64_t first = 0; dictionary->count > 0 && first < labels->count;
+         first += SHOAL_MOST_LOOK_UPS)
+        find_positions(dictionary, labels, first, positions);
+}
+
 shoal_status shoal_unite_dictionaries(shoal_arena *arena, shoal_dictionary *own,
                                       shoal_labels *united, int32_t *positions) {
     const char **text = SHOAL_NEW(&own->arena, const char *, own->count);
@@ -202,8 +211,6 @@ shoal_status shoal_unite_dictionaries(shoal_arena *arena, shoal_dictionary *own,
     if (united->count > MOST_CATEGORIES)
         fail_on_too_many(arena->world);
     TRY(shoal_agree(arena->world));
-    for (int64_t first = 0; own->count > 0 && first < united->count; first += SHOAL_MOST_LOOK_UPS)
-        find_positions(own, united, first, positions);
-    shoal_arena_clear(&own->arena);
+    shoal_find_positions(own, united, positions);
     return SHOAL_OK;
 }

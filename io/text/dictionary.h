@@ -22,7 +22,11 @@ enum { SHOAL_MOST_LOOK_UPS = 128, SHOAL_LOOK_UP_REACH = 32 };
 bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
                    int32_t *codes);
 
+/* Local. Each code's position among the labels, or -1. */
+void shoal_find_positions(const shoal_dictionary *dictionary, const shoal_labels *labels,
+                          int32_t *positions);
+
 /* Collective. The sorted texts of all ranks, gaps aside, and each own code's position among them.
- * It uses the dictionary up. */
+ */
 SHOAL_CHECKED shoal_status shoal_unite_dictionaries(shoal_arena *arena, shoal_dictionary *own,
                                                     shoal_labels *united, int32_t *positions);

@@ -200,3 +200,7 @@ bool shoal_read_text(const shoal_text_file *file, int64_t offset, int64_t count,
     }
     return true;
 }
+
+void shoal_fail_on_change(const shoal_text_file *file) {
+    shoal_fail(file->world, "%s changed while it was read", file->path);
+}

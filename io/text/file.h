@@ -18,3 +18,6 @@ SHOAL_CHECKED shoal_status shoal_open_text(shoal_arena *arena, const char *path,
 
 /* Local. Reads exactly `count` bytes, or notes a failure and gives false. */
 bool shoal_read_text(const shoal_text_file *file, int64_t offset, int64_t count, char *bytes);
+
+/* Local. */
+void shoal_fail_on_change(const shoal_text_file *file);

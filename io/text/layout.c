@@ -136,9 +136,18 @@ static bool is_called(const char *text, const char *name) {
     return name && strcasecmp(text, name) == 0;
 }
 
+static bool is_listed(const char *text, shoal_list names) {
+    for (int64_t i = 0; i < names.count; i++)
+        if (is_called(text, names.items[i]))
+            return true;
+    return false;
+}
+
 static bool is_expected_name(const shoal_input_request *request, const char *text, int64_t column) {
     const shoal_table *known = request->trained_on;
     return is_called(text, request->target) || is_called(text, request->user) ||
+           is_called(text, request->weight) || is_listed(text, request->text) ||
+           is_listed(text, request->keep) ||
            (known && column < known->columns && !request->is_ratings &&
             is_called(text, known->column[column].name));
 }
@@ -149,7 +158,8 @@ static bool is_known_category(const shoal_table *known, const char *text, int64_
 }
 
 /* A word that was asked for by name, or that heads numbers, shows a header. Failing that, a number
- * or a word that is also a value shows data. Text alone is taken to have a header. */
+ * or a word that is also a value shows data. Text alone is taken to have a header, unless
+ * a model learned its words from a file with none. */
 static bool starts_with_header(const shoal_layout *layout, const char *const *texts,
                                const shoal_input_request *request) {
     if (request->header != SHOAL_INFER_HEADER)
@@ -162,7 +172,8 @@ static bool starts_with_header(const shoal_layout *layout, const char *const *te
         meaning_at(layout, 0, 2) == SHOAL_NUMBER)
         return false;
     const bool has_number = cells_meaning(layout, 0, SHOAL_NUMBER) > 0;
-    bool is_like_data = has_number;
+    const shoal_table *known = request->trained_on;
+    bool is_like_data = has_number || (shoal_has_words(known) && known->is_unnamed);
     for (int64_t column = 0; column < count; column++) {
         if (meaning_at(layout, 0, column) != SHOAL_WORD)
             continue;

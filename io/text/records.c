@@ -23,9 +23,20 @@ static uint32_t find(const shoal_records *records, uint32_t from, char byte) {
     return found ? (uint32_t)(found - records->text) : records->limit;
 }
 
-static bool widen_window(shoal_records *records) {
+static void release_window(const shoal_records *records) {
     if (records->text)
         shoal_release(records->arena, records->text - SHOAL_TEXT_MARGIN);
+}
+
+void shoal_restart_records(shoal_records *records, shoal_position start) {
+    const uint32_t least_capacity = records->least_capacity;
+    release_window(records);
+    *records = shoal_records_from(records->arena, records->file, records->dialect, start);
+    records->least_capacity = least_capacity;
+}
+
+static bool widen_window(shoal_records *records) {
+    release_window(records);
     records->capacity = records->capacity ? 2 * records->capacity : USUAL_WINDOW;
     while (records->capacity < records->least_capacity)
         records->capacity *= 2;

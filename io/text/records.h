@@ -58,6 +58,8 @@ typedef struct shoal_records {
 shoal_records shoal_records_from(shoal_arena *arena, const shoal_text_file *file,
                                  shoal_dialect dialect, shoal_position start);
 
+void shoal_restart_records(shoal_records *records, shoal_position start);
+
 /* False at the end of the file, at a line that is too long, and with a noted failure. */
 bool shoal_move_window(shoal_records *records);
 

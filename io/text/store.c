@@ -3,30 +3,41 @@
 #include <math.h>
 #include <string.h>
 
-enum { FLOAT32_COUNTS_TO = 1 << 24 };
+/* A column of categories, and where each of this rank's codes stands among all ranks'. */
+typedef struct shoal_renumbering {
+    int64_t column, count;
+    int32_t *positions;
+} shoal_renumbering;
 
-shoal_store shoal_new_store(shoal_arena *arena, const shoal_plan *plan, shoal_partition rows) {
-    shoal_store store = {.arena = arena,
-                         .plan = plan,
-                         .rows = rows,
-                         .type = SHOAL_FLOAT32,
-                         .values = SHOAL_NEW(arena, float, rows.local * plan->columns)};
-    if (plan->target >= 0 && shoal_has_categories(&plan->fields[plan->target]))
-        store.labels = SHOAL_NEW(arena, int32_t, rows.local);
-    else if (plan->target >= 0)
-        store.numbers = SHOAL_NEW(arena, double, rows.local);
+shoal_store *shoal_new_store(shoal_arena *arena, shoal_batches *batches, bool is_streamed) {
+    const shoal_plan *plan = batches->plan;
+    const shoal_partition rows = batches->range->rows;
+    const int64_t room = is_streamed ? shoal_min(rows.block, rows.local) : rows.local;
+    shoal_store *store = SHOAL_NEW(batches->arena, shoal_store, 1);
+    if (store)
+        *store =
+            (shoal_store){.arena = arena,
+                          .batches = batches,
+                          .plan = plan,
+                          .is_streamed = is_streamed,
+                          .room = room,
+                          .type = SHOAL_FLOAT32,
+                          .values = SHOAL_NEW(arena, float, room * plan->columns),
+                          .bags = shoal_new_bags(batches->arena, arena, plan, room),
+                          .changes = SHOAL_NEW(batches->arena, shoal_renumbering, plan->columns),
+                          .latest_first = -1};
     return store;
 }
 
-void shoal_discard_store(shoal_store *store) {
-    shoal_release(store->arena, store->values);
-    shoal_release(store->arena, store->labels);
-    shoal_release(store->arena, store->numbers);
+void shoal_aim_store(shoal_store *store, int64_t first) {
+    const int64_t left = store->batches->range->rows.local - first;
+    shoal_aim_batches(store->batches, first, shoal_min(store->room, left));
+    store->filled = 0;
 }
 
 /* This nearly always happens in the first batch, when the float32 pages are still untouched. */
 static void widen(shoal_store *store) {
-    double *wide = SHOAL_NEW(store->arena, double, store->rows.local * store->plan->columns);
+    double *wide = SHOAL_NEW(store->arena, double, store->room * store->plan->columns);
     if (!wide)
         return;
     const float *narrow = store->values;
@@ -72,45 +83,29 @@ static bool copy_columns(shoal_store *store, const shoal_batches *batches) {
     return is_exact;
 }
 
-void shoal_store_batch(shoal_store *store, const shoal_batches *batches) {
+void shoal_store_batch(shoal_store *store) {
+    const shoal_batches *batches = store->batches;
     if (!copy_columns(store, batches)) {
         widen(store);
         copy_columns(store, batches);
     }
-    for (int64_t row = 0; store->plan->target >= 0 && row < batches->rows; row++) {
-        const double value = batches->values[row * store->plan->field_count + store->plan->target];
-        if (store->labels)
-            store->labels[store->filled + row] = isnan(value) ? -1 : (int32_t)value;
-        else
-            store->numbers[store->filled + row] = value;
-    }
+    if (store->bags)
+        shoal_fill_bags(store->bags, batches, store->filled);
     store->filled += batches->rows;
 }
 
-/* A column of categories, and where each of this rank's codes stands among all ranks'. */
-typedef struct renumbering {
-    int64_t column;
-    const int32_t *positions;
-} renumbering;
-
-static shoal_status describe_field(shoal_store *store, shoal_arena *scratch, int64_t field,
-                                   shoal_findings *findings, shoal_column *column,
-                                   const int32_t **positions) {
-    column->name = store->plan->fields[field].name;
-    if (!shoal_has_categories(&store->plan->fields[field]))
-        return SHOAL_OK;
-    int32_t *found = SHOAL_NEW(scratch, int32_t, findings[field].categories.count);
-    *positions = found;
-    return shoal_unite_dictionaries(store->arena, &findings[field].categories, &column->categories,
-                                    found);
+static shoal_dictionary *dictionary_of(const shoal_store *store, int64_t column) {
+    return &store->batches->findings[store->plan->sources[column]].categories;
 }
 
-static void renumber_columns(shoal_store *store, const renumbering *changes, int64_t count) {
+static void renumber_columns(const shoal_store *store) {
+    const shoal_renumbering *end = store->changes + store->change_count;
+    const int64_t width = store->plan->columns;
     float *narrow = store->values;
     double *wide = store->values;
-    for (int64_t row = 0; row < store->rows.local && count > 0; row++) {
-        for (const renumbering *change = changes; change < changes + count; change++) {
-            const int64_t at = row * store->plan->columns + change->column;
+    for (int64_t row = 0; row < store->filled && store->change_count > 0; row++) {
+        for (const shoal_renumbering *change = store->changes; change < end; change++) {
+            const int64_t at = row * width + change->column;
             if (store->type == SHOAL_FLOAT32 && !isnan(narrow[at]))
                 narrow[at] = (float)change->positions[(int32_t)narrow[at]];
             else if (store->type == SHOAL_FLOAT64 && !isnan(wide[at]))
@@ -119,51 +114,91 @@ static void renumber_columns(shoal_store *store, const renumbering *changes, int
     }
 }
 
-static shoal_status finish_columns(shoal_store *store, shoal_findings *findings,
-                                   shoal_table *table) {
+/* What the store holds, in the table's terms; zeros once a failure is noted. */
+static shoal_rows finish_rows(const shoal_store *store, int64_t count) {
+    const shoal_rows plain = {.count = count,
+                              .columns = store->plan->columns,
+                              .type = store->type,
+                              .values = store->values};
+    if (shoal_has_failed(store->arena->world))
+        memset(store->values, 0, (size_t)count * shoal_dense_row_bytes(&plain));
+    else
+        renumber_columns(store);
+    return store->bags ? shoal_count_words(store->bags, &plain) : plain;
+}
+
+static bool has_new_categories(const shoal_store *store) {
+    for (int64_t i = 0; i < store->change_count; i++)
+        if (dictionary_of(store, store->changes[i].column)->count > store->changes[i].count)
+            return true;
+    return store->bags && shoal_has_new_words(store->bags);
+}
+
+static shoal_rows read_block(void *context, int64_t first, int64_t count) {
+    shoal_store *store = context;
+    if (first == store->latest_first)
+        return store->latest;
+    const shoal_type type = store->type;
+    shoal_aim_store(store, first);
+    while (shoal_next_batch(store->batches))
+        shoal_store_batch(store);
+    if (store->type != type || has_new_categories(store))
+        shoal_fail_on_change(store->batches->records.file);
+    store->type = type;
+    store->latest_first = first;
+    return store->latest = finish_rows(store, count);
+}
+
+static shoal_status describe_column(shoal_store *store, int64_t at, shoal_column *column) {
+    const shoal_text_field *field = &store->plan->fields[store->plan->sources[at]];
+    column->name = field->name;
+    if (!shoal_has_categories(field))
+        return SHOAL_OK;
+    shoal_dictionary *own = dictionary_of(store, at);
+    int32_t *positions = SHOAL_NEW(store->batches->arena, int32_t, own->count);
+    store->changes[store->change_count++] = (shoal_renumbering){at, own->count, positions};
+    TRY(shoal_unite_dictionaries(store->arena, own, &column->categories, positions));
+    if (!store->is_streamed)
+        shoal_arena_clear(&own->arena);
+    return SHOAL_OK;
+}
+
+static shoal_status describe_columns(shoal_store *store, const shoal_table *trained_on,
+                                     shoal_table *table) {
+    const int64_t plain = store->plan->columns;
+    shoal_labels words = {0};
+    if (store->bags)
+        TRY(shoal_name_words(store->bags, trained_on, &words));
+    shoal_column *columns = SHOAL_NEW(store->arena, shoal_column, plain + words.count);
+    TRY(shoal_agree(store->arena->world));
+    for (int64_t column = 0; column < plain; column++)
+        TRY(describe_column(store, column, &columns[column]));
+    for (int64_t word = 0; word < words.count; word++)
+        columns[plain + word] = (shoal_column){words.text[word], .is_word = true};
+    table->column = columns;
+    table->columns = plain + words.count;
+    return SHOAL_OK;
+}
+
+shoal_status shoal_finish_store(shoal_store *store, const shoal_table *trained_on,
+                                shoal_table *table) {
     shoal_world *world = store->arena->world;
-    SHOAL_SCRATCH(scratch, world);
-    shoal_column *columns = SHOAL_NEW(store->arena, shoal_column, store->plan->columns);
-    renumbering *changes = SHOAL_NEW(scratch, renumbering, store->plan->columns);
-    TRY(shoal_agree(world));
-    int64_t count = 0;
-    bool needs_float64 = shoal_total(world, store->type == SHOAL_FLOAT64) > 0;
-    for (int64_t column = 0; column < store->plan->columns; column++) {
-        changes[count].column = column;
-        TRY(describe_field(store, scratch, store->plan->sources[column], findings, &columns[column],
-                           &changes[count].positions));
-        count += changes[count].positions != NULL;
-        needs_float64 |= columns[column].categories.count > FLOAT32_COUNTS_TO;
-    }
-    if (needs_float64 && store->type == SHOAL_FLOAT32)
+    *table = (shoal_table){.rows = store->batches->range->rows, .is_sparse = store->bags != NULL};
+    TRY(describe_columns(store, trained_on, table));
+    int64_t greatest = store->bags ? shoal_fullest_bag(store->bags) : 0;
+    for (int64_t column = 0; column < store->plan->columns; column++)
+        greatest = shoal_max(greatest, table->column[column].categories.count);
+    const bool needs_float64 = store->type == SHOAL_FLOAT64 || greatest > SHOAL_FLOAT32_COUNTS_TO;
+    if (shoal_total(world, needs_float64) > 0 && store->type == SHOAL_FLOAT32)
         widen(store);
     TRY(shoal_agree(world));
-    renumber_columns(store, changes, count);
-    table->column = columns;
-    return SHOAL_OK;
-}
-
-static shoal_status finish_target(shoal_store *store, shoal_findings *findings,
-                                  shoal_table *table) {
-    SHOAL_SCRATCH(scratch, store->arena->world);
-    const int32_t *positions = NULL;
-    TRY(describe_field(store, scratch, store->plan->target, findings, &table->target, &positions));
-    for (int64_t row = 0; positions && row < store->rows.local; row++)
-        store->labels[row] = store->labels[row] < 0 ? -1 : positions[store->labels[row]];
-    table->labels = store->labels;
-    table->numbers = store->numbers;
-    return SHOAL_OK;
-}
-
-shoal_status shoal_finish_store(shoal_store *store, shoal_findings *findings, shoal_table *table) {
-    *table = (shoal_table){.rows = store->rows, .columns = store->plan->columns};
-    TRY(finish_columns(store, findings, table));
-    if (store->plan->target >= 0)
-        TRY(finish_target(store, findings, table));
     table->type = store->type;
-    table->source.whole = (shoal_rows){.count = store->rows.local,
-                                       .columns = table->columns,
-                                       .type = store->type,
-                                       .values = store->values};
-    return SHOAL_OK;
+    if (store->is_streamed) {
+        table->source = (shoal_source){.read = read_block, .context = store};
+        return SHOAL_OK;
+    }
+    table->source.whole = finish_rows(store, table->rows.local);
+    if (store->bags)
+        shoal_release(store->arena, store->values);
+    return shoal_agree(world);
 }

@@ -1,5 +1,5 @@
 #include "io/text/delimited.h"
-#include "tests/support/check.h"
+#include "tests/support/text_tables.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -8,65 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
-
-#define LIST(...)                                                                                  \
-    ((shoal_list){SHOAL_COUNT(((const char *[]){__VA_ARGS__})), (const char *[]){__VA_ARGS__}})
-#define WITH(...) (&(shoal_input_request){__VA_ARGS__})
-#define PLAIN WITH(0)
-
-static const char *spelled(const shoal_column *column, double value) {
-    char number[SHOAL_NUMBER_BYTES];
-    if (isnan(value))
-        return "_";
-    if (column->categories.count > 0)
-        return shoal_format(test_arena, "<%s>", column->categories.text[(int64_t)value]);
-    shoal_spell_number(value, number);
-    return shoal_format(test_arena, "%s", number);
-}
-
-static const char *row_as_text(const shoal_table *table, int64_t row) {
-    const char *text = "|";
-    for (int64_t column = 0; column < table->columns; column++) {
-        const double value = shoal_value_at(&table->source.whole, row * table->columns + column);
-        text = shoal_format(test_arena, "%s%s ", text, spelled(&table->column[column], value));
-    }
-    if (!shoal_has_target(table))
-        return text;
-    const double target = table->numbers           ? table->numbers[row]
-                          : table->labels[row] < 0 ? (double)NAN
-                                                   : table->labels[row];
-    return shoal_format(test_arena, "%s=%s", text, spelled(&table->target, target));
-}
-
-/* The whole table on one line: names, then rows, with <categories>, _ for a gap and =target. */
-static const char *read_path(const char *path, const shoal_input_request *request) {
-    shoal_table table;
-    CHECK_OK(shoal_read_delimited(test_arena, path, request, &table));
-    const char *text = "";
-    for (int64_t column = 0; test_world->rank == 0 && column < table.columns; column++)
-        text = shoal_format(test_arena, "%s%s ", text, table.column[column].name);
-    for (int64_t row = 0; row < table.rows.local; row++)
-        text = shoal_format(test_arena, "%s%s", text, row_as_text(&table, row));
-    shoal_parcel all;
-    CHECK_OK(shoal_concatenate(test_arena, text, (int64_t)strlen(text), 1, &all));
-    return shoal_format(test_arena, "%.*s", (int)all.count, (const char *)all.items);
-}
-
-static const char *read_as(const char *text, const shoal_input_request *request) {
-    return read_path(test_file("table.csv", text), request);
-}
-
-static shoal_status attempt(const char *text, const shoal_input_request *request) {
-    shoal_table table;
-    return shoal_read_delimited(test_arena, test_file("table.csv", text), request, &table);
-}
-
-static const char *repeated(const char *text, int times) {
-    char *all = SHOAL_NEW(test_arena, char, (int64_t)strlen(text) * times + 1);
-    for (char *end = all; times > 0; times--)
-        end = stpcpy(end, text);
-    return all;
-}
 
 /* `odd` is line 302, beyond the sample, and comes again later. */
 static const char *long_file_with(const char *odd) {
@@ -131,12 +72,12 @@ static void ratings_keep_their_ids(void **state) {
                        WITH(.is_ratings = true)),
                "user item |<1> <007> =0|<9007199254740993> <7> =2.5|<NA> <7> =1");
     CHECK_TEXT(read_as("userId,movieId,stars\n1,2,3\n", WITH(.is_ratings = true)),
-               "user item |<1> <2> =3");
+               "userId movieId |<1> <2> =3");
     CHECK_TEXT(
         read_as("r,film,who\n1,2,3\n", WITH(.is_ratings = true, .user = "who", .item = "film")),
-        "user item |<3> <2> =1");
+        "who film |<3> <2> =1");
     CHECK_TEXT(read_as("time,rating,Movie_ID,userId\n9,3,2,1\n", WITH(.is_ratings = true)),
-               "user item |<1> <2> =3");
+               "userId Movie_ID |<1> <2> =3");
     CHECK_TEXT(read_as("ann,up,4\n", WITH(.is_ratings = true)), "user item |<ann> <up> =4");
     CHECK_TEXT(read_as("1,2\n", WITH(.is_ratings = true)), "user item |<1> <2> ");
     CHECK_FAILS(attempt("1,2,3\n1,,3\n", WITH(.is_ratings = true)), "line 2, column 'item'");
