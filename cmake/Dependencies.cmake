@@ -33,8 +33,6 @@ shoal_need("LAPACKE" liblapacke-dev LAPACKE_INCLUDE_DIR LAPACKE_LIBRARY)
 find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack scalapack-mpich)
 shoal_need("ScaLAPACK" libscalapack-openmpi-dev SCALAPACK_LIBRARY)
 
-find_package(ZLIB)
-shoal_need("zlib" zlib1g-dev ZLIB_FOUND)
 find_library(ISAL_LIBRARY isal)
 find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)
 shoal_need("ISA-L" libisal-dev ISAL_INCLUDE_DIR ISAL_LIBRARY)
@@ -66,4 +64,4 @@ target_include_directories(shoal_dependencies SYSTEM INTERFACE
   ${RANDOM123_INCLUDE_DIR} ${ISAL_INCLUDE_DIR})
 target_link_libraries(shoal_dependencies INTERFACE
   ${HDF5_C_LIBRARIES} ${SCALAPACK_LIBRARY} ${LAPACKE_LIBRARY} LAPACK::LAPACK MPI::MPI_C
-  ${JANSSON_LIBRARY} ${ISAL_LIBRARY} ZLIB::ZLIB m)
+  ${JANSSON_LIBRARY} ${ISAL_LIBRARY} m)

@@ -3,7 +3,17 @@
 
 #include "mpi/world.h"
 
-typedef enum shoal_file_format { SHOAL_TEXT_FILE, SHOAL_HDF5_FILE } shoal_file_format;
+typedef enum shoal_file_format {
+    SHOAL_TEXT_FILE,
+    SHOAL_HDF5_FILE,
+    SHOAL_LIBSVM_FILE,
+    SHOAL_NPY_FILE,
+    /* Known only so that they get a clear message. */
+    SHOAL_ZIP_FILE,
+    SHOAL_PICKLE_FILE
+} shoal_file_format;
+
+enum { SHOAL_HEAD_BYTES = 1 << 16 }; /* how many are looked at, after any unpacking */
 
 /* Collective. Fails if any rank cannot open the file. */
 SHOAL_CHECKED shoal_status shoal_find_format(shoal_world *world, const char *path,

@@ -4,6 +4,8 @@
 #include "io/choose.h"
 #include "io/format.h"
 #include "io/hdf5/table.h"
+#include "io/libsvm/table.h"
+#include "io/npy/table.h"
 #include "io/text/delimited.h"
 #include "mpi/messages.h"
 
@@ -38,6 +40,8 @@ const shoal_option shoal_input_options[] = {
      .help = "what marks a missing value, in place of NA, ?, null and their like"},
     {SHOAL_OPTION(shoal_input_request, dates), .preset = "auto",
      .words = "auto|day-first|month-first", .help = "how to read a date such as 1/2/2024"},
+    {SHOAL_OPTION(shoal_input_request, first_index), .preset = "auto", .words = "auto|0|1",
+     .help = "the index of the first column in LIBSVM text"},
     {0}};
 
 static const shoal_option *option_named(const char *name) {
@@ -53,6 +57,8 @@ static shoal_input_request with_conventions(shoal_arena *arena, const shoal_inpu
         shoal_set_option(arena, option_named("missing"), known.missing, &request);
     if (known.dates && request.dates == SHOAL_INFER_DATES)
         shoal_set_option(arena, option_named("dates"), known.dates, &request);
+    if (known.first_index && request.first_index == SHOAL_INFER_FIRST_INDEX)
+        shoal_set_option(arena, option_named("first-index"), known.first_index, &request);
     return request;
 }
 
@@ -62,6 +68,14 @@ static void check_request(shoal_world *world, shoal_path path, shoal_file_format
         shoal_fail(world, "%s is not an HDF5 file, so it has no array %s", path.file, path.inside);
     if (format != SHOAL_TEXT_FILE && request->text.count)
         shoal_misuse(world, "--text needs a CSV or TSV file, and %s is not one", path.file);
+    if (format == SHOAL_ZIP_FILE)
+        shoal_fail(world,
+                   "%s is a zip archive, such as .npz or .xlsx; unzip it and name a .npy or CSV "
+                   "file in it, or save it as CSV",
+                   path.file);
+    if (format == SHOAL_PICKLE_FILE)
+        shoal_fail(world, "%s is a Python pickle; save the data with numpy.save or as CSV",
+                   path.file);
     if (request->is_ratings && (request->weight || request->text.count))
         shoal_misuse(world, "ratings have no %s", request->weight ? "--weight" : "--text");
 }
@@ -84,12 +98,16 @@ shoal_status shoal_open_input(shoal_arena *arena, const char *path,
     const shoal_path parts = shoal_split_path(arena, path);
     shoal_file_format format = SHOAL_TEXT_FILE;
     TRY(shoal_find_format(world, parts.file, &format));
+    if (format == SHOAL_LIBSVM_FILE && (request.separator || request.header == SHOAL_HAS_HEADER))
+        format = SHOAL_TEXT_FILE;
     check_request(world, parts, format, &request);
     TRY(shoal_agree(world));
     if (format == SHOAL_TEXT_FILE) {
         TRY(shoal_read_delimited(arena, path, &request, table));
     } else {
-        TRY(shoal_read_hdf5_table(arena, parts, &request, table));
+        TRY(format == SHOAL_HDF5_FILE  ? shoal_read_hdf5_table(arena, parts, &request, table)
+            : format == SHOAL_NPY_FILE ? shoal_read_npy_table(arena, path, &request, table)
+                                       : shoal_read_libsvm_table(arena, path, &request, table));
         shoal_note(world, "read %s: %" PRId64 " rows of %" PRId64 " %s", path, table->rows.global,
                    table->columns, table->is_sparse ? "sparse columns" : "columns");
         TRY(shoal_choose_columns(arena, path, &request, table));
@@ -103,12 +121,30 @@ shoal_status shoal_open_input(shoal_arena *arena, const char *path,
     return shoal_agree(world);
 }
 
+static bool counts_from(const shoal_table *table, char digit) {
+    return table->conventions.first_index && *table->conventions.first_index == digit;
+}
+
+/* Index 0 in one LIBSVM file shows how all of them count. */
+static shoal_status count_alike(shoal_arena *arena, const shoal_list *paths,
+                                shoal_input_request *request, shoal_table *parts) {
+    for (int64_t i = 0; i < paths->count; i++)
+        if (counts_from(&parts[i], '0'))
+            request->first_index = SHOAL_FROM_ZERO;
+    for (int64_t i = 0; request->first_index == SHOAL_FROM_ZERO && i < paths->count; i++)
+        if (counts_from(&parts[i], '1'))
+            TRY(shoal_open_input(arena, paths->items[i], request, &parts[i]));
+    return SHOAL_OK;
+}
+
 shoal_status shoal_open_parts(shoal_arena *arena, const shoal_list *paths,
                               const shoal_input_request *request, shoal_table **parts) {
     *parts = SHOAL_NEW(arena, shoal_table, paths->count);
     shoal_list *mixed = SHOAL_NEW(arena, shoal_list, paths->count);
     if (paths->count > 1 && request->matrix)
         shoal_misuse(arena->world, "--matrix takes one file, since its ids are positions");
+    if (paths->count > 1 && shoal_target_file(request))
+        shoal_misuse(arena->world, "--target %s goes with one data file", request->target);
     TRY(shoal_agree(arena->world));
     for (int64_t i = 0; i < paths->count; i++)
         TRY(shoal_open_input(arena, paths->items[i], request, &(*parts)[i]));
@@ -116,13 +152,14 @@ shoal_status shoal_open_parts(shoal_arena *arena, const shoal_list *paths,
         return SHOAL_OK;
     for (int64_t i = 1; request->is_ratings && i < paths->count; i++)
         name_ids_like(arena, *parts, &(*parts)[i]);
+    shoal_input_request again = *request;
+    TRY(count_alike(arena, paths, &again, *parts));
     TRY(shoal_list_mixed_columns(arena, paths, *parts, mixed));
     for (int64_t i = 0; i < paths->count; i++) {
         if (mixed[i].count == 0)
             continue;
         for (int64_t named = 0; named < request->categorical.count; named++)
             shoal_append(arena, &mixed[i], request->categorical.items[named]);
-        shoal_input_request again = *request;
         again.categorical = mixed[i];
         TRY(shoal_open_input(arena, paths->items[i], &again, &(*parts)[i]));
     }

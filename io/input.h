@@ -15,15 +15,22 @@ typedef enum shoal_date_order {
     SHOAL_MONTH_FIRST
 } shoal_date_order;
 
+typedef enum shoal_first_index {
+    SHOAL_INFER_FIRST_INDEX,
+    SHOAL_FROM_ZERO,
+    SHOAL_FROM_ONE
+} shoal_first_index;
+
 typedef struct shoal_input_request {
     /* From the command line. */
-    const char *target; /* a column's name, or a path in an HDF5 file */
+    const char *target; /* a column's name, a path in an HDF5 file, or a .npy file */
     const char *user, *item;
     bool matrix; /* text ratings have a row for each user and a column for each item */
     shoal_header header;
     const char *separator, *encoding;
     shoal_list missing; /* the words for a gap, in place of the usual ones */
     shoal_date_order dates;
+    shoal_first_index first_index;
     shoal_list drop, categorical, text, keep;
     const char *weight;
 

@@ -86,8 +86,10 @@ const char *shoal_get_text(const json_t *object, const char *name) {
 void shoal_set_conventions(json_t *object, shoal_conventions conventions) {
     shoal_set_text(object, "missing", conventions.missing);
     shoal_set_text(object, "dates", conventions.dates);
+    shoal_set_text(object, "first_index", conventions.first_index);
 }
 
 shoal_conventions shoal_get_conventions(const json_t *object) {
-    return (shoal_conventions){shoal_get_text(object, "missing"), shoal_get_text(object, "dates")};
+    return (shoal_conventions){shoal_get_text(object, "missing"), shoal_get_text(object, "dates"),
+                               shoal_get_text(object, "first_index")};
 }

@@ -1,6 +1,7 @@
 #include "jobs/job.h"
 
 #include "io/model_file.h"
+#include "io/npy/table.h"
 #include "io/results.h"
 
 void shoal_add_input(shoal_job *job, const char *path) {
@@ -11,6 +12,8 @@ shoal_status shoal_prepare_output(shoal_job *job) {
     const char *path = job->general.output;
     if (!path)
         return shoal_agree(job->world);
+    if (shoal_target_file(&job->input))
+        shoal_add_input(job, job->input.target);
     TRY(shoal_plan_output(job->arena, path, &job->inputs, &job->output));
     if (shoal_names_text_file(path) && !(job->command->traits & SHOAL_CAN_WRITE_TEXT))
         shoal_misuse(job->world, "%s writes HDF5, so give the output a name such as out.h5, not %s",

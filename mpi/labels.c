@@ -2,22 +2,8 @@
 
 #include "mpi/label_sort.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-void shoal_spell_number(double value, char text[SHOAL_NUMBER_BYTES]) {
-    if (value == floor(value) && fabs(value) < 0x1p63) {
-        snprintf(text, SHOAL_NUMBER_BYTES, "%" PRId64, (int64_t)value);
-        return;
-    }
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, SHOAL_NUMBER_BYTES, "%.*g", digits, value);
-        if (strtod(text, NULL) == value)
-            return;
-    }
-}
 
 static bool is_plain_integer(const char *text) {
     const bool is_negative = text[0] == '-';
@@ -50,7 +36,7 @@ shoal_labels shoal_labels_of_integers(shoal_arena *arena, const int64_t *values,
     shoal_labels labels;
     char *spellings = new_spellings(arena, count, &labels);
     for (int64_t i = 0; i < labels.count; i++)
-        snprintf(spellings + i * SHOAL_NUMBER_BYTES, SHOAL_NUMBER_BYTES, "%" PRId64, values[i]);
+        shoal_spell_integer(values[i], spellings + i * SHOAL_NUMBER_BYTES);
     labels.kind = SHOAL_WHOLE_LABELS;
     return labels;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mpi/collectives.h"
+#include "mpi/spelling.h"
 
 /* How a list is sorted and saved. Whichever it is, the labels are held as text. */
 typedef enum shoal_label_kind {
@@ -16,11 +17,6 @@ typedef struct shoal_labels {
     const char *const *text;
     shoal_label_kind kind;
 } shoal_labels;
-
-enum { SHOAL_NUMBER_BYTES = 32 };
-
-/* Local. Short text that reads back as `value`; whole numbers have no point. */
-void shoal_spell_number(double value, char text[SHOAL_NUMBER_BYTES]);
 
 /* Local; they note a failure when memory runs out. Labels in the order given. */
 shoal_labels shoal_labels_of_integers(shoal_arena *arena, const int64_t *values, int64_t count);

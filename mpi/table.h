@@ -39,10 +39,10 @@ typedef struct shoal_kept_column {
     shoal_labels cells; /* one for each of this rank's rows; all ranks' are of one kind */
 } shoal_kept_column;
 
-/* How a file spelled its values, as the options --missing and --dates put it, so that a later file
- * is read alike. NULL is the usual way. */
+/* How a file spelled its values, as the options --missing, --dates and --first-index put it, so
+ * that a later file is read alike. NULL is the usual way. */
 typedef struct shoal_conventions {
-    const char *missing, *dates;
+    const char *missing, *dates, *first_index;
 } shoal_conventions;
 
 /* A column's finite values over all ranks, unweighted. With none, all four measures are 0. */

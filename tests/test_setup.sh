@@ -19,11 +19,11 @@ mkdir modules bin
 echo 'set(HDF5_FOUND ON)
       set(HDF5_IS_PARALLEL OFF)' >modules/FindHDF5.cmake
 if cmake -S "$root" -B build -DCMAKE_MODULE_PATH="$work/modules" \
-    -DCMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON >log 2>&1; then
+    -DCMAKE_DISABLE_FIND_PACKAGE_LAPACK=ON >log 2>&1; then
     echo "configuration passed without its libraries" && exit 1
 fi
 expect 'is serial.*libhdf5-openmpi-dev'
-expect 'zlib1g-dev'
+expect 'libopenblas-dev'
 
 # From here on, cmake repeats that complaint until something is installed.
 mv log complaint
@@ -40,17 +40,17 @@ run_gives() {
 }
 
 run_gives 1
-expect 'no apt-get.*: libhdf5-openmpi-dev zlib1g-dev$'
+expect 'no apt-get.*: libhdf5-openmpi-dev libopenblas-dev$'
 
 mock apt-get 'echo "$*" >>installed'
 mock sudo false
 run_gives 1
-expect 'needs root or sudo.*: libhdf5-openmpi-dev zlib1g-dev$'
+expect 'needs root or sudo.*: libhdf5-openmpi-dev libopenblas-dev$'
 
 mock sudo '[ "$*" = true ] || "$@"'
 run_gives 0
 cp installed log
-expect 'install .*recommends libhdf5-openmpi-dev zlib1g-dev$'
+expect 'install .*recommends libhdf5-openmpi-dev libopenblas-dev$'
 
 : >installed
 run_gives 0

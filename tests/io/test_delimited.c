@@ -1,4 +1,5 @@
 #include "io/text/delimited.h"
+#include "tests/support/bytes.h"
 #include "tests/support/text_tables.h"
 
 #include <math.h>
@@ -7,7 +8,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 /* `odd` is line 302, beyond the sample, and comes again later. */
 static const char *long_file_with(const char *odd) {
@@ -206,11 +206,8 @@ static void faults_name_their_first_place(void **state) {
 /* Two members with an empty one between them. */
 static void write_gzip(const char *path) {
     static const char *const members[] = {"user,item,rating\n1,6,-1", "", ".5\n"};
-    for (int64_t i = 0; i < SHOAL_COUNT(members); i++) {
-        gzFile file = gzopen(path, "ab");
-        gzputs(file, members[i]);
-        gzclose(file);
-    }
+    for (int64_t i = 0; i < SHOAL_COUNT(members); i++)
+        test_append_gzip(path, members[i]);
 }
 
 static void gzip_is_unpacked_and_checked(void **state) {

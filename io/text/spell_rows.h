@@ -1,0 +1,25 @@
+/* Results as lines of CSV. All calls are local, and note a failure when memory runs out. */
+#pragma once
+
+#include "io/results.h"
+
+typedef struct shoal_text {
+    shoal_arena *arena;
+    char *bytes;
+    int64_t used, room;
+} shoal_text;
+
+typedef struct shoal_speller {
+    const shoal_results *results;
+    char separator;
+    shoal_text text;        /* lines are added to this */
+    shoal_text labels;      /* every label as a finished cell */
+    int64_t **label_starts; /* in `labels`, by result and by position + 1, so a gap comes first */
+} shoal_speller;
+
+/* Where `bytes` more may be written, or NULL. */
+char *shoal_text_room(shoal_text *text, int64_t bytes);
+
+shoal_speller shoal_new_speller(shoal_arena *arena, const shoal_results *results, char separator);
+void shoal_spell_header(shoal_speller *speller);
+void shoal_spell_row(shoal_speller *speller, int64_t row);
