@@ -14,6 +14,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from contest import CACHE, Result, has_algorithm, run_peer, run_shoal
+from files import FILE_WORKLOADS, FileWorkload, compare_files
 from peers import PEERS
 from quality import MEASURES
 from workloads import WORKLOADS, Workload
@@ -61,7 +62,7 @@ def compare(workload: Workload, peers: dict[str, Result], shoal: Path, runs: int
     return passed
 
 
-def main(workloads: list[Workload]) -> int:
+def main(workloads: list[Workload | FileWorkload]) -> int:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("patterns", nargs="*", default=["*"], help="workload names, such as 'kmeans-*'")
     parser.add_argument("--shoal", type=Path, default=Path("build/shoal"))
@@ -76,6 +77,9 @@ def main(workloads: list[Workload]) -> int:
         sys.exit(f"{given.shoal} is not built")
     passed = True
     for workload in chosen:
+        if isinstance(workload, FileWorkload):
+            passed &= given.survey or compare_files(workload, given.shoal.resolve(), given.runs, given.goal)
+            continue
         if not given.survey and not has_algorithm(given.shoal.resolve(), workload.algorithm):
             passed = False
             print(f"{workload.name}: not built", flush=True)
@@ -90,4 +94,4 @@ def main(workloads: list[Workload]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(WORKLOADS))
+    sys.exit(main([*WORKLOADS, *FILE_WORKLOADS]))

@@ -87,7 +87,7 @@ def run_peer(workload: Workload, name: str, limit: float) -> Result | str:
     return answer if isinstance(answer, str) else _judge(workload, *answer)
 
 
-def _mpirun(ranks: int, *command: object) -> tuple[float, float]:
+def mpirun(ranks: int, *command: object) -> tuple[float, float]:
     """Wall seconds and peak MiB."""
     as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
     with tempfile.NamedTemporaryFile("r") as peak:
@@ -101,9 +101,9 @@ def _mpirun(ranks: int, *command: object) -> tuple[float, float]:
 
 
 @cache
-def _launch_seconds(shoal: Path, ranks: int) -> float:
+def launch_seconds(shoal: Path, ranks: int) -> float:
     """What starting MPI costs. It is left out, as the peers' imports are."""
-    return min(_mpirun(ranks, shoal, "info")[0] for _ in range(5))
+    return min(mpirun(ranks, shoal, "info")[0] for _ in range(5))
 
 
 def has_algorithm(shoal: Path, algorithm: str) -> bool:
@@ -114,13 +114,13 @@ def has_algorithm(shoal: Path, algorithm: str) -> bool:
 def run_shoal(workload: Workload, shoal: Path, ranks: int = CORES) -> Result:
     train, test = files(workload)
     flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in workload.options.items()]
-    launch = _launch_seconds(shoal, ranks)
+    launch = launch_seconds(shoal, ranks)
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         model, output = Path(folder, "model.h5"), Path(folder, "output.h5")
-        seconds, peak_mib = _mpirun(ranks, shoal, "train", workload.algorithm, train, "-o", model, *flags)
+        seconds, peak_mib = mpirun(ranks, shoal, "train", workload.algorithm, train, "-o", model, *flags)
         arrays, predict = _arrays(model, "model"), launch
         if workload.quality in PREDICTED:
-            predict = _mpirun(ranks, shoal, "predict", model, test, "-o", output)[0]
+            predict = mpirun(ranks, shoal, "predict", model, test, "-o", output)[0]
             arrays |= _arrays(output, "/")
     return _judge(workload, arrays, seconds - launch, predict - launch, peak_mib)
 
