@@ -35,8 +35,8 @@ typedef struct shoal_text_kernels {
     shoal_lines_taken (*cut_lines)(const shoal_lines *lines, int64_t width, uint32_t *starts,
                                    uint32_t *ends);
 
-    /* Copies letters in lower case, digits and underscores, and turns other bytes to zero. Gives
-     * false, with no useful copy, unless all are ASCII. The margin after the copy is written too.
+    /* Copies ASCII letters in lower case, digits and underscores, and turns other bytes to zero.
+     * Gives whether all were ASCII. The margin after the copy is written too.
      */
     bool (*fold_ascii)(const char *text, int64_t length, char *folded);
 

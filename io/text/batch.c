@@ -171,6 +171,10 @@ static void read_categories(shoal_batches *batches, int64_t field) {
     shoal_dictionary *dictionary = &batches->findings[field].categories;
     shoal_cell cells[SHOAL_MOST_LOOK_UPS];
     int32_t codes[SHOAL_MOST_LOOK_UPS];
+    if (batches->plan->fields[field].kind == SHOAL_ID_FIELD &&
+        shoal_look_up_numbers(dictionary, batches->records.text, batches->starts + field,
+                              batches->ends + field, rows, width, batches->values + field) == rows)
+        return;
     for (int64_t row = 0; row < rows; row++)
         cells[row] = shoal_as_label(shoal_batch_cell(batches, row * width + field));
     int64_t known = dictionary->count;

@@ -7,7 +7,9 @@ enum {
     HEAD_BYTES = SHOAL_LOOK_UP_REACH,
     MOST_CATEGORIES = 1 << 30,
     FIRST_SLOTS = 16,
-    SPARSE_SLOTS = 1 << 12
+    SPARSE_SLOTS = 1 << 15,
+    CACHED_SLOTS = 1 << 16,
+    SMALL_NUMBERS = 1 << 22
 };
 
 /* A slot in open addressing. A key of 0 marks a free one. */
@@ -133,6 +135,20 @@ static inline shoal_entry *entry_for(const shoal_dictionary *dictionary, shoal_c
     }
 }
 
+/* Asks for the texts that the keys will most likely be compared with, a step at a time. */
+static void fetch_texts(const shoal_dictionary *dictionary, const uint64_t *keys, int64_t count) {
+    const int64_t *starts[SHOAL_MOST_LOOK_UPS];
+    for (int64_t i = 0; i < count; i++) {
+        const shoal_entry *entry = &dictionary->slots[first_slot(dictionary, keys[i])];
+        starts[i] = dictionary->starts + (entry->key == keys[i] ? entry->code : 0);
+        __builtin_prefetch(starts[i]);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        __builtin_prefetch(dictionary->bytes + *starts[i]);
+        __builtin_prefetch(dictionary->bytes + *starts[i] + HEAD_BYTES - 1);
+    }
+}
+
 /* All the slots are asked for here, so that their cache misses overlap. Gives whether every cell is
  * its own key. */
 static bool find_keys(const shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
@@ -145,6 +161,8 @@ static bool find_keys(const shoal_dictionary *dictionary, const shoal_cell *cell
         keys[i] = are_own ? own_key(cells[i]) : key_of(cells[i]);
         __builtin_prefetch(&dictionary->slots[first_slot(dictionary, keys[i])]);
     }
+    if (!are_own && dictionary->slot_count > CACHED_SLOTS)
+        fetch_texts(dictionary, keys, count);
     return are_own;
 }
 
@@ -165,6 +183,52 @@ bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_
             return false;
     }
     return true;
+}
+
+/* The value of up to 8 digits with no leading zero, taken all at once; otherwise SMALL_NUMBERS. */
+static inline int64_t plain_number(const char *text, uint32_t length) {
+    const uint64_t ones = 0x0101010101010101;
+    if (length - 1 > 7)
+        return SMALL_NUMBERS;
+    uint64_t digits = (word_at(text) ^ '0' * ones) << (64 - 8 * length);
+    if ((digits | (digits + 6 * ones)) & 0xF0 * ones || (*text == '0' && length > 1))
+        return SMALL_NUMBERS;
+    digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
+    digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
+    return (int64_t)(digits * ((uint64_t)10000 << 32 | 1) >> 32);
+}
+
+static bool meet_number(shoal_dictionary *dictionary, shoal_cell cell, int64_t number) {
+    if (number >= SMALL_NUMBERS)
+        return false;
+    if (number >= dictionary->number_room) {
+        const int64_t room = shoal_min(2 * number + 1, SMALL_NUMBERS);
+        int32_t *grown = SHOAL_RESIZE(&dictionary->arena, int32_t, dictionary->by_number, room);
+        if (!grown)
+            return false;
+        dictionary->by_number = grown;
+        dictionary->number_room = room;
+    }
+    int32_t code;
+    if (!shoal_look_up(dictionary, &cell, 1, &code))
+        return false;
+    dictionary->meanings[code] = SHOAL_WORD;
+    dictionary->by_number[number] = code + 1;
+    return true;
+}
+
+int64_t shoal_look_up_numbers(shoal_dictionary *dictionary, const char *text,
+                              const uint32_t *starts, const uint32_t *ends, int64_t count,
+                              int64_t stride, double *codes) {
+    for (int64_t i = 0, at = 0; i < count; i++, at += stride) {
+        const int64_t number = plain_number(text + starts[at], ends[at] - starts[at]);
+        const bool is_known = number < dictionary->number_room && dictionary->by_number[number];
+        if (!is_known &&
+            !meet_number(dictionary, (shoal_cell){text + starts[at], text + ends[at]}, number))
+            return i;
+        codes[at] = dictionary->by_number[number] - 1;
+    }
+    return count;
 }
 
 /* Stores the position of each of the labels from `first` on that the dictionary has. */

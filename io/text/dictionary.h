@@ -13,6 +13,8 @@ typedef struct shoal_dictionary {
     uint8_t *meanings; /* by code: a shoal_meaning, the caller's to set */
     char *bytes;
     int64_t byte_room;
+    int32_t *by_number; /* for a text that is a small whole number: its code plus one, or 0 */
+    int64_t number_room;
 } shoal_dictionary;
 
 enum { SHOAL_MOST_LOOK_UPS = 128, SHOAL_LOOK_UP_REACH = 32 };
@@ -21,6 +23,13 @@ enum { SHOAL_MOST_LOOK_UPS = 128, SHOAL_LOOK_UP_REACH = 32 };
  * room. Up to SHOAL_LOOK_UP_REACH bytes past a cell may be read. */
 bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
                    int32_t *codes);
+
+/* Local. A quicker way for ids. It takes cells that lie `stride` apart in `starts`, `ends` and
+ * `codes`, as long as they are plainly written whole numbers of a few million at most, and gives
+ * how many it took. Each new one is a SHOAL_WORD. */
+int64_t shoal_look_up_numbers(shoal_dictionary *dictionary, const char *text,
+                              const uint32_t *starts, const uint32_t *ends, int64_t count,
+                              int64_t stride, double *codes);
 
 /* Local. Each code's position among the labels, or -1. */
 void shoal_find_positions(const shoal_dictionary *dictionary, const shoal_labels *labels,

@@ -16,7 +16,7 @@ static bool is_in_words(wint_t character) {
     for (int64_t i = 0; i < SHOAL_COUNT(numerals) && character >= numerals[i][0]; i++)
         if (character <= numerals[i][1])
             return true;
-    return character == '_' || iswalnum(character);
+    return iswalnum(character) != 0;
 }
 
 static int bytes_in_character(char first) {
@@ -32,21 +32,32 @@ static wint_t character_at(const char *text) {
     return character;
 }
 
-/* As the kernel fold_ascii, for any text. Gives the copy's length, which is at most twice the
- * cell's. */
-static int64_t fold_unicode(shoal_cell cell, char *folded) {
+/* `character` is at `at`, inside the cell. Sigma has a form of its own at the end of a word. */
+static wint_t in_lower_case(wint_t character, const char *at, shoal_cell cell) {
+    if (character != CAPITAL_SIGMA || at == cell.start)
+        return towlower(character);
+    const char *before = at - 1;
+    while ((*before & 0xC0) == 0x80)
+        before--;
+    const bool is_last = at + 2 == cell.end || !iswalpha(character_at(at + 2));
+    return is_last && iswalpha(character_at(before)) ? FINAL_SIGMA : towlower(character);
+}
+
+/* Completes the work of the kernel fold_ascii, which is in `ascii`. Gives the copy's length, which
+ * is at most twice the cell's. */
+static int64_t fold_unicode(shoal_cell cell, const char *ascii, char *folded) {
     char *end = folded;
-    wint_t last = 0;
-    while (cell.start < cell.end) {
-        const wint_t given = character_at(cell.start);
-        cell.start += bytes_in_character(*cell.start);
-        const bool is_final_sigma = given == CAPITAL_SIGMA && iswalpha(last) &&
-                                    (cell.start == cell.end || !iswalpha(character_at(cell.start)));
-        last = is_final_sigma ? FINAL_SIGMA : is_in_words(given) ? towlower(given) : 0;
-        if (last < 0x80)
-            *end++ = (char)last;
+    for (const char *at = cell.start; at < cell.end;) {
+        if ((uint8_t)*at < 0x80) {
+            *end++ = ascii[at++ - cell.start];
+            continue;
+        }
+        const wint_t given = character_at(at);
+        if (is_in_words(given))
+            end += wcrtomb(end, (wchar_t)in_lower_case(given, at, cell), &(mbstate_t){0});
         else
-            end += wcrtomb(end, (wchar_t)last, &(mbstate_t){0});
+            *end++ = 0;
+        at += bytes_in_character(*at);
     }
     return end - folded;
 }
@@ -56,7 +67,7 @@ static bool make_room(shoal_words *words, int64_t length) {
     if (length > words->cell_room) {
         words->cell_room = length + length / 2;
         words->folded =
-            SHOAL_RESIZE(arena, char, words->folded, 2 * words->cell_room + SHOAL_TEXT_MARGIN);
+            SHOAL_RESIZE(arena, char, words->folded, 3 * words->cell_room + SHOAL_TEXT_MARGIN);
         words->edges =
             SHOAL_RESIZE(arena, uint32_t, words->edges, words->cell_room + SHOAL_TEXT_MARGIN);
     }
@@ -73,8 +84,10 @@ void shoal_add_words(shoal_words *words, shoal_cell cell) {
     if (length == 0 || !make_room(words, length))
         return;
     const char *folded = words->folded;
-    if (!kernels->fold_ascii(cell.start, length, words->folded))
-        length = fold_unicode(cell, words->folded);
+    if (!kernels->fold_ascii(cell.start, length, words->folded)) {
+        folded += length;
+        length = fold_unicode(cell, words->folded, words->folded + length);
+    }
     const uint32_t *edge = words->edges;
     const uint32_t *end = edge + 2 * kernels->find_runs(folded, length, words->edges);
     while (edge < end) {

@@ -78,6 +78,9 @@ static void ratings_keep_their_ids(void **state) {
         "who film |<3> <2> =1");
     CHECK_TEXT(read_as("time,rating,Movie_ID,userId\n9,3,2,1\n", WITH(.is_ratings = true)),
                "userId Movie_ID |<1> <2> =3");
+    CHECK_TEXT(read_as("0,4194303,1\n00,4194304,2\n10,1:,3\n0,4194303,4\n",
+                       WITH(.is_ratings = true, .separator = ",")),
+               "user item |<0> <4194303> =1|<00> <4194304> =2|<10> <1:> =3|<0> <4194303> =4");
     CHECK_TEXT(read_as("ann,up,4\n", WITH(.is_ratings = true)), "user item |<ann> <up> =4");
     CHECK_TEXT(read_as("1,2\n", WITH(.is_ratings = true)), "user item |<1> <2> ");
     CHECK_FAILS(attempt("1,2,3\n1,,3\n", WITH(.is_ratings = true)), "line 2, column 'item'");
