@@ -2,14 +2,16 @@
 
 #include <string.h>
 
+#define INLINE static inline __attribute__((always_inline))
+
 enum {
-    LONGEST_OWN_KEY = 7,
+    OWN_REACH = 8,
+    SHORT_REACH = 16,
     HEAD_BYTES = SHOAL_LOOK_UP_REACH,
     MOST_CATEGORIES = 1 << 30,
     FIRST_SLOTS = 16,
     SPARSE_SLOTS = 1 << 15,
-    CACHED_SLOTS = 1 << 16,
-    SMALL_NUMBERS = 1 << 22
+    CACHED_SLOTS = 1 << 16
 };
 
 /* A slot in open addressing. A key of 0 marks a free one. */
@@ -45,26 +47,33 @@ static inline uint64_t own_key(shoal_cell cell) {
     return head_word(cell.start, length, 0) | (length + 1) << 56;
 }
 
-static inline uint64_t key_of(shoal_cell cell) {
+/* Here and below, `reach` is a constant: a number of bytes that no cell fills, or else HEAD_BYTES.
+ * It saves work, and changes no result. */
+INLINE uint64_t key_of(shoal_cell cell, size_t reach) {
+    if (reach == OWN_REACH)
+        return own_key(cell);
     const size_t length = shoal_cell_length(cell);
-    uint64_t hash = length;
-    for (size_t at = 0; at < HEAD_BYTES; at += 16)
-        hash =
-            mixed(hash ^ head_word(cell.start, length, at), head_word(cell.start, length, at + 8));
-    for (size_t at = HEAD_BYTES; at < length; at += 8)
+    uint64_t hash =
+        mixed(head_word(cell.start, length, 0), head_word(cell.start, length, 8)) + length;
+    if (reach > SHORT_REACH)
+        hash += mixed(head_word(cell.start, length, 16), ~head_word(cell.start, length, 24)) -
+                mixed(0, UINT64_MAX);
+    for (size_t at = HEAD_BYTES; reach > SHORT_REACH && at < length; at += 8)
         hash = mixed(hash, word_at(at + 8 < length ? cell.start + at : cell.end - 8));
-    const uint64_t is_short = -(uint64_t)(length <= LONGEST_OWN_KEY);
+    const uint64_t is_short = -(uint64_t)(length < OWN_REACH);
     return (is_short & own_key(cell)) | (~is_short & (hash | (uint64_t)1 << 63));
 }
 
-static inline bool has_text(const shoal_dictionary *dictionary, int32_t code, shoal_cell cell) {
+INLINE bool has_text(const shoal_dictionary *dictionary, int32_t code, shoal_cell cell,
+                     size_t reach) {
     const int64_t *start = dictionary->starts + code;
     const size_t length = shoal_cell_length(cell);
     const char *kept = dictionary->bytes + start[0];
     uint64_t differences = (uint64_t)(start[1] - start[0] - 1) ^ length;
-    for (size_t at = 0; at < HEAD_BYTES; at += 8)
+    for (size_t at = 0; at < reach; at += 8)
         differences |= head_word(kept, length, at) ^ head_word(cell.start, length, at);
-    return differences == 0 && (length <= HEAD_BYTES || memcmp(kept, cell.start, length) == 0);
+    return differences == 0 &&
+           (reach < HEAD_BYTES || length <= HEAD_BYTES || memcmp(kept, cell.start, length) == 0);
 }
 
 /* A collision costs a mispredicted branch, so a table is kept emptier while that takes little. */
@@ -125,11 +134,11 @@ static uint64_t first_slot(const shoal_dictionary *dictionary, uint64_t key) {
 }
 
 /* The cell's entry, or the free one where it belongs. */
-static inline shoal_entry *entry_for(const shoal_dictionary *dictionary, shoal_cell cell,
-                                     uint64_t key, bool is_own_key) {
+INLINE shoal_entry *entry_for(const shoal_dictionary *dictionary, shoal_cell cell, uint64_t key,
+                              size_t reach) {
     for (uint64_t slot = first_slot(dictionary, key);; slot++) {
         shoal_entry *entry = &dictionary->slots[slot & (uint64_t)(dictionary->slot_count - 1)];
-        if (entry->key == key ? is_own_key || has_text(dictionary, entry->code, cell)
+        if (entry->key == key ? reach == OWN_REACH || has_text(dictionary, entry->code, cell, reach)
                               : entry->key == 0)
             return entry;
     }
@@ -149,31 +158,23 @@ static void fetch_texts(const shoal_dictionary *dictionary, const uint64_t *keys
     }
 }
 
-/* All the slots are asked for here, so that their cache misses overlap. Gives whether every cell is
- * its own key. */
-static bool find_keys(const shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
-                      uint64_t *keys) {
-    size_t lengths = 0;
-    for (int64_t i = 0; i < count; i++)
-        lengths |= shoal_cell_length(cells[i]);
-    const bool are_own = lengths <= LONGEST_OWN_KEY;
+/* All the slots are asked for here, so that their cache misses overlap. */
+INLINE void find_keys(const shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
+                      uint64_t *restrict keys, size_t reach) {
     for (int64_t i = 0; i < count; i++) {
-        keys[i] = are_own ? own_key(cells[i]) : key_of(cells[i]);
+        keys[i] = key_of(cells[i], reach);
         __builtin_prefetch(&dictionary->slots[first_slot(dictionary, keys[i])]);
     }
-    if (!are_own && dictionary->slot_count > CACHED_SLOTS)
+    if (reach > OWN_REACH && dictionary->slot_count > CACHED_SLOTS)
         fetch_texts(dictionary, keys, count);
-    return are_own;
 }
 
-bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
-                   int32_t *restrict codes) {
-    if (!dictionary->slots && !add_slots(dictionary))
-        return false;
+INLINE bool look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
+                    int32_t *restrict codes, size_t reach) {
     uint64_t keys[SHOAL_MOST_LOOK_UPS];
-    const bool are_own = find_keys(dictionary, cells, count, keys);
+    find_keys(dictionary, cells, count, keys, reach);
     for (int64_t i = 0; i < count; i++) {
-        shoal_entry *entry = entry_for(dictionary, cells[i], keys[i], are_own);
+        shoal_entry *entry = entry_for(dictionary, cells[i], keys[i], reach);
         codes[i] = entry->code;
         if (entry->key)
             continue;
@@ -185,50 +186,18 @@ bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_
     return true;
 }
 
-/* The value of up to 8 digits with no leading zero, taken all at once; otherwise SMALL_NUMBERS. */
-static inline int64_t plain_number(const char *text, uint32_t length) {
-    const uint64_t ones = 0x0101010101010101;
-    if (length - 1 > 7)
-        return SMALL_NUMBERS;
-    uint64_t digits = (word_at(text) ^ '0' * ones) << (64 - 8 * length);
-    if ((digits | (digits + 6 * ones)) & 0xF0 * ones || (*text == '0' && length > 1))
-        return SMALL_NUMBERS;
-    digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
-    digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
-    return (int64_t)(digits * ((uint64_t)10000 << 32 | 1) >> 32);
-}
-
-static bool meet_number(shoal_dictionary *dictionary, shoal_cell cell, int64_t number) {
-    if (number >= SMALL_NUMBERS)
+bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
+                   int32_t *codes) {
+    if (!dictionary->slots && !add_slots(dictionary))
         return false;
-    if (number >= dictionary->number_room) {
-        const int64_t room = shoal_min(2 * number + 1, SMALL_NUMBERS);
-        int32_t *grown = SHOAL_RESIZE(&dictionary->arena, int32_t, dictionary->by_number, room);
-        if (!grown)
-            return false;
-        dictionary->by_number = grown;
-        dictionary->number_room = room;
-    }
-    int32_t code;
-    if (!shoal_look_up(dictionary, &cell, 1, &code))
-        return false;
-    dictionary->meanings[code] = SHOAL_WORD;
-    dictionary->by_number[number] = code + 1;
-    return true;
-}
-
-int64_t shoal_look_up_numbers(shoal_dictionary *dictionary, const char *text,
-                              const uint32_t *starts, const uint32_t *ends, int64_t count,
-                              int64_t stride, double *codes) {
-    for (int64_t i = 0, at = 0; i < count; i++, at += stride) {
-        const int64_t number = plain_number(text + starts[at], ends[at] - starts[at]);
-        const bool is_known = number < dictionary->number_room && dictionary->by_number[number];
-        if (!is_known &&
-            !meet_number(dictionary, (shoal_cell){text + starts[at], text + ends[at]}, number))
-            return i;
-        codes[at] = dictionary->by_number[number] - 1;
-    }
-    return count;
+    size_t lengths = 0;
+    for (int64_t i = 0; i < count; i++)
+        lengths |= shoal_cell_length(cells[i]);
+    if (lengths < OWN_REACH)
+        return look_up(dictionary, cells, count, codes, OWN_REACH);
+    if (lengths < SHORT_REACH)
+        return look_up(dictionary, cells, count, codes, SHORT_REACH);
+    return look_up(dictionary, cells, count, codes, HEAD_BYTES);
 }
 
 /* Stores the position of each of the labels from `first` on that the dictionary has. */
@@ -246,9 +215,9 @@ static void find_positions(const shoal_dictionary *dictionary, const shoal_label
         text = length < HEAD_BYTES ? strncpy(padded[i], text, HEAD_BYTES) : text;
         cells[i] = (shoal_cell){text, text + length};
     }
-    const bool are_own = find_keys(dictionary, cells, count, keys);
+    find_keys(dictionary, cells, count, keys, HEAD_BYTES);
     for (int64_t i = 0; i < count; i++) {
-        const shoal_entry *entry = entry_for(dictionary, cells[i], keys[i], are_own);
+        const shoal_entry *entry = entry_for(dictionary, cells[i], keys[i], HEAD_BYTES);
         if (entry->key)
             positions[entry->code] = (int32_t)(first + i);
     }
