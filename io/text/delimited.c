@@ -51,7 +51,8 @@ static shoal_status read_rows(shoal_arena *arena, shoal_reading *self,
     TRY(shoal_agree(world));
     shoal_batches *batches =
         shoal_new_batches(work, self->file, self->dialect, &self->range, &self->plan);
-    shoal_store *store = batches ? shoal_new_store(arena, batches, request->is_streamed) : NULL;
+    TRY(shoal_agree(world));
+    shoal_store *store = shoal_new_store(arena, batches, request->is_streamed);
     shoal_beside beside = shoal_new_beside(arena, &self->plan, self->range.rows.local);
     TRY(shoal_agree(world));
     while (beside.filled < self->range.rows.local && !shoal_has_failed(world)) {
