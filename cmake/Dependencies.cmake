@@ -36,6 +36,9 @@ shoal_need("ScaLAPACK" libscalapack-openmpi-dev SCALAPACK_LIBRARY)
 find_library(ISAL_LIBRARY isal)
 find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)
 shoal_need("ISA-L" libisal-dev ISAL_INCLUDE_DIR ISAL_LIBRARY)
+find_library(LZF_LIBRARY lzf)
+find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf)
+shoal_need("LibLZF" liblzf-dev LZF_INCLUDE_DIR LZF_LIBRARY)
 find_library(JANSSON_LIBRARY jansson)
 find_path(JANSSON_INCLUDE_DIR jansson.h)
 shoal_need("Jansson" libjansson-dev JANSSON_INCLUDE_DIR JANSSON_LIBRARY)
@@ -61,7 +64,7 @@ endif()
 add_library(shoal_dependencies INTERFACE)
 target_include_directories(shoal_dependencies SYSTEM INTERFACE
   ${HDF5_INCLUDE_DIRS} ${CBLAS_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${JANSSON_INCLUDE_DIR}
-  ${RANDOM123_INCLUDE_DIR} ${ISAL_INCLUDE_DIR})
+  ${RANDOM123_INCLUDE_DIR} ${ISAL_INCLUDE_DIR} ${LZF_INCLUDE_DIR})
 target_link_libraries(shoal_dependencies INTERFACE
   ${HDF5_C_LIBRARIES} ${SCALAPACK_LIBRARY} ${LAPACKE_LIBRARY} LAPACK::LAPACK MPI::MPI_C
-  ${JANSSON_LIBRARY} ${ISAL_LIBRARY} m)
+  ${JANSSON_LIBRARY} ${ISAL_LIBRARY} ${LZF_LIBRARY} m)

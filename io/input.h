@@ -5,7 +5,7 @@
 #include "algorithms/option.h"
 #include "mpi/table.h"
 
-enum { SHOAL_MOST_DENSE_COLUMNS = 10000000 };
+enum { SHOAL_MOST_DENSE_COLUMNS = 10000000, SHOAL_MOST_SPARSE_COLUMNS = 100000000 };
 
 typedef enum shoal_header { SHOAL_INFER_HEADER, SHOAL_HAS_HEADER, SHOAL_NO_HEADER } shoal_header;
 

@@ -1,4 +1,4 @@
-/* Dense rows that lie in a mapped file. */
+/* Dense or sparse rows that lie in a mapped file. */
 #pragma once
 
 #include "mpi/table.h"

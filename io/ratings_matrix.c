@@ -10,13 +10,19 @@ typedef struct rated {
         *item_codes; /* by column: at first whether it is rated, then its position among those */
 } rated;
 
+static int64_t start_of(const shoal_rows *rows, int64_t row) {
+    return rows->starts ? rows->starts[row] : row * rows->columns;
+}
+
 static void find_rated(const shoal_table *matrix, rated *found) {
     for (int64_t first = 0; first < matrix->rows.local; first += matrix->rows.block) {
         const shoal_rows rows = shoal_table_block(matrix, first);
         for (int64_t row = 0; row < rows.count; row++) {
             const int64_t before = found->cells;
-            for (int64_t column = 0; column < rows.columns; column++) {
-                const bool is_rated = !isnan(shoal_value_at(&rows, row * rows.columns + column));
+            const int64_t start = start_of(&rows, row), end = start_of(&rows, row + 1);
+            for (int64_t at = start; at < end; at++) {
+                const int64_t column = rows.starts ? rows.indices[at] : at - start;
+                const bool is_rated = !isnan(shoal_value_at(&rows, at));
                 found->cells += is_rated;
                 found->item_codes[column] |= is_rated;
             }
@@ -55,8 +61,10 @@ static void list_cells(const shoal_table *matrix, const rated *found, int64_t us
         const shoal_rows rows = shoal_table_block(matrix, first);
         for (int64_t row = 0; row < rows.count; row++) {
             const int64_t before = next;
-            for (int64_t column = 0; column < rows.columns; column++) {
-                const double value = shoal_value_at(&rows, row * rows.columns + column);
+            const int64_t start = start_of(&rows, row), end = start_of(&rows, row + 1);
+            for (int64_t at = start; at < end; at++) {
+                const int64_t column = rows.starts ? rows.indices[at] : at - start;
+                const double value = shoal_value_at(&rows, at);
                 shoal_set_value(codes, type, 2 * next, (double)user);
                 shoal_set_value(codes, type, 2 * next + 1, (double)found->item_codes[column]);
                 numbers[next] = value;

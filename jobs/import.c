@@ -4,14 +4,20 @@
 static shoal_status run(shoal_job *job) {
     TRY(shoal_prepare_output(job));
     job->input.is_ratings |= job->input.matrix;
-    shoal_table table;
-    TRY(shoal_open_inputs(job->arena, &job->operands, &job->input, &table));
+    job->input.is_streamed = true;
+    shoal_table *parts = NULL;
+    TRY(shoal_open_parts(job->arena, &job->operands, &job->input, &parts));
     shoal_end_phase(job, "read");
-    shoal_set_whole(job->result, "rows", table.rows.global);
-    shoal_set_whole(job->result, "columns", table.columns);
+    const shoal_saved_data data = {parts, job->operands.count, job->input.is_ratings,
+                                   job->input.weight};
+    int64_t rows = 0;
+    for (int64_t part = 0; part < data.count; part++)
+        rows += parts[part].rows.global;
+    shoal_set_whole(job->result, "rows", rows);
+    shoal_set_whole(job->result, "columns", parts->columns);
     json_t *run = NULL;
     TRY(shoal_describe_run(job, &run));
-    return shoal_save_table(job->output, &table, job->input.is_ratings, run);
+    return shoal_save_data(job->output, &data, run);
 }
 
 const shoal_command shoal_import_command = {.name = "import",

@@ -41,6 +41,22 @@ shoal_labels shoal_labels_of_integers(shoal_arena *arena, const int64_t *values,
     return labels;
 }
 
+shoal_labels shoal_labels_of_unsigned(shoal_arena *arena, const uint64_t *values, int64_t count) {
+    shoal_labels labels;
+    char *spellings = new_spellings(arena, count, &labels);
+    labels.kind = SHOAL_WHOLE_LABELS;
+    for (int64_t i = 0; i < labels.count; i++) {
+        char *text = spellings + i * SHOAL_NUMBER_BYTES;
+        if (values[i] <= INT64_MAX) {
+            shoal_spell_integer((int64_t)values[i], text);
+        } else {
+            snprintf(text, SHOAL_NUMBER_BYTES, "%" PRIu64, values[i]);
+            labels.kind = SHOAL_TEXT_LABELS;
+        }
+    }
+    return labels;
+}
+
 shoal_labels shoal_labels_of_numbers(shoal_arena *arena, const double *values, int64_t count) {
     shoal_labels labels;
     char *spellings = new_spellings(arena, count, &labels);

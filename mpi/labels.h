@@ -20,6 +20,7 @@ typedef struct shoal_labels {
 
 /* Local; they note a failure when memory runs out. Labels in the order given. */
 shoal_labels shoal_labels_of_integers(shoal_arena *arena, const int64_t *values, int64_t count);
+shoal_labels shoal_labels_of_unsigned(shoal_arena *arena, const uint64_t *values, int64_t count);
 shoal_labels shoal_labels_of_numbers(shoal_arena *arena, const double *values, int64_t count);
 
 /* Collective. The distinct labels of all ranks' `own` lists, sorted: as whole numbers if all are

@@ -17,11 +17,8 @@ static void renumber(int32_t *codes, int64_t count, const int32_t *positions) {
 static shoal_status label_unsigned(shoal_arena *arena, const shoal_parcel *keys,
                                    shoal_labels *labels, int32_t *codes, int64_t count) {
     SHOAL_SCRATCH(scratch, arena->world);
-    const char **text = SHOAL_NEW(scratch, const char *, keys->count);
-    for (int64_t i = 0; text && i < keys->count; i++)
-        text[i] = shoal_format(scratch, "%" PRIu64, ((const uint64_t *)keys->items)[i]);
+    const shoal_labels by_key = shoal_labels_of_unsigned(scratch, keys->items, keys->count);
     TRY(shoal_agree(arena->world));
-    const shoal_labels by_key = {.count = keys->count, .text = text};
     TRY(shoal_unite_labels(arena, &by_key, labels));
     const int32_t *positions = shoal_match_labels(scratch, &by_key, labels);
     TRY(shoal_agree(arena->world));

@@ -38,8 +38,8 @@ shoal_labels shoal_read_categories(const shoal_reader *reader, const char *path)
     return labels;
 }
 
-static void read_names(const shoal_reader *reader, const char *path, shoal_column *columns,
-                       int64_t count) {
+void shoal_read_names(const shoal_reader *reader, const char *path, shoal_column *columns,
+                      int64_t count) {
     const shoal_dataset dataset = shoal_open_dataset(reader, path);
     if (dataset.shape[0] != count)
         shoal_fail(reader->arena->world, "%s in %s has %" PRId64 " names for %" PRId64 " columns",
@@ -64,7 +64,7 @@ shoal_column *shoal_read_columns(const shoal_reader *reader, const char *group, 
     shoal_column *columns = SHOAL_NEW(reader->arena, shoal_column, count);
     const char *names = shoal_format(scratch, "%s/columns", group);
     if (columns && shoal_object_at(reader, names) == H5I_DATASET)
-        read_names(reader, names, columns, count);
+        shoal_read_names(reader, names, columns, count);
     const char *lists = shoal_format(scratch, "%s/categories", group);
     const shoal_labels positions = shoal_list_group(scratch, reader, lists);
     for (int64_t i = 0; columns && i < positions.count; i++) {

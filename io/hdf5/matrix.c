@@ -1,58 +1,106 @@
 #include "io/hdf5/matrix.h"
 
+#include "io/hdf5/sparse.h"
+#include "io/hdf5/tiles.h"
 #include "io/input.h"
 #include "io/mapped_rows.h"
 
-typedef struct block_reader {
-    shoal_dataset dataset;
-    int64_t first_row;
-    shoal_type type;
-    void *values;
-} block_reader;
+#include <string.h>
+
+enum { MOST_UNPACKED_BYTES = 1 << 30 }; /* a rank unpacks a larger share anew on each pass */
+
+/* The local rows from `first` to `end`, which reach to the end of a row of chunks. */
+typedef struct band {
+    shoal_world *world;
+    shoal_tiles *tiles;
+    shoal_partition partition;
+    shoal_rows rows;
+    char *values;
+    int64_t first, end;
+} band;
 
 static shoal_rows read_block(void *context, int64_t first, int64_t count) {
-    const block_reader *self = context;
-    shoal_read_rows(&self->dataset, self->type, self->first_row + first, count, self->values);
-    return (shoal_rows){count, self->dataset.shape[1], self->type, .values = self->values};
-}
-
-/* The narrowest type that holds every value exactly. */
-static shoal_type type_for(const shoal_dataset *dataset) {
-    return H5Tget_size(dataset->type) <= (dataset->kind == H5T_FLOAT ? 4 : 2) ? SHOAL_FLOAT32
-                                                                              : SHOAL_FLOAT64;
-}
-
-static void check_shape(const shoal_dataset *dataset) {
-    shoal_world *world = dataset->reader->arena->world;
-    const char *file = dataset->reader->path;
-    if (dataset->kind == H5T_STRING)
-        shoal_fail(world, "%s in %s holds text, not numbers", dataset->path, file);
-    if (dataset->axes == 0 || dataset->shape[0] == 0 || dataset->shape[1] == 0)
-        shoal_fail(world, "%s in %s is empty", dataset->path, file);
-    if (dataset->shape[1] > SHOAL_MOST_DENSE_COLUMNS)
-        shoal_fail(world, "%s in %s has %" PRId64 " columns, and the limit is %d", dataset->path,
-                   file, dataset->shape[1], SHOAL_MOST_DENSE_COLUMNS);
-}
-
-shoal_status shoal_open_matrix(const shoal_reader *reader, const char *path, shoal_table *table) {
-    shoal_arena *arena = reader->arena;
-    const shoal_dataset dataset = shoal_open_dataset(reader, path);
-    check_shape(&dataset);
-    TRY(shoal_agree(arena->world));
-    const shoal_partition rows = shoal_own_partition(arena->world, dataset.shape[0]);
-    const shoal_type type = type_for(&dataset);
-    *table = (shoal_table){.rows = rows, .columns = dataset.shape[1], .type = type};
-    const void *mapped = shoal_map_rows(arena, &dataset, type, rows.first, rows.local);
-    if (mapped) {
-        table->source = shoal_mapped_source(
-            arena, (shoal_rows){rows.local, table->columns, type, .values = mapped});
-        return shoal_agree(arena->world);
+    band *self = context;
+    const size_t row_bytes = shoal_dense_row_bytes(&self->rows);
+    if (first < self->first || first + count > self->end) {
+        const int64_t kept = first < self->first ? 0 : shoal_max(0, self->end - first);
+        if (kept)
+            memmove(self->values, self->values + (size_t)(first - self->first) * row_bytes,
+                    (size_t)kept * row_bytes);
+        const int64_t step = shoal_max(1, shoal_packed_rows(self->tiles));
+        const int64_t offset = self->partition.first;
+        self->first = first;
+        self->end = shoal_min(shoal_pieces(offset + first + count, step) * step - offset,
+                              self->partition.local);
+        shoal_read_tiles(self->tiles, offset + first + kept, self->end - first - kept,
+                         self->values + (size_t)kept * row_bytes);
+        if (shoal_has_failed(self->world))
+            memset(self->values, 0, (size_t)(self->end - first) * row_bytes);
     }
-    block_reader *blocks = SHOAL_NEW(arena, block_reader, 1);
-    void *values = shoal_allocate(arena, shoal_min(rows.block, rows.local) * table->columns,
-                                  shoal_type_bytes(type));
-    TRY(shoal_agree(arena->world));
-    *blocks = (block_reader){dataset, rows.first, type, values};
-    table->source = (shoal_source){.read = read_block, .context = blocks};
-    return SHOAL_OK;
+    return shoal_rows_slice(&self->rows, first - self->first, count);
+}
+
+static shoal_status open_dense(const shoal_matrix *matrix, shoal_table *table) {
+    shoal_arena *arena = matrix->reader->arena;
+    const shoal_dataset dataset = shoal_open_dataset(matrix->reader, matrix->path);
+    shoal_require_written(&dataset);
+    const shoal_partition own = table->rows;
+    table->type = shoal_exact_type(&dataset);
+    shoal_rows rows = {own.local, table->columns, .type = table->type};
+    if (!matrix->is_transposed)
+        rows.values = shoal_map_rows(arena, &dataset, table->type, own.first, own.local);
+    shoal_tiles *tiles =
+        rows.values ? NULL : shoal_open_tiles(arena, &dataset, table->type, matrix->is_transposed);
+    if (rows.values)
+        table->source = shoal_mapped_source(arena, rows);
+    if (!tiles)
+        return shoal_agree(arena->world);
+    const int64_t row_bytes = (int64_t)shoal_dense_row_bytes(&rows);
+    const int64_t share = shoal_pieces(own.global, arena->world->size);
+    const bool is_held = shoal_packed_rows(tiles) && !matrix->is_streamed &&
+                         share <= MOST_UNPACKED_BYTES / row_bytes;
+    const int64_t room = is_held ? own.local : own.block + shoal_packed_rows(tiles);
+    band *self = SHOAL_NEW(arena, band, 1);
+    char *values = shoal_allocate(arena, shoal_min(room, own.local), (size_t)row_bytes);
+    rows.values = values;
+    if (self && values && is_held) {
+        shoal_read_tiles(tiles, own.first, own.local, values);
+        table->source.whole = rows;
+    } else if (self) {
+        *self = (band){arena->world, tiles, own, rows, .values = values};
+        table->source = (shoal_source){.read = read_block, .context = self};
+    }
+    return shoal_agree(arena->world);
+}
+
+shoal_matrix shoal_find_matrix(const shoal_reader *reader, const char *path) {
+    shoal_world *world = reader->arena->world;
+    shoal_matrix matrix = {reader, path, .is_sparse = shoal_object_at(reader, path) == H5I_GROUP};
+    if (matrix.is_sparse) {
+        shoal_read_sparse_shape(reader, path, matrix.shape);
+    } else {
+        const shoal_dataset dataset = shoal_open_dataset(reader, path);
+        if (dataset.kind == H5T_STRING)
+            shoal_fail(world, "%s in %s holds text, not numbers", path, reader->path);
+        if (dataset.axes)
+            memcpy(matrix.shape, dataset.shape, sizeof matrix.shape);
+        matrix.is_list = dataset.axes == 1;
+    }
+    if (matrix.shape[0] == 0 || matrix.shape[1] == 0)
+        shoal_fail(world, "%s in %s is empty", path, reader->path);
+    return matrix;
+}
+
+shoal_status shoal_open_matrix(const shoal_matrix *matrix, shoal_table *table) {
+    shoal_world *world = matrix->reader->arena->world;
+    const int64_t columns = matrix->shape[!matrix->is_transposed];
+    const int most = matrix->is_sparse ? SHOAL_MOST_SPARSE_COLUMNS : SHOAL_MOST_DENSE_COLUMNS;
+    if (columns > most)
+        shoal_fail(world, "%s in %s has %" PRId64 " columns, and the limit is %d", matrix->path,
+                   matrix->reader->path, columns, most);
+    TRY(shoal_agree(world));
+    *table = (shoal_table){.rows = shoal_own_partition(world, matrix->shape[matrix->is_transposed]),
+                           .columns = columns,
+                           .is_sparse = matrix->is_sparse};
+    return matrix->is_sparse ? shoal_open_sparse(matrix, table) : open_dense(matrix, table);
 }

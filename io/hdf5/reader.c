@@ -1,5 +1,6 @@
 #include "io/hdf5/reader.h"
 
+#include "io/hdf5/filters.h"
 #include "io/json.h"
 #include "io/text/dictionary.h"
 
@@ -39,6 +40,7 @@ shoal_status shoal_open_reader(shoal_arena *arena, const char *path, const shoal
     self->bytes = status.st_size;
     TRY(shoal_agree(world)); /* MPI-IO would hang if only some ranks could open it */
     const hid_t access = shoal_hdf5_access(arena, world->nodes > 1);
+    shoal_register_lzf();
     H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1);
     self->file = shoal_keep_id(arena, H5Fopen(path, H5F_ACC_RDONLY, access));
     if (self->file < 0)
@@ -48,6 +50,10 @@ shoal_status shoal_open_reader(shoal_arena *arena, const char *path, const shoal
 
 static void fail_to_read(const shoal_reader *reader, const char *path, const char *reason) {
     shoal_fail(reader->arena->world, "cannot read %s in %s: %s", path, reader->path, reason);
+}
+
+void shoal_fail_to_read(const shoal_dataset *dataset, const char *reason) {
+    fail_to_read(dataset->reader, dataset->path, reason);
 }
 
 /* Negative where there is none. A name that is listed but cannot be opened is a fault. */
@@ -129,7 +135,12 @@ static herr_t add_attribute(hid_t owner, const char *name, const H5A_info_t *inf
     SHOAL_SCRATCH(scratch, self->reader->arena->world);
     const hid_t attribute = shoal_keep_id(scratch, H5Aopen(owner, name, H5P_DEFAULT));
     const hid_t stored = shoal_keep_id(scratch, H5Aget_type(attribute));
-    if (H5Sget_simple_extent_npoints(shoal_keep_id(scratch, H5Aget_space(attribute))) != 1)
+    const hssize_t count =
+        H5Sget_simple_extent_npoints(shoal_keep_id(scratch, H5Aget_space(attribute)));
+    json_int_t pair[2];
+    if (count == 2 && H5Aread(attribute, H5T_NATIVE_LLONG, pair) >= 0)
+        json_object_set_new(self->object, name, json_pack("[II]", pair[0], pair[1]));
+    if (count != 1)
         return 0;
     int64_t whole = 0;
     double number = 0;
@@ -209,6 +220,21 @@ shoal_dataset shoal_open_dataset(const shoal_reader *reader, const char *path) {
     return dataset;
 }
 
+shoal_type shoal_exact_type(const shoal_dataset *dataset) {
+    return H5Tget_size(dataset->type) <= (dataset->kind == H5T_FLOAT ? 4 : 2) ? SHOAL_FLOAT32
+                                                                              : SHOAL_FLOAT64;
+}
+
+void shoal_require_written(const shoal_dataset *dataset) {
+    SHOAL_SCRATCH(scratch, dataset->reader->arena->world);
+    if (has_failed(dataset->reader) || dataset->shape[0] == 0)
+        return;
+    const hid_t creation = shoal_keep_id(scratch, H5Dget_create_plist(dataset->id));
+    if (H5Pget_layout(creation) != H5D_VIRTUAL && H5Pget_external_count(creation) == 0 &&
+        H5Dget_storage_size(dataset->id) == 0)
+        shoal_fail_to_read(dataset, "its values were never written");
+}
+
 void shoal_require_stored(const shoal_dataset *dataset) {
     const double best_deflation = 1032;
     if (!has_failed(dataset->reader) &&
@@ -244,7 +270,7 @@ const void *shoal_map_rows(shoal_arena *arena, const shoal_dataset *dataset, sho
     const shoal_reader *reader = dataset->reader;
     if (has_failed(reader) || arena->world->nodes > 1 ||
         H5Tequal(dataset->type, shoal_hdf5_type(type)) <= 0 || !is_in_own_file(dataset) ||
-        H5Dget_storage_size(dataset->id) == 0)
+        H5Dget_offset(dataset->id) == HADDR_UNDEF || H5Dget_storage_size(dataset->id) == 0)
         return NULL;
     const haddr_t start = H5Dget_offset(dataset->id);
     const int64_t row_bytes = dataset->shape[1] * (int64_t)shoal_type_bytes(type);
@@ -281,10 +307,13 @@ shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset,
         return (shoal_labels){.count = has_failed(dataset->reader) ? 0 : count, .text = texts};
     }
     const bool is_whole = dataset->kind == H5T_INTEGER;
-    const void *numbers =
-        shoal_load_rows(scratch, dataset, is_whole ? SHOAL_INT64 : SHOAL_FLOAT64, first, count);
+    const bool is_unsigned = is_whole && H5Tget_sign(dataset->type) == H5T_SGN_NONE;
+    const shoal_type type = is_unsigned ? SHOAL_UINT64 : is_whole ? SHOAL_INT64 : SHOAL_FLOAT64;
+    const void *numbers = shoal_load_rows(scratch, dataset, type, first, count);
     if (has_failed(dataset->reader))
         return (shoal_labels){0};
+    if (is_unsigned)
+        return shoal_labels_of_unsigned(arena, numbers, count);
     return is_whole ? shoal_labels_of_integers(arena, numbers, count)
                     : shoal_labels_of_numbers(arena, numbers, count);
 }

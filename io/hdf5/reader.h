@@ -36,7 +36,8 @@ H5I_type_t shoal_object_at(const shoal_reader *reader, const char *path);
 /* The names in a group, in byte order; none where there is no such group. */
 shoal_labels shoal_list_group(shoal_arena *arena, const shoal_reader *reader, const char *path);
 
-/* An object's single texts and numbers, as a JSON object; empty where there is no such object. */
+/* An object's single texts and numbers and its pairs of integers, as a JSON object; empty where
+ * there is no such object. */
 json_t *shoal_read_attributes(shoal_arena *arena, const shoal_reader *reader, const char *path);
 
 /* The format, such as "shoal-model", that the root's attributes give to one of shoal's own files;
@@ -45,6 +46,14 @@ const char *shoal_own_format(const shoal_reader *reader, const json_t *attribute
 
 /* Has no rows after a fault. */
 shoal_dataset shoal_open_dataset(const shoal_reader *reader, const char *path);
+
+void shoal_fail_to_read(const shoal_dataset *dataset, const char *reason);
+
+/* The narrower of float32 and float64 that holds every value of the array's type. */
+shoal_type shoal_exact_type(const shoal_dataset *dataset);
+
+/* Fails if the array was made but never written, which the library would read as zeros. */
+void shoal_require_written(const shoal_dataset *dataset);
 
 /* Fails if the array claims more values than the file could hold, before they are given memory. */
 void shoal_require_stored(const shoal_dataset *dataset);

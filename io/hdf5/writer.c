@@ -20,7 +20,8 @@ struct shoal_slot {
     shoal_partition rows; /* with `values` or `codes`, for rows that the writer fills in itself */
     const void *values;
     const int32_t *codes;
-    const shoal_labels *labels;
+    shoal_labels labels;
+    shoal_stored_labels stored; /* the same, once a code has needed them */
 };
 
 struct shoal_writer {
@@ -150,17 +151,30 @@ void shoal_put_array(shoal_writer *self, const char *group, const shoal_array *a
     }
 }
 
+shoal_slot *shoal_reserve_labels(shoal_writer *self, const char *name, int64_t rows,
+                                 const shoal_labels *lists, int64_t count) {
+    shoal_labels labels = lists[0];
+    for (int64_t i = 1; i < count; i++)
+        labels.kind = lists[i].kind == labels.kind ? labels.kind : SHOAL_TEXT_LABELS;
+    int64_t bytes = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const shoal_labels list = {lists[i].count, lists[i].text, labels.kind};
+        bytes = shoal_max(bytes, (int64_t)shoal_label_bytes(&list));
+    }
+    SHOAL_ALLREDUCE(self->arena->world, &bytes, 1, SHOAL_GREATEST);
+    shoal_slot *slot = new_slot(self, "", shoal_label_type(self->arena, labels.kind, (size_t)bytes),
+                                &(shoal_array){name, .axes = 1, .shape = {rows, 1}});
+    if (slot)
+        slot->labels = labels;
+    return slot;
+}
+
 void shoal_put_coded(shoal_writer *self, const char *name, const shoal_partition *rows,
                      const int32_t *codes, const shoal_labels *labels) {
-    const shoal_array shape = {name, .axes = 1, .shape = {rows->global, 1}};
-    uint64_t bytes = shoal_label_bytes(labels);
-    SHOAL_ALLREDUCE(self->arena->world, &bytes, 1, SHOAL_GREATEST);
-    shoal_slot *slot =
-        new_slot(self, "", shoal_label_type(self->arena, labels->kind, bytes), &shape);
+    shoal_slot *slot = shoal_reserve_labels(self, name, rows->global, labels, 1);
     if (slot) {
         slot->rows = *rows;
         slot->codes = codes;
-        slot->labels = labels;
     }
 }
 
@@ -168,14 +182,17 @@ static void put_attribute(shoal_writer *self, hid_t owner, const char *name, con
     SHOAL_SCRATCH(scratch, self->arena->world);
     const char *text =
         json_is_boolean(value) ? json_is_true(value) ? "yes" : "no" : json_string_value(value);
-    const int64_t whole = json_integer_value(value);
+    const bool is_pair = json_array_size(value) == 2 && json_is_integer(json_array_get(value, 0));
+    const int64_t whole[] = {json_integer_value(is_pair ? json_array_get(value, 0) : value),
+                             json_integer_value(json_array_get(value, 1))};
     const double number = json_real_value(value);
-    if (!text && !json_is_number(value))
+    if (!text && !is_pair && !json_is_number(value))
         return;
     const hid_t type = text ? shoal_hdf5_text_type(scratch, H5T_VARIABLE)
                             : shoal_hdf5_type(json_is_real(value) ? SHOAL_FLOAT64 : SHOAL_INT64);
-    const void *bytes = json_is_real(value) ? (const void *)&number : &whole;
-    const hid_t space = shoal_keep_id(scratch, H5Screate(H5S_SCALAR));
+    const void *bytes = json_is_real(value) ? (const void *)&number : whole;
+    const hid_t space = shoal_keep_id(scratch, is_pair ? H5Screate_simple(1, &(hsize_t){2}, NULL)
+                                                       : H5Screate(H5S_SCALAR));
     const hid_t attribute = H5Acreate2(owner, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     if (shoal_keep_id(scratch, checked(self, attribute)) >= 0)
         checked(self, H5Awrite(attribute, type, text ? (const void *)&text : bytes));
@@ -228,41 +245,41 @@ void shoal_fill(const shoal_slot *slot, int64_t first, int64_t count, const void
                (shoal_transfer){slot->dataset, slot->type, first, count, .from = values});
 }
 
-static void fill_coded(shoal_world *world, const shoal_slot *slot) {
-    SHOAL_SCRATCH(scratch, world);
-    const shoal_stored_labels stored =
-        shoal_store_labels(scratch, slot->labels, H5Tget_size(slot->type));
-    const int64_t most = shoal_pieces(CODED_BYTES_AT_ONCE, (int64_t)stored.bytes);
-    char *items = shoal_allocate(scratch, most, stored.bytes);
-    for (int64_t first = 0; first < slot->rows.local && !shoal_has_failed(world); first += most) {
-        const int64_t count = shoal_min(most, slot->rows.local - first);
-        shoal_decode_labels(&stored, slot->codes + first, count, items);
-        shoal_fill(slot, slot->rows.first + first, count, items);
+void shoal_fill_coded(shoal_slot *slot, int64_t first, int64_t count, const int32_t *codes) {
+    shoal_arena *arena = slot->writer->arena;
+    SHOAL_SCRATCH(scratch, arena->world);
+    if (!slot->stored.bytes)
+        slot->stored = shoal_store_labels(arena, &slot->labels, H5Tget_size(slot->type));
+    const int64_t most = shoal_pieces(CODED_BYTES_AT_ONCE, (int64_t)slot->stored.bytes);
+    char *items = shoal_allocate(scratch, shoal_min(most, count), slot->stored.bytes);
+    for (int64_t done = 0; done < count && !shoal_has_failed(arena->world); done += most) {
+        const int64_t some = shoal_min(most, count - done);
+        shoal_decode_labels(&slot->stored, codes + done, some, items);
+        shoal_fill(slot, first + done, some, items);
     }
 }
 
-static void fill_cells(shoal_world *world, const shoal_slot *slot) {
+void shoal_fill_cells(const shoal_slot *slot, int64_t first, const shoal_labels *cells) {
     const size_t bytes = H5Tget_size(slot->type);
     const int64_t most = shoal_pieces(CODED_BYTES_AT_ONCE, (int64_t)bytes);
-    for (int64_t first = 0; first < slot->rows.local; first += most) {
-        SHOAL_SCRATCH(scratch, world);
-        const shoal_labels some = {shoal_min(most, slot->rows.local - first),
-                                   slot->labels->text + first, slot->labels->kind};
-        shoal_fill(slot, slot->rows.first + first, some.count,
-                   shoal_store_labels(scratch, &some, bytes).items);
+    for (int64_t done = 0; done < cells->count; done += most) {
+        SHOAL_SCRATCH(scratch, slot->writer->arena->world);
+        const shoal_labels some = {shoal_min(most, cells->count - done), cells->text + done,
+                                   slot->labels.kind};
+        shoal_fill(slot, first + done, some.count, shoal_store_labels(scratch, &some, bytes).items);
     }
 }
 
 shoal_status shoal_finish_writing(shoal_writer *self) {
     if (!self->has_open_slots)
         TRY(shoal_open_slots(self));
-    for (const shoal_slot *slot = self->slots; slot; slot = slot->next) {
+    for (shoal_slot *slot = self->slots; slot; slot = slot->next) {
         if (slot->codes)
-            fill_coded(self->arena->world, slot);
-        else if (slot->labels)
-            fill_cells(self->arena->world, slot);
+            shoal_fill_coded(slot, slot->rows.first, slot->rows.local, slot->codes);
         else if (slot->values)
             shoal_fill(slot, slot->rows.first, slot->rows.local, slot->values);
+        else if (slot->rows.local)
+            shoal_fill_cells(slot, slot->rows.first, &slot->labels);
     }
     close_file(self);
     return shoal_finish_output(self->output);

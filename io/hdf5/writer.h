@@ -34,17 +34,26 @@ void shoal_put_labels(shoal_writer *self, const char *group, const char *name,
 void shoal_put_coded(shoal_writer *self, const char *name, const shoal_partition *rows,
                      const int32_t *codes, const shoal_labels *labels);
 
-/* Makes attributes of the text, numbers and booleans in a JSON object, on an array or a group. */
+/* Makes attributes of the text, numbers, booleans and pairs of integers in a JSON object, on an
+ * array or a group. */
 void shoal_put_attributes(shoal_writer *self, const char *path, json_t *attributes);
 
 /* Room for an array whose values come later, through shoal_fill. NULL after a fault. */
 shoal_slot *shoal_reserve(shoal_writer *self, const char *group, const shoal_array *shape);
+
+/* Collective. The same for a list of `rows` labels, which are from any of `count` lists. */
+shoal_slot *shoal_reserve_labels(shoal_writer *self, const char *name, int64_t rows,
+                                 const shoal_labels *lists, int64_t count);
 
 /* Collective. Ends the first step. Only those who call shoal_fill need to. */
 SHOAL_CHECKED shoal_status shoal_open_slots(shoal_writer *self);
 
 /* Local. Writes global rows from `first`. */
 void shoal_fill(const shoal_slot *slot, int64_t first, int64_t count, const void *values);
+
+/* Local. The same with labels: by their positions in the first reserved list, or as they are. */
+void shoal_fill_coded(shoal_slot *slot, int64_t first, int64_t count, const int32_t *codes);
+void shoal_fill_cells(const shoal_slot *slot, int64_t first, const shoal_labels *cells);
 
 /* Collective. Closes the file and gives it its name. */
 SHOAL_CHECKED shoal_status shoal_finish_writing(shoal_writer *self);

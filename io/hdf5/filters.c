@@ -1,0 +1,97 @@
+#include "io/hdf5/filters.h"
+
+#include <isa-l/igzip_lib.h>
+#include <lzf.h>
+
+enum { LZF_FILTER = 32000, LZF_CHUNK_BYTES_AT = 2 }; /* as h5py has them */
+
+static size_t unpack_lzf(unsigned flags, size_t count, const unsigned settings[], size_t bytes,
+                         size_t *room, void **buffer) {
+    if (!(flags & H5Z_FLAG_REVERSE) || count <= LZF_CHUNK_BYTES_AT || bytes == 0)
+        return 0;
+    const unsigned chunk_bytes = settings[LZF_CHUNK_BYTES_AT];
+    /* The stated size is of values in memory, and variable text takes twice that in a file. */
+    const unsigned most = chunk_bytes > UINT32_MAX / 2 ? UINT32_MAX : 2 * chunk_bytes;
+    void *plain = H5allocate_memory(most, false);
+    const size_t unpacked = plain ? lzf_decompress(*buffer, (unsigned)bytes, plain, most) : 0;
+    if (unpacked == 0 || unpacked < chunk_bytes) {
+        H5free_memory(plain);
+        return 0;
+    }
+    H5free_memory(*buffer);
+    *buffer = plain;
+    *room = most;
+    return unpacked;
+}
+
+void shoal_register_lzf(void) {
+    H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_present = 1, .name = "lzf",
+                                .filter = unpack_lzf});
+}
+
+struct shoal_inflater {
+    hid_t dataset;
+    size_t count, bytes, room;
+    uint8_t *packed;
+    uint8_t *shuffled; /* NULL with no shuffle */
+    struct inflate_state state;
+};
+
+static H5Z_filter_t filter_at(hid_t creation, int position) {
+    return H5Pget_filter2(creation, (unsigned)position, NULL, NULL, NULL, 0, NULL, NULL);
+}
+
+shoal_inflater *shoal_new_inflater(shoal_arena *arena, hid_t dataset, hid_t creation, int64_t count,
+                                   size_t bytes) {
+    const int filters = H5Pget_nfilters(creation);
+    const bool is_shuffled = filters == 2 && filter_at(creation, 0) == H5Z_FILTER_SHUFFLE;
+    if (H5Pget_layout(creation) != H5D_CHUNKED || filters != 1 + is_shuffled ||
+        filter_at(creation, filters - 1) != H5Z_FILTER_DEFLATE ||
+        count > INT32_MAX / (int64_t)bytes)
+        return NULL;
+    shoal_inflater *self = SHOAL_NEW(arena, shoal_inflater, 1);
+    if (!self)
+        return NULL;
+    self->dataset = dataset;
+    self->count = (size_t)count;
+    self->bytes = bytes;
+    self->room = self->count * bytes * 9 / 8 + 64;
+    self->packed = shoal_allocate(arena, 1, self->room);
+    self->shuffled = is_shuffled ? shoal_allocate(arena, count, bytes) : NULL;
+    return self;
+}
+
+/* The shuffle stores all the first bytes, then all the second ones, and so on. */
+static inline void unshuffle(const uint8_t *restrict from, size_t count, size_t bytes,
+                             uint8_t *restrict to) {
+    for (size_t at = 0; at < count; at++)
+        for (size_t byte = 0; byte < bytes; byte++)
+            to[at * bytes + byte] = from[byte * count + at];
+}
+
+bool shoal_inflate_chunk(shoal_inflater *self, const int64_t start[2], void *values) {
+    const hsize_t offset[] = {(hsize_t)start[0], (hsize_t)start[1], 0};
+    hsize_t packed_bytes = 0;
+    uint32_t skipped_filters = 0;
+    if (H5Dget_chunk_storage_size(self->dataset, offset, &packed_bytes) < 0 || packed_bytes == 0 ||
+        packed_bytes > self->room ||
+        H5Dread_chunk(self->dataset, H5P_DEFAULT, offset, &skipped_filters, self->packed) < 0 ||
+        skipped_filters)
+        return false;
+    struct inflate_state *state = &self->state;
+    isal_inflate_init(state);
+    state->crc_flag = ISAL_ZLIB;
+    state->next_in = self->packed;
+    state->avail_in = (uint32_t)packed_bytes;
+    state->next_out = self->shuffled ? self->shuffled : values;
+    state->avail_out = (uint32_t)(self->count * self->bytes);
+    if (isal_inflate_stateless(state) != ISAL_DECOMP_OK || state->avail_out > 0)
+        return false;
+    if (self->shuffled && self->bytes == sizeof(float)) /* known sizes are vectorised */
+        unshuffle(self->shuffled, self->count, sizeof(float), values);
+    else if (self->shuffled && self->bytes == sizeof(double))
+        unshuffle(self->shuffled, self->count, sizeof(double), values);
+    else if (self->shuffled)
+        unshuffle(self->shuffled, self->count, self->bytes, values);
+    return true;
+}
