@@ -1,5 +1,6 @@
 #include "io/hdf5/filters.h"
 
+#include <errno.h>
 #include <isa-l/igzip_lib.h>
 #include <lzf.h>
 
@@ -7,21 +8,27 @@ enum { LZF_FILTER = 32000, LZF_CHUNK_BYTES_AT = 2 }; /* as h5py has them */
 
 static size_t unpack_lzf(unsigned flags, size_t count, const unsigned settings[], size_t bytes,
                          size_t *room, void **buffer) {
-    if (!(flags & H5Z_FLAG_REVERSE) || count <= LZF_CHUNK_BYTES_AT || bytes == 0)
+    const size_t stated = count > LZF_CHUNK_BYTES_AT ? settings[LZF_CHUNK_BYTES_AT] : 0;
+    if (!(flags & H5Z_FLAG_REVERSE) || bytes == 0)
         return 0;
-    const unsigned chunk_bytes = settings[LZF_CHUNK_BYTES_AT];
-    /* The stated size is of values in memory, and variable text takes twice that in a file. */
-    const unsigned most = chunk_bytes > UINT32_MAX / 2 ? UINT32_MAX : 2 * chunk_bytes;
-    void *plain = H5allocate_memory(most, false);
-    const size_t unpacked = plain ? lzf_decompress(*buffer, (unsigned)bytes, plain, most) : 0;
-    if (unpacked == 0 || unpacked < chunk_bytes) {
+    /* Variable text has no stated size, or too small a one. */
+    for (size_t most = stated ? stated : 4 * bytes; most <= UINT32_MAX; most *= 2) {
+        void *plain = H5allocate_memory(most, false);
+        if (!plain)
+            return 0;
+        const size_t unpacked = lzf_decompress(*buffer, (unsigned)bytes, plain, (unsigned)most);
+        if (unpacked > 0 && unpacked >= stated) {
+            H5free_memory(*buffer);
+            *buffer = plain;
+            *room = most;
+            return unpacked;
+        }
+        const bool needs_room = unpacked == 0 && errno == E2BIG;
         H5free_memory(plain);
-        return 0;
+        if (!needs_room)
+            return 0;
     }
-    H5free_memory(*buffer);
-    *buffer = plain;
-    *room = most;
-    return unpacked;
+    return 0;
 }
 
 void shoal_register_lzf(void) {

@@ -254,6 +254,9 @@ shoal_status shoal_open_sparse(const shoal_matrix *matrix, shoal_table *table) {
         shoal_fail(arena->world, "%s in %s has %" PRId64 " values but %" PRId64 " indices",
                    matrix->path, matrix->reader->path, self->data.shape[0], self->indices.shape[0]);
     const bool is_by_column = find_major_axis(matrix, &pointers) != matrix->is_transposed;
+    if (is_by_column && table->rows.global > INT32_MAX) /* nothing stored vouches for them */
+        shoal_fail(arena->world, "%s in %s has %" PRId64 " rows, and the limit is %d for CSC",
+                   matrix->path, matrix->reader->path, table->rows.global, INT32_MAX);
     table->type = shoal_exact_type(&self->data);
     self->shape = (shoal_rows){.columns = table->columns, .type = table->type};
     self->data_tiles = shoal_open_tiles(arena, &self->data, table->type, false);
