@@ -2,6 +2,7 @@
 
 #include "mpi/label_sort.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

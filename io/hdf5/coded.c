@@ -55,7 +55,7 @@ static shoal_status code_integers(const shoal_dataset *dataset, const shoal_part
 static void look_up_texts(shoal_dictionary *dictionary, const shoal_dataset *dataset, int64_t first,
                           int64_t count, int32_t *codes) {
     SHOAL_SCRATCH(scratch, dictionary->arena.world);
-    const shoal_labels texts = shoal_read_labels(scratch, dataset, first, count);
+    const shoal_labels texts = shoal_read_unchecked_labels(scratch, dataset, first, count);
     shoal_cell cells[SHOAL_MOST_LOOK_UPS];
     for (int64_t done = 0; done < texts.count; done += SHOAL_MOST_LOOK_UPS) {
         const int64_t some = shoal_min(SHOAL_MOST_LOOK_UPS, texts.count - done);
@@ -68,9 +68,7 @@ static void look_up_texts(shoal_dictionary *dictionary, const shoal_dataset *dat
             if (codes[done + i] < known)
                 continue;
             dictionary->meanings[codes[done + i]] = *cells[i].start ? SHOAL_WORD : SHOAL_GAP;
-            if (!shoal_is_text(cells[i]))
-                shoal_fail(scratch->world, "%s in %s is not UTF-8 text in row %" PRId64,
-                           dataset->path, dataset->reader->path, first + done + i + 1);
+            shoal_require_text(dataset, cells[i].start, first + done + i);
         }
     }
 }

@@ -291,8 +291,8 @@ const void *shoal_load_rows(shoal_arena *arena, const shoal_dataset *dataset, sh
     return values;
 }
 
-shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset, int64_t first,
-                               int64_t count) {
+shoal_labels shoal_read_unchecked_labels(shoal_arena *arena, const shoal_dataset *dataset,
+                                         int64_t first, int64_t count) {
     SHOAL_SCRATCH(scratch, arena->world);
     if (dataset->shape[1] != 1)
         fail_to_read(dataset->reader, dataset->path, "it is a matrix where a list is needed");
@@ -316,4 +316,18 @@ shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset,
         return shoal_labels_of_unsigned(arena, numbers, count);
     return is_whole ? shoal_labels_of_integers(arena, numbers, count)
                     : shoal_labels_of_numbers(arena, numbers, count);
+}
+
+void shoal_require_text(const shoal_dataset *dataset, const char *text, int64_t row) {
+    if (!shoal_is_text((shoal_cell){text, strchr(text, '\0')}))
+        shoal_fail(dataset->reader->arena->world, "%s in %s is not UTF-8 text in row %" PRId64,
+                   dataset->path, dataset->reader->path, row + 1);
+}
+
+shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset, int64_t first,
+                               int64_t count) {
+    const shoal_labels labels = shoal_read_unchecked_labels(arena, dataset, first, count);
+    for (int64_t i = 0; dataset->kind == H5T_STRING && i < labels.count; i++)
+        shoal_require_text(dataset, labels.text[i], first + i);
+    return labels;
 }

@@ -75,3 +75,8 @@ const void *shoal_load_rows(shoal_arena *arena, const shoal_dataset *dataset, sh
  * text, by SHOAL_LOOK_UP_REACH bytes. */
 shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset, int64_t first,
                                int64_t count);
+
+/* Its two steps, for a caller that need check each distinct text only once. */
+shoal_labels shoal_read_unchecked_labels(shoal_arena *arena, const shoal_dataset *dataset,
+                                         int64_t first, int64_t count);
+void shoal_require_text(const shoal_dataset *dataset, const char *text, int64_t row);

@@ -206,6 +206,8 @@ static void a_wrong_array_is_named(void **state) {
         {{"/y", 1, {3}, .values = values}, "has 3 rows, but /X has 4"},
         {{"/y", 2, {4, 2}, .values = values}, "must have one"},
         {{"/y", 1, {4}, "abc\xff", .in_memory = test_text_type(1)}, "not UTF-8 text in row 4"},
+        {{"/columns", 1, {2}, "a\xff", .in_memory = test_text_type(1)}, "not UTF-8 text in row 2"},
+        {{"/X", 2, .shape = {1 << 30, 2}}, "never written"},
         {{"/columns", 1, {3}, "abc", .in_memory = test_text_type(1)}, "3 names for 2 columns"},
         {{"/categories/1", 1, {2}, "ab", .in_memory = test_text_type(1)}, "row 2 of"},
         {{"/categories/3", 1, {2}, "ab", .in_memory = test_text_type(1)}, "none of the 2 columns"}};
