@@ -2,11 +2,10 @@
 
 Reading is `shoal import`, and the peer likewise parses the text and saves the table in its quickest
 binary form. Writing is `shoal predict` with a PCA model, and the peer likewise projects the rows and
-writes them as CSV. Both sides flush their output to the disk.
+writes them as CSV. Neither side waits for the disk.
 """
 
 import gzip
-import os
 import shutil
 import statistics
 import tempfile
@@ -140,8 +139,6 @@ def _source(workload: FileWorkload) -> Path:
 def _peer_seconds(workload: FileWorkload, source: Path, output: Path) -> float:
     start = time.perf_counter()
     workload.peer(source, output)
-    with output.open("rb") as file:
-        os.fdatasync(file)
     return time.perf_counter() - start
 
 

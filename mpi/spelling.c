@@ -110,17 +110,25 @@ char *shoal_spell_integer(int64_t value, char text[SHOAL_NUMBER_BYTES]) {
     return end;
 }
 
-/* Writes 17 digits, and gives the end of those before any last zeros. */
-static char *put_significand(char *at, uint64_t digits) {
+/* Writes 17 digits after some zeros, with a point after the first `whole` of all those, and gives
+ * the end of the digits before any last zeros. Sizes vary at random, so it rarely branches on them.
+ */
+static char *put_significand(char *at, uint64_t digits, int zeros, int whole) {
     const uint64_t upper = digits / 100000000;
-    const uint64_t middle = spread_digits(upper % 100000000);
-    const uint64_t last = spread_digits(digits % 100000000);
-    *at = (char)('0' + upper / 100000000);
-    put_digits(at + 1, middle);
-    put_digits(at + 9, last);
+    const uint64_t first = digits / 10000000000000000;
+    const uint64_t middle = spread_digits(upper - first * 100000000);
+    const uint64_t last = spread_digits(digits - upper * 100000000);
+    put_digits(at + zeros + 2, middle);
+    put_digits(at + zeros + 10, last);
+    const uint64_t head = (first | middle << 8) << 8 * zeros;
+    const uint64_t before_point = UINT64_MAX >> (whole < 8 ? 64 - 8 * whole : 0);
+    put_digits(at, (head & before_point) | (head << 8 & ~before_point));
+    for (int i = 8; i < whole; i++)
+        at[i] = at[i + 1];
+    at[whole] = '.';
     if (last)
-        return at + 17 - __builtin_clzll(last) / 8;
-    return middle ? at + 9 - __builtin_clzll(middle) / 8 : at + 1;
+        return at + zeros + 18 - __builtin_clzll(last) / 8;
+    return at + zeros + (middle ? 10 - __builtin_clzll(middle) / 8 : 2);
 }
 
 char *shoal_spell_number(double value, char text[SHOAL_NUMBER_BYTES]) {
@@ -140,12 +148,8 @@ char *shoal_spell_number(double value, char text[SHOAL_NUMBER_BYTES]) {
 
     const bool is_plain = exponent >= -4 && exponent < 16;
     const int place = is_plain ? exponent : 0;
-    put_digits(at, 0);
-    char *end = put_significand(at + 1 + (place < 0 ? -place : 0), digits);
-    at[0] = at[1];
-    for (int i = 0; i < place; i++, at++)
-        at[1] = at[2];
-    at[1] = '.';
+    const int zeros = -place & place >> 31;
+    char *end = put_significand(at, digits, zeros, place + zeros + 1);
     if (!is_plain) {
         end -= end == at + 2;
         end = stpcpy(end, exponent < 0 ? "e-0" : "e+0") - (abs(exponent) > 9);
