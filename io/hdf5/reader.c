@@ -327,7 +327,7 @@ void shoal_require_text(const shoal_dataset *dataset, const char *text, int64_t 
 shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset, int64_t first,
                                int64_t count) {
     const shoal_labels labels = shoal_read_unchecked_labels(arena, dataset, first, count);
-    for (int64_t i = 0; dataset->kind == H5T_STRING && i < labels.count; i++)
+    for (int64_t i = 0; dataset->kind == H5T_STRING && labels.text && i < labels.count; i++)
         shoal_require_text(dataset, labels.text[i], first + i);
     return labels;
 }

@@ -104,9 +104,12 @@ static shoal_status reserve_sparse(saver *self) {
 static shoal_status reserve_features(saver *self) {
     const shoal_table *table = self->data->parts;
     if (self->data->is_ratings) {
-        for (int side = 0; side < 2; side++)
-            self->ids[side] = shoal_reserve_labels(self->writer, side ? "item" : "user", self->rows,
+        for (int side = 0; side < 2; side++) {
+            const char *path = side ? "/item" : "/user";
+            self->ids[side] = shoal_reserve_labels(self->writer, path + 1, self->rows,
                                                    &table->column[side].categories, 1);
+            shoal_put_attributes(self->writer, path, naming(self, table->column[side].name));
+        }
         return SHOAL_OK;
     }
     shoal_put_columns(self->writer, "", table->column, table->columns);

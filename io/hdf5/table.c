@@ -131,8 +131,8 @@ static shoal_status read_ratings(const shoal_reader *reader, const shoal_input_r
         shoal_fail(arena->world, "%s in %s is empty", user, reader->path);
     shoal_column *column = SHOAL_NEW(arena, shoal_column, 2);
     TRY(shoal_agree(arena->world));
-    column[0].name = "user";
-    column[1].name = "item";
+    column[0].name = is_marked(reader, user, "name") ? shoal_list_name(reader, user) : "user";
+    column[1].name = is_marked(reader, item, "name") ? shoal_list_name(reader, item) : "item";
     int32_t *codes[2];
     TRY(read_ids(scratch, &(shoal_row_list){reader, user, user, rows}, &column[0].categories,
                  &codes[0]));
@@ -253,7 +253,8 @@ static shoal_status read_matrix(const shoal_reader *reader, const char *path,
         shoal_read_names(reader, names, columns, table->columns);
     table->column = columns;
     TRY(shoal_agree(arena->world));
-    table->is_unnamed = !columns[0].name || is_marked(reader, "/columns", "are_positions");
+    table->is_unnamed =
+        !columns || !columns[0].name || is_marked(reader, "/columns", "are_positions");
     TRY(check_codes(reader, table));
     return add_lists(reader, request, path, table);
 }
