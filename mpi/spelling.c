@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { LEAST_POWER = -292, GREATEST_POWER = 324, GREATEST_EXACT_POWER = 55, LIMBS = 20 };
+enum { BATCH = 16 };
 
 static const uint64_t eight_zeros = 0x3030303030303030;
 
@@ -110,51 +111,80 @@ char *shoal_spell_integer(int64_t value, char text[SHOAL_NUMBER_BYTES]) {
     return end;
 }
 
-/* Writes 17 digits after some zeros, with a point after the first `whole` of all those, and gives
- * the end of the digits before any last zeros. Sizes vary at random, so it rarely branches on them.
- */
-static char *put_significand(char *at, uint64_t digits, int zeros, int whole) {
-    const uint64_t upper = digits / 100000000;
-    const uint64_t first = digits / 10000000000000000;
-    const uint64_t middle = spread_digits(upper - first * 100000000);
-    const uint64_t last = spread_digits(digits - upper * 100000000);
-    put_digits(at + zeros + 2, middle);
-    put_digits(at + zeros + 10, last);
-    const uint64_t head = (first | middle << 8) << 8 * zeros;
+/* 17 digits, one in each byte, and the power of ten of the first. */
+typedef struct decimal {
+    uint64_t first, middle, last;
+    int exponent;
+} decimal;
+
+static bool is_integer(double value) {
+    return fabs(value) < 0x1p63 && value == (double)(int64_t)value;
+}
+
+/* Sizes vary at random, so this rarely branches on them. */
+static char *put_decimal(char *at, decimal number) {
+    const bool is_plain = number.exponent >= -4 && number.exponent < 16;
+    const int place = is_plain ? number.exponent : 0;
+    const int zeros = -place & place >> 31; /* before the first digit */
+    const int whole = place + zeros + 1;    /* digits before the point */
+    put_digits(at + zeros + 2, number.middle);
+    put_digits(at + zeros + 10, number.last);
+    const uint64_t head = (number.first | number.middle << 8) << 8 * zeros;
     const uint64_t before_point = UINT64_MAX >> (whole < 8 ? 64 - 8 * whole : 0);
     put_digits(at, (head & before_point) | (head << 8 & ~before_point));
     for (int i = 8; i < whole; i++)
         at[i] = at[i + 1];
     at[whole] = '.';
-    if (last)
-        return at + zeros + 18 - __builtin_clzll(last) / 8;
-    return at + zeros + (middle ? 10 - __builtin_clzll(middle) / 8 : 2);
+    at += zeros + (number.last     ? 18 - __builtin_clzll(number.last) / 8
+                   : number.middle ? 10 - __builtin_clzll(number.middle) / 8
+                                   : 2 - !is_plain);
+    if (is_plain)
+        return at;
+    at = stpcpy(at, number.exponent < 0 ? "e-0" : "e+0") - (abs(number.exponent) > 9);
+    return put_whole(at, (uint64_t)abs(number.exponent));
+}
+
+/* Each stage is a long chain of dependent steps, so it is done for several numbers at a time. */
+static char *put_batch(const double *values, int count, char separator, char *at) {
+    decimal numbers[BATCH];
+    uint64_t significands[BATCH];
+    for (int i = 0; i < count; i++) {
+        const bool has_digits = isfinite(values[i]) && !is_integer(values[i]);
+        int exponent = 0;
+        uint64_t digits = has_digits ? shortest_digits(values[i], &exponent) : 0;
+        for (; has_digits && digits < 1000000000000000; exponent--)
+            digits *= 10;
+        const int is_short = digits < 10000000000000000;
+        significands[i] = digits * (uint64_t)(1 + 9 * is_short);
+        numbers[i].exponent = exponent + 16 - is_short;
+    }
+    for (int i = 0; i < count; i++) {
+        const uint64_t upper = significands[i] / 100000000;
+        numbers[i].first = significands[i] / 10000000000000000;
+        numbers[i].middle = spread_digits(upper - numbers[i].first * 100000000);
+        numbers[i].last = spread_digits(significands[i] - upper * 100000000);
+    }
+    for (int i = 0; i < count; i++) {
+        const double value = values[i];
+        const decimal number = numbers[i];
+        *at = '-';
+        if (number.first)
+            at = put_decimal(at + (value < 0), number);
+        else if (isinf(value))
+            at = stpcpy(at + (value < 0), "inf");
+        else if (!isnan(value))
+            at = shoal_spell_integer((int64_t)value, at);
+        *at++ = separator;
+    }
+    return at;
+}
+
+char *shoal_spell_numbers(const double *values, int64_t count, char separator, char *text) {
+    for (; count > 0; count -= BATCH, values += count > 0 ? BATCH : 0)
+        text = put_batch(values, count < BATCH ? (int)count : BATCH, separator, text);
+    return text;
 }
 
 char *shoal_spell_number(double value, char text[SHOAL_NUMBER_BYTES]) {
-    if (fabs(value) < 0x1p63 && value == (double)(int64_t)value)
-        return shoal_spell_integer((int64_t)value, text);
-    *text = '-';
-    char *at = text + (value < 0);
-    if (!isfinite(value))
-        return stpcpy(at, isnan(value) ? "nan" : "inf");
-    int exponent = 0;
-    uint64_t digits = shortest_digits(value, &exponent);
-    for (; digits < 1000000000000000; exponent--)
-        digits *= 10;
-    const int is_short = digits < 10000000000000000;
-    digits *= (uint64_t)(1 + 9 * is_short);
-    exponent += 16 - is_short; /* now that of the first digit */
-
-    const bool is_plain = exponent >= -4 && exponent < 16;
-    const int place = is_plain ? exponent : 0;
-    const int zeros = -place & place >> 31;
-    char *end = put_significand(at, digits, zeros, place + zeros + 1);
-    if (!is_plain) {
-        end -= end == at + 2;
-        end = stpcpy(end, exponent < 0 ? "e-0" : "e+0") - (abs(exponent) > 9);
-        end = put_whole(end, (uint64_t)abs(exponent));
-    }
-    *end = '\0';
-    return end;
+    return isnan(value) ? stpcpy(text, "nan") : shoal_spell_numbers(&value, 1, '\0', text) - 1;
 }

@@ -2,7 +2,6 @@
 
 #include "io/text/number.h"
 
-#include <math.h>
 #include <string.h>
 
 char *shoal_text_room(shoal_text *text, int64_t bytes) {
@@ -75,13 +74,13 @@ static void add_numbers(shoal_speller *self, const shoal_result *item, int64_t r
     char *at = shoal_text_room(&self->text, width * SHOAL_NUMBER_BYTES);
     if (!at)
         return;
-    for (int64_t i = row * width; i < (row + 1) * width; i++) {
-        if (item->type == SHOAL_INT32)
-            at = shoal_spell_integer(((const int32_t *)item->values)[i], at);
-        else if (item->type == SHOAL_INT64)
-            at = shoal_spell_integer(((const int64_t *)item->values)[i], at);
-        else if (!isnan(((const double *)item->values)[i]))
-            at = shoal_spell_number(((const double *)item->values)[i], at);
+    if (item->type == SHOAL_FLOAT64)
+        at = shoal_spell_numbers((const double *)item->values + row * width, width, self->separator,
+                                 at);
+    for (int64_t i = row * width; item->type != SHOAL_FLOAT64 && i < (row + 1) * width; i++) {
+        at = shoal_spell_integer(item->type == SHOAL_INT32 ? ((const int32_t *)item->values)[i]
+                                                           : ((const int64_t *)item->values)[i],
+                                 at);
         *at++ = self->separator;
     }
     self->text.used = at - self->text.bytes;

@@ -27,7 +27,7 @@ void test_append_gzip(const char *path, const char *text) {
     uint8_t *bytes = SHOAL_NEW(test_arena, uint8_t, 3 * length + 1024);
     isal_deflate_stateless_init(stream);
     stream->gzip_flag = IGZIP_GZIP;
-    stream->next_in = memcpy(bytes, text, length);
+    stream->next_in = memcpy(bytes, text, length + 1);
     stream->avail_in = length;
     stream->next_out = bytes + length;
     stream->avail_out = 2 * length + 1024;
