@@ -1,6 +1,7 @@
 #include "io/hdf5/reader.h"
 
 #include "io/hdf5/filters.h"
+#include "io/hdf5/text_heap.h"
 #include "io/json.h"
 #include "io/text/dictionary.h"
 
@@ -37,6 +38,8 @@ shoal_status shoal_open_reader(shoal_arena *arena, const char *path, const shoal
         shoal_fail(world, "cannot read %s: %s", path, strerror(errno));
     else if (!S_ISREG(status.st_mode))
         shoal_fail(world, "cannot read %s: it is not a file", path);
+    else if (!shoal_are_text_heaps_sound(self->descriptor))
+        shoal_fail(world, "%s is truncated or damaged: its text cannot be read", path);
     self->bytes = status.st_size;
     TRY(shoal_agree(world)); /* MPI-IO would hang if only some ranks could open it */
     const hid_t access = shoal_hdf5_access(arena, world->nodes > 1);

@@ -5,6 +5,7 @@
 #include "tests/support/specimens.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct saved {
@@ -138,7 +139,31 @@ static void another_kind_of_file_is_named(void **state) {
     CHECK_FAILS(load_and_predict(&it), "1000");
 }
 
+static void set_byte_of_heap(const char *path, int64_t offset, char value) {
+    char start[1 << 14] = "";
+    FILE *file = fopen(path, "r+b");
+    const char *heap = memmem(start, fread(start, 1, sizeof start, file), "GCOL", 4);
+    fseek(file, heap - start + offset, SEEK_SET);
+    fputc(value, file);
+    fclose(file);
+}
+
+/* HDF5 itself would overrun memory on these sizes of the heap and of its first text. */
+static void damaged_text_attributes_are_refused(void **state) {
+    (void)state;
+    test_specimen specimen = {0};
+    CHECK(test_next_specimen(&specimen));
+    const int64_t offsets[] = {9, 10, 24, 25, 26};
+    for (int64_t i = 0; i < SHOAL_COUNT(offsets); i++) {
+        const saved it = save(&specimen);
+        if (test_world->rank == 0)
+            set_byte_of_heap(it.path, offsets[i], 0x7f);
+        CHECK_FAILS(load_and_predict(&it), "model.h5");
+    }
+}
+
 int main(void) {
     return RUN_TESTS(TEST(every_array_is_checked), TEST(a_damaged_schema_is_named),
-                     TEST(another_kind_of_file_is_named));
+                     TEST(another_kind_of_file_is_named),
+                     TEST(damaged_text_attributes_are_refused));
 }

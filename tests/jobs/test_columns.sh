@@ -1,0 +1,66 @@
+#!/bin/bash
+# Column options mean the same for text and HDF5, and several files are one table.
+# shellcheck source=tests/support/jobs.sh
+. "$(dirname "$0")/../support/jobs.sh"
+
+model() { # RANKS NAME ARGS...: trains a small forest
+    ok on "$1" train forest --trees 5 -o "$2.h5" "${@:3}"
+}
+
+same_model() {
+    same "$(dump "$1.h5" /model)" "$(dump "$2.h5" /model)"
+}
+
+awk -F, -v OFS=, '{ print $0, NR == 1 ? "tag" : "p" NR, NR == 1 ? "w" : NR % 3 + 1 }' \
+    penguins.csv >all.csv
+ok on 2 import all.csv -o all.h5
+options=(--target species --drop sex --categorical year --weight w --keep tag)
+model 1 text all.csv "${options[@]}"
+model 3 stored all.h5 "${options[@]}"
+same_model text stored
+same "$(shape text.h5 /model/importance)" 6
+model 1 unweighted all.csv --target species --drop sex,w,tag --categorical year
+[[ $(dump text.h5 /model) != "$(dump unweighted.h5 /model)" ]] || fail "--weight changed nothing"
+
+# Each file lacks some classes and categories, and the last has its columns in another order.
+head -n 101 all.csv >first.csv
+sed -n '1p;102,103p' all.csv >second.csv
+sed '2,103d' all.csv | awk -F, -v OFS=, '{ swapped = $2; $2 = $4; $4 = swapped; print }' >third.csv
+ok on 1 import second.csv -o second.h5
+model 3 parts first.csv second.h5 third.csv "${options[@]}"
+same_model text parts
+
+ok on 1 predict text.h5 all.csv --keep tag,year -o whole.csv
+has whole.csv '^tag,year,prediction,' '^p2,2007,Adelie,'
+ok on 3 predict text.h5 first.csv second.h5 third.csv --keep tag,year -o parts.csv
+cmp whole.csv parts.csv || fail "predictions differ"
+ok on 2 predict text.h5 all.h5 --keep tag -o kept.h5
+same "$(shape kept.h5 /tag)" 344
+
+# A column of numbers in one file and of words in the other is categories in both.
+printf 'size,y\n1,a\n2,b\n' >numbers.csv
+printf 'size,y\nbig,b\nsmall,a\n' >words.csv
+model 2 mixed numbers.csv words.csv --target y
+same "$(shape mixed.h5 /schema/categories/1)" 4
+
+# A model remembers what marked a gap.
+printf 'x,y\n1,0\n2,0\n8,1\n9,1\n-999,1\n-999,1\n' >sentinel.csv
+ok on 1 train tree sentinel.csv --target y --missing -999 -o sentinel.h5
+ok on 1 import sentinel.csv -o sentinel_raw.h5
+for data in sentinel.csv sentinel_raw.h5; do
+    ok on 1 evaluate sentinel.h5 $data --json
+    holds "$(json accuracy) == 1"
+done
+
+# With balance, the rare class wins a leaf that it shares with twice as many of the common one.
+printf 'x,y\n0,a\n0,a\n0,b\n1,a\n1,a\n1,a\n1,a\n' >rare.csv
+ok on 1 train tree rare.csv --target y --balance -o rare.h5
+ok on 1 predict rare.h5 rare.csv -o rare_out.csv
+same "$(sed -n 2p rare_out.csv | cut -d, -f1)" b
+
+cut -d, -f1-5 second.csv >narrow.csv
+refused 1 "narrow.csv has no column 'body_mass_g'" on 2 train tree first.csv narrow.csv --target species -o m.h5
+refused 1 "narrow.csv has no column 'body_mass_g'" on 1 train tree narrow.csv first.csv --target species -o m.h5
+refused 1 "no column 'yaer'; did you mean 'year'" on 2 train tree all.h5 --target species --drop yaer -o m.h5
+refused 1 "weight of row 4 is missing" on 2 train tree all.h5 --target species --weight body_mass_g -o m.h5
+refused 2 "needs a target of classes" on 1 train tree penguins.csv --target bill_depth_mm --balance -q -o m.h5
