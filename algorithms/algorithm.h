@@ -74,6 +74,11 @@ typedef struct shoal_algorithm {
 SHOAL_CHECKED shoal_status shoal_end_iteration(shoal_fitting *fitting, const void *model,
                                                int64_t done, int64_t most);
 
+/* Collective. For a `fit` that keeps its prediction of the validation rows up to date itself, in
+ * place of that call: adds the prediction's scores to the history. */
+SHOAL_CHECKED shoal_status shoal_record_validation(shoal_fitting *fitting,
+                                                   const shoal_prediction *prediction);
+
 /* Ends with NULL. */
 extern const shoal_algorithm *const shoal_algorithms[];
 

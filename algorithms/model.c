@@ -6,7 +6,9 @@
 #include "algorithms/columns/target.h"
 #include "algorithms/columns/weights.h"
 #include "algorithms/kernels/rows.h"
+#include "algorithms/scores/classes.h"
 #include "algorithms/scores/hold_out.h"
+#include "algorithms/scores/permutation.h"
 #include "mpi/messages.h"
 
 const shoal_option shoal_training_options[] = {
@@ -96,15 +98,47 @@ static shoal_status prepare_tables(shoal_arena *arena, shoal_lesson *lesson, sho
     return held.rows.global ? prepare_for_scoring(arena, schema, &held, validation) : SHOAL_OK;
 }
 
-/* Adds the validation rows' scores to `record`, and keeps their confusion matrix in `scores`. */
-static shoal_status validate(const shoal_fitting *fitting, const void *learned,
-                             shoal_scores *scores, shoal_record *record) {
-    SHOAL_SCRATCH(scratch, fitting->world);
-    TRY(shoal_score(fitting->algorithm, learned, fitting->validation, scores));
+static shoal_status record_as_validation(const shoal_scores *scores, shoal_record *record) {
+    SHOAL_SCRATCH(scratch, record->arena->world);
     for (const shoal_series *score = scores->record.first; score; score = score->next)
         shoal_record_add(record, shoal_format(scratch, "validation_%s", score->name),
                          score->values[0]);
-    return shoal_agree(fitting->world);
+    return shoal_agree(scratch->world);
+}
+
+static shoal_status predict_encoded(shoal_arena *arena, const shoal_model *model,
+                                    const shoal_table *table, shoal_prediction *prediction) {
+    *prediction = (shoal_prediction){0};
+    TRY(model->algorithm->predict(arena, model->learned, table, prediction));
+    shoal_decide(arena->world, model->decision, &model->schema.target.categories, table->rows.local,
+                 prediction);
+    return shoal_agree(arena->world);
+}
+
+static shoal_status score(const shoal_model *model, const shoal_table *table, bool by_class,
+                          shoal_scores *scores) {
+    shoal_world *world = scores->record.arena->world;
+    SHOAL_SCRATCH(scratch, world);
+    shoal_prediction prediction;
+    TRY(predict_encoded(scratch, model, table, &prediction));
+    TRY(shoal_score_prediction(table, &prediction, model->algorithm->traits, scores));
+    const int32_t positive =
+        shoal_positive_class(world, model->decision, &table->target.categories);
+    if (table->labels)
+        TRY(shoal_score_ranking(table, &prediction, scores));
+    if (table->labels && by_class)
+        TRY(shoal_score_each_class(table, prediction.labels, positive, scores));
+    if (model->algorithm->score)
+        TRY(model->algorithm->score(model->learned, table, &prediction, &scores->record));
+    return shoal_agree(world);
+}
+
+shoal_status shoal_record_validation(shoal_fitting *fitting, const shoal_prediction *prediction) {
+    SHOAL_SCRATCH(scratch, fitting->world);
+    shoal_scores scores = {.record.arena = scratch};
+    TRY(shoal_score_prediction(fitting->validation, prediction, fitting->algorithm->traits,
+                               &scores));
+    return record_as_validation(&scores, &fitting->history);
 }
 
 shoal_status shoal_end_iteration(shoal_fitting *fitting, const void *model, int64_t done,
@@ -114,7 +148,13 @@ shoal_status shoal_end_iteration(shoal_fitting *fitting, const void *model, int6
         return shoal_agree(fitting->world);
     SHOAL_SCRATCH(scratch, fitting->world);
     shoal_scores scores = {.record.arena = scratch};
-    return validate(fitting, model, &scores, &fitting->history);
+    const shoal_algorithm *algorithm = fitting->algorithm;
+    shoal_prediction prediction = {0};
+    TRY(algorithm->predict(scratch, model, fitting->validation, &prediction));
+    TRY(shoal_score_prediction(fitting->validation, &prediction, algorithm->traits, &scores));
+    if (algorithm->score)
+        TRY(algorithm->score(model, fitting->validation, &prediction, &scores.record));
+    return record_as_validation(&scores, &fitting->history);
 }
 
 /* A model that could not be loaded again is never passed on. */
@@ -138,13 +178,15 @@ void shoal_check_training(shoal_world *world, const shoal_algorithm *algorithm,
 
 shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *model) {
     const shoal_algorithm *algorithm = lesson->algorithm;
-    *model = (shoal_model){.algorithm = algorithm,
-                           .learned = shoal_allocate(arena, 1, algorithm->model_bytes)};
+    void *learned = shoal_allocate(arena, 1, algorithm->model_bytes);
+    *model = (shoal_model){algorithm, .learned = learned, .decision = lesson->decision};
     shoal_table *tables = SHOAL_NEW(arena, shoal_table, 2);
     shoal_schema *schema = SHOAL_NEW(arena, shoal_schema, 1);
     TRY(shoal_agree(arena->world));
     TRY(prepare_tables(arena, lesson, schema, &tables[0], &tables[1]));
     model->schema = *schema;
+    shoal_positive_class(arena->world, model->decision, &schema->target.categories);
+    TRY(shoal_agree(arena->world));
     if (lesson->given_rows)
         TRY(prepare_given_rows(arena, schema, lesson));
 
@@ -157,11 +199,12 @@ shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *
                              .validation = tables[1].rows.global ? &tables[1] : NULL,
                              .history.arena = arena,
                              .metrics.arena = arena};
-    TRY(algorithm->fit(&fitting, model->learned));
+    TRY(algorithm->fit(&fitting, learned));
     TRY(require_finite(arena->world, model));
     model->scores.record.arena = arena;
     if (fitting.validation)
-        TRY(validate(&fitting, model->learned, &model->scores, &fitting.metrics));
+        TRY(score(model, fitting.validation, false, &model->scores));
+    TRY(record_as_validation(&model->scores, &fitting.metrics));
     model->history = fitting.history;
     model->scores.record = fitting.metrics;
     lesson->training_rows = tables[0].rows.global;
@@ -174,16 +217,21 @@ shoal_status shoal_predict(shoal_arena *arena, const shoal_model *model, const s
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_table encoded;
     TRY(shoal_encode(scratch, &model->schema, table, &encoded));
-    *prediction = (shoal_prediction){0};
-    TRY(model->algorithm->predict(arena, model->learned, &encoded, prediction));
-    return shoal_agree(arena->world);
+    return predict_encoded(arena, model, &encoded, prediction);
 }
 
-shoal_status shoal_evaluate(shoal_arena *arena, const shoal_model *model, const shoal_table *table,
-                            shoal_scores *scores) {
+shoal_status shoal_evaluate_columns(shoal_arena *arena, const shoal_model *model,
+                                    const shoal_table *table, int64_t repeats, uint64_t seed,
+                                    shoal_scores *scores) {
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_table encoded;
     TRY(prepare_for_scoring(scratch, &model->schema, table, &encoded));
     *scores = (shoal_scores){.record.arena = arena};
-    return shoal_score(model->algorithm, model->learned, &encoded, scores);
+    TRY(score(model, &encoded, true, scores));
+    return repeats ? shoal_permute_columns(model, &encoded, repeats, seed, scores) : SHOAL_OK;
+}
+
+shoal_status shoal_evaluate(shoal_arena *arena, const shoal_model *model, const shoal_table *table,
+                            shoal_scores *scores) {
+    return shoal_evaluate_columns(arena, model, table, 0, 0, scores);
 }

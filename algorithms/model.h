@@ -4,12 +4,14 @@
 
 #include "algorithms/algorithm.h"
 #include "algorithms/columns/schema.h"
+#include "algorithms/scores/decision.h"
 #include "algorithms/scores/scores.h"
 
 typedef struct shoal_model {
     const shoal_algorithm *algorithm;
     shoal_schema schema;
     void *learned; /* the algorithm's own struct */
+    shoal_decision decision;
     shoal_record history;
     shoal_scores scores;
 } shoal_model;
@@ -38,6 +40,7 @@ typedef struct shoal_lesson {
     const shoal_algorithm *algorithm;
     void *settings;
     shoal_training training;
+    shoal_decision decision;
     const shoal_table *table;      /* raw, as are the other tables here */
     const shoal_table *validation; /* held-out rows, or NULL */
     double validation_share;       /* in their place, the share of `table` to hold out */
@@ -56,3 +59,8 @@ SHOAL_CHECKED shoal_status shoal_predict(shoal_arena *arena, const shoal_model *
 
 SHOAL_CHECKED shoal_status shoal_evaluate(shoal_arena *arena, const shoal_model *model,
                                           const shoal_table *table, shoal_scores *scores);
+
+/* The same, and permutation importance from that many shuffles of each column. */
+SHOAL_CHECKED shoal_status shoal_evaluate_columns(shoal_arena *arena, const shoal_model *model,
+                                                  const shoal_table *table, int64_t repeats,
+                                                  uint64_t seed, shoal_scores *scores);

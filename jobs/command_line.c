@@ -29,6 +29,7 @@ typedef bool table_visitor(const shoal_option *options, const char *owner, void 
 
 static void visit_all_tables(table_visitor *visit, void *context) {
     if (visit(output_options, "commands that write a file", context) ||
+        visit(shoal_decision_options, "classifiers", context) ||
         visit(shoal_input_options, "commands that read data", context))
         return;
     for (const shoal_command *const *command = shoal_commands; *command; command++)
@@ -153,6 +154,8 @@ static void gather_groups(shoal_job *job) {
         job->settings = shoal_allocate(job->arena, 1, command->settings_bytes);
         *next++ = (shoal_option_group){command->name, command->options, job->settings};
     }
+    if (traits & SHOAL_DECIDES && (!job->algorithm || job->algorithm->traits & SHOAL_CLASSIFIES))
+        *next++ = (shoal_option_group){"two classes", shoal_decision_options, &job->decision};
     if (traits & SHOAL_READS_DATA)
         *next++ = (shoal_option_group){"the data", shoal_input_options, &job->input};
     const bool writes = traits & (SHOAL_MAY_WRITE | SHOAL_MUST_WRITE);

@@ -1,13 +1,28 @@
 #include "io/model_file.h"
 #include "jobs/job.h"
 
+typedef struct settings {
+    bool importance;
+    int64_t repeats, seed;
+} settings;
+
+static const shoal_option options[] = {
+    {SHOAL_OPTION(settings, importance),
+     .help = "find how far accuracy or r2 falls when each column is shuffled"},
+    {SHOAL_OPTION(settings, repeats), .preset = "5", .range = "[1,1000]",
+     .help = "shuffles of each column"},
+    {SHOAL_OPTION(settings, seed), .preset = "0", .range = "[0,inf)", .help = "fixes the shuffles"},
+    {0}};
+
 static shoal_status run(shoal_job *job) {
+    const settings *chosen = job->settings;
     shoal_model model;
     shoal_table table;
     shoal_scores scores;
     TRY(shoal_prepare_output(job));
     TRY(shoal_open_model_and_data(job, true, &model, &table));
-    TRY(shoal_evaluate(job->arena, &model, &table, &scores));
+    TRY(shoal_evaluate_columns(job->arena, &model, &table, chosen->importance ? chosen->repeats : 0,
+                               (uint64_t)chosen->seed, &scores));
     shoal_end_phase(job, "evaluate");
     shoal_report_scores(job, &model, &scores);
     if (!job->output)
@@ -23,5 +38,8 @@ const shoal_command shoal_evaluate_command = {.name = "evaluate",
                                               .example = "evaluate forest.h5 checked.csv --json",
                                               .least_operands = 2,
                                               .most_operands = INT_MAX,
-                                              .traits = SHOAL_READS_DATA | SHOAL_MAY_WRITE,
+                                              .traits = SHOAL_READS_DATA | SHOAL_DECIDES |
+                                                        SHOAL_MAY_WRITE,
+                                              .options = options,
+                                              .settings_bytes = sizeof(settings),
                                               .run = run};

@@ -27,23 +27,6 @@ void shoal_end_phase(shoal_job *job, const char *name) {
     job->phase_started = now;
 }
 
-void shoal_report_scores(shoal_job *job, const shoal_model *model, const shoal_scores *scores) {
-    shoal_set_record(job->result, &scores->record);
-    if (!scores->confusion)
-        return;
-    json_t *matrix = json_array();
-    for (int64_t truth = 0; truth < scores->classes; truth++) {
-        json_t *row = json_array();
-        for (int64_t guess = 0; guess < scores->classes; guess++)
-            json_array_append_new(row,
-                                  json_integer(scores->confusion[truth * scores->classes + guess]));
-        json_array_append_new(matrix, row);
-    }
-    json_object_set_new(job->result, "classes",
-                        shoal_json_labels(&model->schema.target.categories));
-    json_object_set_new(job->result, "confusion", matrix);
-}
-
 shoal_input_request shoal_request_like(const shoal_job *job, const shoal_table *trained_on,
                                        unsigned traits) {
     shoal_input_request request = job->input;
@@ -58,6 +41,12 @@ shoal_input_request shoal_request_like(const shoal_job *job, const shoal_table *
 shoal_status shoal_open_model_and_data(shoal_job *job, bool needs_target, shoal_model *model,
                                        shoal_table *table) {
     TRY(shoal_load_model(job->arena, job->operands.items[0], model));
+    if (job->decision.positive) /* the model's threshold was for its own positive class */
+        model->decision = job->decision;
+    if (job->decision.threshold > 0)
+        model->decision.threshold = job->decision.threshold;
+    shoal_positive_class(job->world, model->decision, &model->schema.target.categories);
+    TRY(shoal_agree(job->world));
     const shoal_table shape = shoal_raw_shape(&model->schema);
     shoal_input_request request = shoal_request_like(job, &shape, model->algorithm->traits);
     request.ignores_target |= !needs_target;

@@ -14,6 +14,7 @@ typedef enum shoal_command_trait {
     SHOAL_MAY_WRITE = 1 << 2,
     SHOAL_MUST_WRITE = 1 << 3,
     SHOAL_CAN_WRITE_TEXT = 1 << 4,
+    SHOAL_DECIDES = 1 << 5, /* between two classes, so --positive and --threshold are taken */
 } shoal_command_trait;
 
 typedef struct shoal_command {
@@ -41,7 +42,7 @@ typedef struct shoal_general_options {
     bool json, quiet, help, version;
 } shoal_general_options;
 
-enum { SHOAL_MOST_OPTION_GROUPS = 6 };
+enum { SHOAL_MOST_OPTION_GROUPS = 7 };
 
 struct shoal_job {
     shoal_world *world;
@@ -57,6 +58,7 @@ struct shoal_job {
     void *settings; /* the command's own */
     void *algorithm_settings;
     shoal_training training;
+    shoal_decision decision;
     shoal_input_request input;
 
     shoal_list inputs; /* every file that is read */

@@ -55,5 +55,5 @@ const shoal_command shoal_predict_command = {
     .example = "predict forest.h5 inbox.csv -o verdicts.csv",
     .least_operands = 2,
     .most_operands = INT_MAX,
-    .traits = SHOAL_READS_DATA | SHOAL_MUST_WRITE | SHOAL_CAN_WRITE_TEXT,
+    .traits = SHOAL_READS_DATA | SHOAL_DECIDES | SHOAL_MUST_WRITE | SHOAL_CAN_WRITE_TEXT,
     .run = run};

@@ -43,7 +43,8 @@ static shoal_status run(shoal_job *job) {
     shoal_table table;
     shoal_table validation;
     shoal_table start;
-    shoal_lesson lesson = {algorithm, job->algorithm_settings, job->training, .table = &table};
+    shoal_lesson lesson = {algorithm, job->algorithm_settings, job->training, job->decision,
+                           .table = &table};
     const char *validation_path = read_validate(job, &lesson);
     const shoal_given_rows *given = shoal_rows_option(algorithm, lesson.settings);
     if (validation_path)
@@ -96,7 +97,7 @@ const shoal_command shoal_train_command = {
     .example = "train forest spam.csv --target label --validate 0.2 -o forest.h5",
     .least_operands = 1,
     .most_operands = INT_MAX,
-    .traits = SHOAL_NAMES_ALGORITHM | SHOAL_READS_DATA | SHOAL_MUST_WRITE,
+    .traits = SHOAL_NAMES_ALGORITHM | SHOAL_READS_DATA | SHOAL_DECIDES | SHOAL_MUST_WRITE,
     .options = options,
     .settings_bytes = sizeof(settings),
     .run = run};

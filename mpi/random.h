@@ -8,7 +8,12 @@
 
 /* Purposes keep the streams of one run apart. An algorithm numbers its own upwards from
  * SHOAL_FOR_ALGORITHM. */
-enum { SHOAL_FOR_HOLDING_OUT, SHOAL_FOR_GENERATING = 1 << 8, SHOAL_FOR_ALGORITHM = 1 << 16 };
+enum {
+    SHOAL_FOR_HOLDING_OUT,
+    SHOAL_FOR_PERMUTING,
+    SHOAL_FOR_GENERATING = 1 << 8,
+    SHOAL_FOR_ALGORITHM = 1 << 16
+};
 
 typedef struct shoal_random {
     philox4x32_key_t key;

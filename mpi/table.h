@@ -135,6 +135,11 @@ SHOAL_CHECKED shoal_status shoal_table_repartition(shoal_arena *arena, const sho
 SHOAL_CHECKED shoal_status shoal_table_stack(shoal_arena *arena, const shoal_table *parts,
                                              int64_t count, shoal_table *table);
 
+/* Collective. This rank's rows of a table that is held whole, after the shuffle that `key` names.
+ */
+SHOAL_CHECKED shoal_status shoal_table_shuffle(shoal_arena *arena, const shoal_table *table,
+                                               uint64_t key, shoal_rows *shuffled);
+
 /* Local. A column's name, or its position from 1, which is written to `spare`. */
 const char *shoal_column_name(const shoal_column *columns, int64_t column,
                               char spare[SHOAL_NUMBER_BYTES]);

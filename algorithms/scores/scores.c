@@ -7,7 +7,9 @@
 
 enum { MOST_CONFUSED_CLASSES = 1000 };
 
-static void add_if_defined(shoal_scores *scores, const char *name, double value) {
+const char *const shoal_class_measure_names[] = {"precision", "recall", "f1"};
+
+void shoal_add_score(shoal_scores *scores, const char *name, double value) {
     if (isfinite(value))
         shoal_record_add(&scores->record, name, value);
 }
@@ -29,9 +31,9 @@ static void score_classes(shoal_world *world, const shoal_table *table,
     }
     double totals[SUMS];
     shoal_exact_totals(world, sums, SUMS, totals);
-    add_if_defined(scores, "accuracy", totals[CORRECT] / totals[WEIGHT]);
+    shoal_add_score(scores, "accuracy", totals[CORRECT] / totals[WEIGHT]);
     if (prediction->probability)
-        add_if_defined(scores, "log_loss", totals[LOSS] / totals[WEIGHT]);
+        shoal_add_score(scores, "log_loss", totals[LOSS] / totals[WEIGHT]);
 }
 
 static shoal_status count_confusions(shoal_world *world, const shoal_table *table,
@@ -81,27 +83,21 @@ static void score_numbers(shoal_world *world, const shoal_table *table, const do
     double totals[SUMS];
     shoal_exact_totals(world, sums, SUMS, totals);
     const double spread = squares_about(world, table, totals[TRUTH] / totals[WEIGHT]);
-    add_if_defined(scores, "rmse", sqrt(totals[SQUARED] / totals[WEIGHT]));
-    add_if_defined(scores, "mae", totals[ABSOLUTE] / totals[WEIGHT]);
-    add_if_defined(scores, "r2", 1 - totals[SQUARED] / spread);
+    shoal_add_score(scores, "rmse", sqrt(totals[SQUARED] / totals[WEIGHT]));
+    shoal_add_score(scores, "mae", totals[ABSOLUTE] / totals[WEIGHT]);
+    shoal_add_score(scores, "r2", 1 - totals[SQUARED] / spread);
     if (are_ratings && totals[DISLIKED] > 0)
-        add_if_defined(scores, "sign_accuracy", totals[SAME_SIGN] / totals[WEIGHT]);
+        shoal_add_score(scores, "sign_accuracy", totals[SAME_SIGN] / totals[WEIGHT]);
 }
 
-shoal_status shoal_score(const shoal_algorithm *algorithm, const void *learned,
-                         const shoal_table *table, shoal_scores *scores) {
+shoal_status shoal_score_prediction(const shoal_table *table, const shoal_prediction *prediction,
+                                    unsigned traits, shoal_scores *scores) {
     shoal_world *world = scores->record.arena->world;
-    SHOAL_SCRATCH(scratch, world);
-    shoal_prediction prediction = {0};
-    TRY(algorithm->predict(scratch, learned, table, &prediction));
     if (table->labels) {
-        score_classes(world, table, &prediction, scores);
-        TRY(count_confusions(world, table, &prediction, scores));
+        score_classes(world, table, prediction, scores);
+        TRY(count_confusions(world, table, prediction, scores));
     } else if (table->numbers) {
-        score_numbers(world, table, prediction.numbers, algorithm->traits & SHOAL_LEARNS_RATINGS,
-                      scores);
+        score_numbers(world, table, prediction->numbers, traits & SHOAL_LEARNS_RATINGS, scores);
     }
-    if (algorithm->score)
-        TRY(algorithm->score(learned, table, &prediction, &scores->record));
     return shoal_agree(world);
 }

@@ -3,14 +3,33 @@
 
 #include "algorithms/algorithm.h"
 
+enum { SHOAL_PRECISION, SHOAL_RECALL, SHOAL_F1, SHOAL_CLASS_MEASURES };
+extern const char *const shoal_class_measure_names[SHOAL_CLASS_MEASURES];
+
+typedef struct shoal_class_scores {
+    double of[SHOAL_CLASS_MEASURES]; /* NaN where undefined */
+} shoal_class_scores;
+
+typedef struct shoal_importance {
+    const char *column;
+    double mean, deviation; /* of the fall in the score, over the repeats */
+} shoal_importance;
+
+/* Start from {.record.arena = ...}, which owns the arrays. Each is NULL unless it was asked for. */
 typedef struct shoal_scores {
     shoal_record record;
     int64_t classes;
-    int64_t *confusion; /* classes x classes, the true class by row; NULL if there is none */
+    int64_t *confusion; /* classes x classes, the true class by row */
+    shoal_class_scores *by_class;
+    int64_t importance_count;
+    shoal_importance *importance;
 } shoal_scores;
 
-/* Collective. Scores an algorithm's prediction for an encoded table, into `scores->record.arena`:
- * accuracy and log_loss for classes; rmse, mae and r2 for numbers; sign_accuracy for ratings; and
- * the algorithm's own measures. A measure that is undefined for these rows is left out. */
-SHOAL_CHECKED shoal_status shoal_score(const shoal_algorithm *algorithm, const void *learned,
-                                       const shoal_table *table, shoal_scores *scores);
+/* Local. Leaves out a measure that is undefined for these rows. */
+void shoal_add_score(shoal_scores *scores, const char *name, double value);
+
+/* Collective. The scores that take one pass: accuracy, log_loss and the confusion matrix for
+ * classes; rmse, mae and r2 for numbers; sign_accuracy for ratings. */
+SHOAL_CHECKED shoal_status shoal_score_prediction(const shoal_table *table,
+                                                  const shoal_prediction *prediction,
+                                                  unsigned traits, shoal_scores *scores);

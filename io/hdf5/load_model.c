@@ -125,6 +125,9 @@ shoal_status shoal_load_model(shoal_arena *arena, const char *path, shoal_model 
     TRY(shoal_open_reader(arena, path, &self.reader));
     *model = (shoal_model){.algorithm = read_algorithm(self.reader)};
     model->schema = shoal_read_schema(self.reader);
+    const json_t *marks = shoal_read_attributes(arena, self.reader, "/schema");
+    model->decision = (shoal_decision){shoal_get_text(marks, "positive"),
+                                       json_number_value(json_object_get(marks, "threshold"))};
     TRY(shoal_agree(world));
     model->schema.traits = model->algorithm->traits;
     check_task(self.reader, &model->schema);

@@ -2,10 +2,39 @@
 #include "io/json.h"
 #include "io/model_file.h"
 
+#include <string.h>
+
+/* One float64 member of each of some structs, as an array of /metrics. */
+static void put_members(shoal_writer *writer, const char *name, const double *first, size_t stride,
+                        int64_t count) {
+    SHOAL_SCRATCH(scratch, shoal_writer_world(writer));
+    double *values = SHOAL_NEW(scratch, double, count);
+    for (int64_t i = 0; values && i < count; i++)
+        memcpy(&values[i], (const char *)first + (size_t)i * stride, sizeof *values);
+    shoal_put_array(writer, "/metrics",
+                    &(shoal_array){name, SHOAL_FLOAT64, 1, {count, 1}, .values = values});
+}
+
+static void put_importance(shoal_arena *arena, shoal_writer *writer, const shoal_scores *scores) {
+    const shoal_importance *first = scores->importance;
+    shoal_list names = {0};
+    for (int64_t i = 0; i < scores->importance_count; i++)
+        shoal_append(arena, &names, first[i].column);
+    shoal_put_labels(writer, "/metrics", "importance_columns",
+                     &(shoal_labels){names.count, .text = names.items});
+    put_members(writer, "importance", &first->mean, sizeof *first, names.count);
+    put_members(writer, "importance_deviation", &first->deviation, sizeof *first, names.count);
+}
+
 static void put_scores(shoal_arena *arena, shoal_writer *writer, const shoal_scores *scores) {
     json_t *metrics = shoal_new_object(arena);
     shoal_set_record(metrics, &scores->record);
     shoal_put_attributes(writer, "/metrics", metrics);
+    for (int measure = 0; scores->by_class && measure < SHOAL_CLASS_MEASURES; measure++)
+        put_members(writer, shoal_class_measure_names[measure], &scores->by_class->of[measure],
+                    sizeof *scores->by_class, scores->classes);
+    if (scores->importance)
+        put_importance(arena, writer, scores);
     if (scores->confusion)
         shoal_put_array(writer, "/metrics",
                         &(shoal_array){"confusion",
@@ -27,6 +56,11 @@ shoal_status shoal_save_model(const shoal_output *output, const shoal_model *mod
         shoal_put_attributes(writer, shoal_format(scratch, "/model/%s", field->name), marks);
     }
     shoal_put_schema(writer, &model->schema);
+    json_t *decision = shoal_new_object(scratch);
+    shoal_set_text(decision, "positive", model->decision.positive);
+    if (model->decision.threshold > 0)
+        shoal_set_number(decision, "threshold", model->decision.threshold);
+    shoal_put_attributes(writer, "/schema", decision);
     shoal_put_attributes(writer, "/history", NULL);
     for (const shoal_series *series = model->history.first; series; series = series->next)
         shoal_put_array(

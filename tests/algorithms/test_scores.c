@@ -1,4 +1,7 @@
+#include "algorithms/scores/auc.h"
+#include "algorithms/scores/classes.h"
 #include "algorithms/scores/hold_out.h"
+#include "mpi/random.h"
 #include "tests/support/training.h"
 
 #include <float.h>
@@ -20,8 +23,9 @@ static shoal_status echo(shoal_arena *arena, const void *model, const shoal_tabl
 
 static shoal_scores scores_of(const shoal_table *table, unsigned traits) {
     shoal_scores scores = {.record.arena = test_arena};
-    CHECK_OK(
-        shoal_score(&(shoal_algorithm){.traits = traits, .predict = echo}, NULL, table, &scores));
+    shoal_prediction prediction = {0};
+    CHECK_OK(echo(test_arena, NULL, table, &prediction));
+    CHECK_OK(shoal_score_prediction(table, &prediction, traits, &scores));
     return scores;
 }
 
@@ -126,8 +130,57 @@ static void holding_out_nothing_is_refused(void **state) {
     CHECK_FAILS(shoal_hold_out(test_arena, 0.1, 0, &table, &held), "none of the 2 rows");
 }
 
+static void auc_counts_every_pair(void **state) {
+    (void)state;
+    enum { ROWS = 700 };
+    for (uint64_t trial = 0; trial < 6; trial++) { /* from many ties to none */
+        shoal_random random = shoal_random_stream(trial, 0, 0);
+        double scores[ROWS];
+        double weights[ROWS];
+        int32_t labels[ROWS];
+        for (int row = 0; row < ROWS; row++) {
+            labels[row] = (int32_t)shoal_random_below(&random, 3);
+            scores[row] =
+                round((shoal_random_normal(&random) + labels[row]) * pow(30, (double)trial - 1));
+            weights[row] = trial % 2 ? shoal_random_uniform(&random) : 1;
+        }
+        double won = 0;
+        double pairs = 0;
+        for (int one = 0; one < ROWS; one++)
+            for (int other = 0; other < ROWS; other++) {
+                const double weight =
+                    labels[one] == 2 && labels[other] != 2 ? weights[one] * weights[other] : 0;
+                won += weight * (scores[one] == scores[other] ? 0.5 : scores[one] > scores[other]);
+                pairs += weight;
+            }
+        const shoal_table table =
+            with_classes((test_data){ROWS, 1, scores, .weights = weights}, labels, 4);
+        double auc = 0;
+        CHECK_OK(shoal_auc(test_world, &table, 2, scores + table.rows.first, 1, &auc));
+        CHECK_NEAR(auc, won / pairs, 1e-11);
+        CHECK_OK(shoal_auc(test_world, &table, 3, scores + table.rows.first, 1, &auc));
+        CHECK(isnan(auc));
+    }
+}
+
+static void each_class_has_its_precision_and_recall(void **state) {
+    (void)state;
+    const int32_t *predicted = (const int32_t[]){0, 1, 1, 1, 0, 0};
+    const shoal_table table = with_classes((test_data){6, 1, .values = (const double[6]){0}},
+                                           (const int32_t[]){0, 0, 1, 1, 1, 2}, 4);
+    shoal_scores it = {.record.arena = test_arena};
+    CHECK_OK(shoal_score_each_class(&table, predicted + table.rows.first, 1, &it));
+    CHECK_EQUAL(it.by_class[0].of[SHOAL_PRECISION], 1.0 / 3);
+    CHECK_EQUAL(it.by_class[0].of[SHOAL_RECALL], 0.5);
+    CHECK_EQUAL(it.by_class[0].of[SHOAL_F1], 0.4);
+    CHECK(isnan(it.by_class[2].of[SHOAL_PRECISION]) && it.by_class[2].of[SHOAL_RECALL] == 0);
+    CHECK_NEAR(shoal_record_last(&it.record, "precision"), (1.0 / 3 + 2.0 / 3 + 0) / 3, 1e-15);
+    CHECK_NEAR(shoal_record_last(&it.record, "recall"), (0.5 + 2.0 / 3 + 0) / 3, 1e-15);
+}
+
 int main(void) {
-    return RUN_TESTS(TEST(classes_are_scored_by_weight), TEST(numbers_are_scored_at_any_offset),
+    return RUN_TESTS(TEST(auc_counts_every_pair), TEST(each_class_has_its_precision_and_recall),
+                     TEST(classes_are_scored_by_weight), TEST(numbers_are_scored_at_any_offset),
                      TEST(a_constant_target_has_no_r2),
                      TEST(each_class_gives_its_share_but_not_its_last_row),
                      TEST(holding_out_nothing_is_refused));

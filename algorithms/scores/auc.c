@@ -1,0 +1,83 @@
+/* A pair is a score and a weight: an integer, so that sums have no order, and negative for rows
+ * outside the class. */
+#include "algorithms/scores/auc.h"
+
+#include "mpi/exact_sum.h"
+#include "mpi/sort.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct tie {
+    uint64_t key;
+    int64_t inside, outside;
+} tie;
+
+static tie next_tie(const shoal_pair *pairs, int64_t count, int64_t *at) {
+    tie found = {.key = pairs[*at].key};
+    for (; *at < count && pairs[*at].key == found.key; ++*at) {
+        found.inside += shoal_max(0, pairs[*at].value);
+        found.outside += shoal_max(0, -pairs[*at].value);
+    }
+    return found;
+}
+
+/* Leaves two pairs at most for each score, so that no rank is sent all of a common one. */
+static int64_t condense(shoal_pair *pairs, int64_t count) {
+    int64_t kept = 0;
+    for (int64_t at = 0; at < count;) {
+        const tie found = next_tie(pairs, count, &at);
+        if (found.inside)
+            pairs[kept++] = (shoal_pair){found.key, found.inside};
+        if (found.outside)
+            pairs[kept++] = (shoal_pair){found.key, -found.outside};
+    }
+    return kept;
+}
+
+static double area_under(shoal_world *world, const shoal_pair *pairs, int64_t count) {
+    int64_t totals[2] = {0};
+    for (int64_t at = 0; at < count; at++)
+        totals[pairs[at].value < 0] += llabs(pairs[at].value);
+    int64_t below = totals[1];
+    shoal_totals_before(world, &below, 1);
+    SHOAL_ALLREDUCE(world, totals, 2, SHOAL_ADD);
+    shoal_exact_sum area = {0};
+    for (int64_t at = 0; at < count;) {
+        const tie found = next_tie(pairs, count, &at);
+        shoal_exact_add(&area, (double)found.inside * ((double)below + (double)found.outside / 2));
+        below += found.outside;
+    }
+    return shoal_exact_total(world, &area) / ((double)totals[0] * (double)totals[1]);
+}
+
+shoal_status shoal_auc(shoal_world *world, const shoal_table *table, int32_t label,
+                       const double *scores, int64_t stride, double *auc) {
+    SHOAL_SCRATCH(scratch, world);
+    const int64_t rows = table->rows.local;
+    shoal_pair *pairs = SHOAL_NEW(scratch, shoal_pair, rows);
+    shoal_pair *spare = SHOAL_NEW(scratch, shoal_pair, rows);
+    TRY(shoal_agree(world));
+    double heaviest[2] = {0}; /* each side has its own scale, which the ratio does not feel */
+    for (int64_t row = 0; row < rows; row++) {
+        double *most = &heaviest[table->labels[row] == label];
+        *most = shoal_weight(table, row) > *most ? shoal_weight(table, row) : *most;
+    }
+    SHOAL_ALLREDUCE(world, heaviest, 2, SHOAL_GREATEST);
+    *auc = (double)NAN;
+    if (heaviest[0] == 0 || heaviest[1] == 0)
+        return SHOAL_OK;
+    const double unit = ldexp(1, __builtin_clzll((uint64_t)table->rows.global) - 2);
+    for (int64_t row = 0; row < rows; row++) {
+        const bool is_inside = table->labels[row] == label;
+        const int64_t weight = (int64_t)(shoal_weight(table, row) / heaviest[is_inside] * unit);
+        pairs[row] =
+            (shoal_pair){shoal_key_of_number(scores[row * stride]), is_inside ? weight : -weight};
+    }
+    shoal_sort_pairs(pairs, rows, spare);
+    shoal_release(scratch, spare);
+    shoal_parcel merged;
+    TRY(shoal_merge_sorted_pairs(scratch, pairs, condense(pairs, rows), &merged));
+    *auc = area_under(world, merged.items, merged.count);
+    return SHOAL_OK;
+}

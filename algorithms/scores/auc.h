@@ -1,0 +1,10 @@
+/* The area under the ROC curve: the chance that a row of a class scores higher than one of another,
+ * where a tie counts half and rows count by weight. It is exact, at the cost of a sort. */
+#pragma once
+
+#include "mpi/table.h"
+
+/* Collective. Local row r has the score `scores[r * stride]`. NaN unless the table has rows both of
+ * the class `label` and not. */
+SHOAL_CHECKED shoal_status shoal_auc(shoal_world *world, const shoal_table *table, int32_t label,
+                                     const double *scores, int64_t stride, double *auc);

@@ -1,0 +1,43 @@
+#include "mpi/random.h"
+#include "mpi/sort.h"
+#include "mpi/table_copy.h"
+
+/* `order` has each row's new place as its key, and the row as its value. */
+static shoal_rows sorted_by_place(shoal_arena *arena, const shoal_table *table, shoal_pair *order,
+                                  shoal_pair *spare) {
+    shoal_sort_pairs(order, table->rows.local, spare);
+    shoal_row_store store = shoal_new_row_store(arena, table, table->rows.local);
+    for (int64_t row = 0; row < table->rows.local; row++)
+        shoal_append_row(&store, &table->source.whole, order[row].value);
+    return shoal_stored_rows(&store, table);
+}
+
+shoal_status shoal_table_shuffle(shoal_arena *arena, const shoal_table *table, uint64_t key,
+                                 shoal_rows *shuffled) {
+    shoal_world *world = arena->world;
+    SHOAL_SCRATCH(scratch, world);
+    const shoal_partition rows = table->rows;
+    shoal_pair *order = SHOAL_NEW(scratch, shoal_pair, rows.local);
+    shoal_pair *spare = SHOAL_NEW(scratch, shoal_pair, rows.local);
+    int64_t *counts = SHOAL_NEW(scratch, int64_t, world->size);
+    TRY(shoal_agree(world));
+    for (int64_t row = 0; row < rows.local; row++) {
+        const int64_t place = shoal_shuffled_place(key, rows.first + row, rows.global);
+        order[row] = (shoal_pair){(uint64_t)place, row};
+        counts[shoal_owner_of(place, rows.global, world->size)]++;
+    }
+    shoal_table moved = {.rows = rows,
+                         .columns = table->columns,
+                         .type = table->type,
+                         .is_sparse = table->is_sparse,
+                         .source.whole = sorted_by_place(scratch, table, order, spare)};
+    const void *sent = moved.source.whole.values;
+    shoal_parcel places;
+    TRY(shoal_exchange(scratch, order, counts, sizeof *order, &places));
+    TRY(shoal_send_rows(scratch, &moved, counts, rows.local, &moved));
+    shoal_release(scratch, sent);
+    for (int64_t row = 0; row < rows.local; row++)
+        order[row] = (shoal_pair){((const shoal_pair *)places.items)[row].key, row};
+    *shuffled = sorted_by_place(arena, &moved, order, spare);
+    return shoal_agree(world);
+}
