@@ -134,7 +134,8 @@ shoal_status shoal_fit_averaged(shoal_fitting *fitting, shoal_tree_settings *set
 }
 
 shoal_status shoal_check_averaged(shoal_arena *arena, const shoal_table *shape, void *model) {
-    return shoal_check_ensemble(arena->world, model, shape->target.categories.count);
+    const int64_t classes = shape->target.categories.count;
+    return shoal_check_ensemble(arena->world, model, classes, shoal_outputs(classes));
 }
 
 shoal_status shoal_predict_averaged(shoal_arena *arena, const void *model, const shoal_table *table,

@@ -19,6 +19,14 @@ const shoal_field shoal_ensemble_fields[] = {
     {SHOAL_VECTOR(shoal_ensemble, value_ends, trees), .help = "where each tree's values end"},
     {SHOAL_VECTOR(shoal_ensemble, sets, set_words), .help = "the sets of categories of splits"},
     {SHOAL_VECTOR(shoal_ensemble, set_ends, trees), .help = "where each tree's sets end"},
+    {SHOAL_VECTOR(shoal_ensemble, base, outputs), .help = "what the trees add to"},
+    {SHOAL_VECTOR(shoal_ensemble, votes, trees), .help = "the weight of each tree"},
+    {SHOAL_VECTOR(shoal_ensemble, covers, cover_count), .help = "leaves' training weights, or 0"},
+    {SHOAL_VECTOR(shoal_ensemble, cover_ends, trees), .help = "where each tree's covers end"},
+    {SHOAL_VECTOR(shoal_ensemble, other_covers, other_cover_count),
+     .help = "the weights that 0 stands for in covers"},
+    {SHOAL_VECTOR(shoal_ensemble, other_cover_ends, trees),
+     .help = "where each tree's other covers end"},
     {0}};
 
 shoal_binning shoal_ensemble_binning(const shoal_ensemble *ensemble) {
@@ -43,72 +51,110 @@ shoal_tree shoal_ensemble_tree(const shoal_ensemble *ensemble, int64_t index) {
         .link_bits = link_bits,
         .words = ensemble->nodes + shoal_start_of(ensemble->node_ends, index),
         .values = ensemble->values + shoal_start_of(ensemble->value_ends, index),
-        .sets = (const shoal_bin_set *)ensemble->sets + shoal_start_of(ensemble->set_ends, index)};
+        .sets = (const shoal_bin_set *)ensemble->sets + shoal_start_of(ensemble->set_ends, index),
+        .vote = ensemble->votes[index],
+        .covers = ensemble->covers + shoal_start_of(ensemble->cover_ends, index),
+        .other_covers = ensemble->other_covers + shoal_start_of(ensemble->other_cover_ends, index),
+        .other_cover_count = shoal_length_of(ensemble->other_cover_ends, index)};
 }
 
-/* Turns the lengths that each rank knows into ends that all know, and gives the last. */
-static int64_t agree_on_ends(shoal_world *world, int64_t *lengths, int64_t trees) {
-    SHOAL_ALLREDUCE(world, lengths, trees, SHOAL_ADD);
-    for (int64_t tree = 1; tree < trees; tree++)
-        lengths[tree] += lengths[tree - 1];
-    return lengths[trees - 1];
+/* One of a tree's arrays. */
+typedef enum tree_part { NODES, VALUES, SETS, COVERS, OTHER_COVERS, PARTS } tree_part;
+
+typedef struct span {
+    const void *items;
+    int64_t count;
+    size_t size;
+} span;
+
+static span part_of(const shoal_tree *tree, tree_part which) {
+    const span spans[PARTS] = {
+        {tree->words, tree->node_count * shoal_words_per_node(tree->link_bits), sizeof(uint32_t)},
+        {tree->values, tree->value_count, sizeof(double)},
+        {tree->sets, tree->set_count, sizeof(shoal_bin_set)},
+        {tree->covers, shoal_leaf_count(tree), sizeof(uint8_t)},
+        {tree->other_covers, tree->other_cover_count, sizeof(float)}};
+    return spans[which];
 }
 
-static void place(void *array, const int64_t *ends, int64_t tree, const void *part, size_t size) {
-    memcpy((char *)array + (size_t)shoal_start_of(ends, tree) * size, part,
-           (size_t)shoal_length_of(ends, tree) * size);
-}
+/* The trees that a node's ranks have between them. */
+typedef struct tree_run {
+    const shoal_tree *grown;
+    int64_t first, end, all;
+} tree_run;
 
-static void publish(shoal_world *world, void *array, const int64_t *ends, int64_t first,
-                    int64_t end, size_t size) {
-    const int64_t start = shoal_start_of(ends, first);
-    const int64_t count = world->node_rank == 0 ? shoal_start_of(ends, end) - start : 0;
-    shoal_shared_publish(world, array, start, count, size);
+/* Lays one part of all trees end to end. */
+static shoal_status gather_part(shoal_arena *arena, tree_run run, tree_part which, int64_t *ends,
+                                char **array) {
+    shoal_world *world = arena->world;
+    const size_t size = part_of(&(shoal_tree){0}, which).size;
+    for (int64_t tree = run.first; tree < run.end; tree++)
+        ends[tree] = run.grown ? part_of(&run.grown[tree], which).count : 0;
+    SHOAL_ALLREDUCE(world, ends, run.all, SHOAL_ADD);
+    for (int64_t tree = 1; tree < run.all; tree++)
+        ends[tree] += ends[tree - 1];
+    *array = shoal_new_shared(arena, ends[run.all - 1], size);
+    TRY(shoal_agree(world));
+    for (int64_t tree = run.first; run.grown && tree < run.end; tree++) {
+        const span own = part_of(&run.grown[tree], which);
+        if (own.count)
+            memcpy(*array + (size_t)shoal_start_of(ends, tree) * size, own.items,
+                   (size_t)own.count * size);
+    }
+    const int64_t start = shoal_start_of(ends, run.first);
+    const int64_t count = world->node_rank == 0 ? shoal_start_of(ends, run.end) - start : 0;
+    shoal_shared_publish(world, *array, start, count, size);
+    return SHOAL_OK;
 }
 
 shoal_status shoal_gather_trees(shoal_arena *arena, const shoal_tree *grown, int64_t first,
                                 int64_t end, shoal_ensemble *ensemble) {
-    shoal_world *world = arena->world;
     const int64_t trees = ensemble->trees;
-    int64_t *node_ends = SHOAL_NEW(arena, int64_t, trees);
-    int64_t *value_ends = SHOAL_NEW(arena, int64_t, trees);
-    int64_t *set_ends = SHOAL_NEW(arena, int64_t, trees);
+    int64_t *ends[PARTS];
+    for (tree_part which = 0; which < PARTS; which++)
+        ends[which] = SHOAL_NEW(arena, int64_t, trees);
     int32_t *link_bits = SHOAL_NEW(arena, int32_t, trees);
-    TRY(shoal_agree(world));
-    for (int64_t tree = first; tree < end; tree++) {
+    double *votes = SHOAL_NEW(arena, double, trees);
+    if (!ensemble->base) {
+        ensemble->outputs = shoal_outputs(ensemble->leaf_classes);
+        ensemble->base = SHOAL_NEW(arena, double, ensemble->outputs);
+    }
+    TRY(shoal_agree(arena->world));
+    for (int64_t tree = first; grown && tree < end; tree++) {
         link_bits[tree] = grown[tree].link_bits;
-        node_ends[tree] = grown[tree].node_count * shoal_words_per_node(link_bits[tree]);
-        value_ends[tree] = grown[tree].value_count;
-        set_ends[tree] = grown[tree].set_count;
+        votes[tree] = grown[tree].vote;
     }
-    SHOAL_ALLREDUCE(world, link_bits, trees, SHOAL_ADD);
-    ensemble->node_words = agree_on_ends(world, node_ends, trees);
-    ensemble->value_count = agree_on_ends(world, value_ends, trees);
-    ensemble->set_words = agree_on_ends(world, set_ends, trees) * SET_WORDS;
-
-    uint32_t *nodes = SHOAL_NEW_SHARED(arena, uint32_t, ensemble->node_words);
-    double *values = SHOAL_NEW_SHARED(arena, double, ensemble->value_count);
-    uint64_t *sets = SHOAL_NEW_SHARED(arena, uint64_t, ensemble->set_words);
-    TRY(shoal_agree(world));
-    for (int64_t tree = first; tree < end; tree++) {
-        if (grown[tree].node_count == 0)
-            continue;
-        place(nodes, node_ends, tree, grown[tree].words, sizeof *nodes);
-        place(values, value_ends, tree, grown[tree].values, sizeof *values);
-        place(sets, set_ends, tree, grown[tree].sets, sizeof(shoal_bin_set));
-    }
-    publish(world, nodes, node_ends, first, end, sizeof *nodes);
-    publish(world, values, value_ends, first, end, sizeof *values);
-    publish(world, sets, set_ends, first, end, sizeof(shoal_bin_set));
-
-    ensemble->node_ends = node_ends;
-    ensemble->value_ends = value_ends;
-    ensemble->set_ends = set_ends;
-    ensemble->nodes = nodes;
+    SHOAL_ALLREDUCE(arena->world, link_bits, trees, SHOAL_ADD);
+    shoal_allreduce(arena->world, votes, trees, SHOAL_INT64, SHOAL_ADD); /* bits, added to zeros */
+    char *arrays[PARTS];
+    for (tree_part which = 0; which < PARTS; which++)
+        TRY(gather_part(arena, (tree_run){grown, first, end, trees}, which, ends[which],
+                        &arrays[which]));
     ensemble->link_bits = link_bits;
-    ensemble->values = values;
-    ensemble->sets = sets;
+    ensemble->votes = votes;
+    ensemble->nodes = (const void *)arrays[NODES];
+    ensemble->node_ends = ends[NODES];
+    ensemble->node_words = ends[NODES][trees - 1];
+    ensemble->values = (const void *)arrays[VALUES];
+    ensemble->value_ends = ends[VALUES];
+    ensemble->value_count = ends[VALUES][trees - 1];
+    ensemble->sets = (const void *)arrays[SETS];
+    ensemble->set_ends = ends[SETS];
+    ensemble->set_words = ends[SETS][trees - 1] * SET_WORDS;
+    ensemble->covers = (const void *)arrays[COVERS];
+    ensemble->cover_ends = ends[COVERS];
+    ensemble->cover_count = ends[COVERS][trees - 1];
+    ensemble->other_covers = (const void *)arrays[OTHER_COVERS];
+    ensemble->other_cover_ends = ends[OTHER_COVERS];
+    ensemble->other_cover_count = ends[OTHER_COVERS][trees - 1];
     return SHOAL_OK;
+}
+
+shoal_status shoal_keep_trees(shoal_arena *arena, const shoal_tree *grown,
+                              shoal_ensemble *ensemble) {
+    const shoal_world *world = arena->world;
+    return shoal_gather_trees(arena, world->rank == 0 ? grown : NULL, 0,
+                              world->node == 0 ? ensemble->trees : 0, ensemble);
 }
 
 static bool are_sound_ends(const int64_t *ends, int64_t parts, int64_t total, int64_t shortest,
@@ -127,7 +173,9 @@ static bool is_sound_layout(const shoal_ensemble *model) {
                           SHOAL_MOST_EDGES) &&
            are_sound_ends(model->node_ends, trees, model->node_words, 1, 2 * (int64_t)UINT32_MAX) &&
            are_sound_ends(model->value_ends, trees, model->value_count, 0, INT64_MAX) &&
-           are_sound_ends(model->set_ends, trees, model->set_words / SET_WORDS, 0, INT32_MAX);
+           are_sound_ends(model->set_ends, trees, model->set_words / SET_WORDS, 0, INT32_MAX) &&
+           are_sound_ends(model->cover_ends, trees, model->cover_count, 1, INT64_MAX) &&
+           are_sound_ends(model->other_cover_ends, trees, model->other_cover_count, 0, INT64_MAX);
 }
 
 static bool do_edges_rise(const shoal_ensemble *model) {
@@ -195,10 +243,19 @@ static bool is_sound_tree(const shoal_tree *tree, int64_t columns) {
                : are_sound_narrow_nodes(tree, (int32_t)first_stop, (int32_t)columns);
 }
 
+static bool are_sound_covers(const shoal_tree *tree, int64_t count) {
+    uint32_t others = 0, unsound = 0;
+    for (int64_t leaf = 0; leaf < count; leaf++)
+        others += tree->covers[leaf] == 0;
+    for (int64_t at = 0; at < tree->other_cover_count; at++)
+        unsound |= !(tree->other_covers[at] >= FLT_MIN);
+    return count == shoal_leaf_count(tree) && others == tree->other_cover_count && !unsound;
+}
+
 shoal_status shoal_check_ensemble(shoal_world *world, const shoal_ensemble *ensemble,
-                                  int64_t leaf_classes) {
-    if (ensemble->leaf_classes != leaf_classes || !is_sound_layout(ensemble) ||
-        !do_edges_rise(ensemble))
+                                  int64_t leaf_classes, int64_t outputs) {
+    if (ensemble->leaf_classes != leaf_classes || ensemble->outputs != outputs ||
+        !is_sound_layout(ensemble) || !do_edges_rise(ensemble))
         shoal_fail(world, "the model is damaged: its trees' arrays do not fit together");
     const int64_t end = ensemble->trees * (world->rank + 1) / world->size;
     for (int64_t index = ensemble->trees * world->rank / world->size;
@@ -207,6 +264,10 @@ shoal_status shoal_check_ensemble(shoal_world *world, const shoal_ensemble *ense
         if (!is_sound_tree(&tree, ensemble->columns))
             shoal_fail(world,
                        "the model is damaged: tree %" PRId64 " has a node that leads nowhere",
+                       index + 1);
+        else if (!are_sound_covers(&tree, shoal_length_of(ensemble->cover_ends, index)))
+            shoal_fail(world,
+                       "the model is damaged: the covers of tree %" PRId64 " do not fit its leaves",
                        index + 1);
     }
     return shoal_agree(world);

@@ -50,6 +50,13 @@ typedef struct shoal_tree {
     const uint32_t *words;
     const double *values;
     const shoal_bin_set *sets;
+    double vote; /* multiplies every outcome */
+
+    /* Each leaf's training weight, in the order of the nodes. Most of a forest's are small counts,
+     * so each has a byte, where 0 stands for the next of `other_covers`. */
+    const uint8_t *covers;
+    const float *other_covers;
+    int64_t other_cover_count;
 } shoal_tree;
 
 static inline int64_t shoal_words_per_node(int link_bits) {
@@ -64,6 +71,10 @@ static inline int64_t shoal_outputs(int64_t classes) {
 /* Outcome k's stop is this node + k. */
 static inline int64_t shoal_first_stop(const shoal_tree *tree) {
     return tree->node_count - tree->classes - tree->value_count / shoal_outputs(tree->classes);
+}
+
+static inline int64_t shoal_leaf_count(const shoal_tree *tree) {
+    return (shoal_first_stop(tree) + 1) / 2;
 }
 
 /* A leaf or a stop. */
@@ -115,6 +126,12 @@ static inline shoal_node shoal_node_at(const shoal_tree *tree, int64_t at) {
     return test / 2 << SHOAL_COLUMN_SHIFT | test % 2 * SHOAL_GAPS_GO_RIGHT | (word ^ test << shift);
 }
 
+/* A leaf gives its stop. */
+static inline int64_t shoal_left_child(const shoal_tree *tree, shoal_node node) {
+    const uint32_t link = shoal_node_link(node);
+    return node & SHOAL_TESTS_SET ? (int64_t)tree->sets[link].left_child : link;
+}
+
 /* The child that a row with this bin goes to. A leaf gives its stop. */
 static inline uint32_t shoal_next_node(const shoal_tree *tree, shoal_node node, uint8_t bin) {
     if (node & SHOAL_TESTS_SET) {
@@ -128,12 +145,12 @@ static inline uint32_t shoal_next_node(const shoal_tree *tree, shoal_node node, 
 /* Adds what a leaf predicts to a row's sums. */
 static inline void shoal_add_outcome(const shoal_tree *tree, int64_t outcome, double *sums) {
     if (outcome < tree->classes) {
-        sums[outcome] += 1;
+        sums[outcome] += tree->vote;
         return;
     }
     const int64_t outputs = shoal_outputs(tree->classes);
     for (int64_t output = 0; output < outputs; output++)
-        sums[output] += tree->values[(outcome - tree->classes) * outputs + output];
+        sums[output] += tree->vote * tree->values[(outcome - tree->classes) * outputs + output];
 }
 
 /* The first of those with the greatest sum. */

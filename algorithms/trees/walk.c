@@ -5,8 +5,8 @@
 
 enum { BATCH_BYTES = 8 << 20, GROUP_WORDS = 96 << 10 };
 
-static void add_tree(shoal_tree tree, const shoal_binned_rows *rows, int64_t count, double *sums) {
-    const int64_t outputs = shoal_outputs(tree.classes);
+static void add_tree(shoal_tree tree, const shoal_binned_rows *rows, int64_t count, double *sums,
+                     int64_t outputs) {
     uint32_t outcomes[SHOAL_WALK_ROWS];
     SHOAL_KERNELS(descent)->find_outcomes(&tree, rows, NULL, count, outcomes);
     const shoal_tree own = tree; /* whose address has gone nowhere, so it stays in registers */
@@ -15,13 +15,13 @@ static void add_tree(shoal_tree tree, const shoal_binned_rows *rows, int64_t cou
             shoal_add_outcome(&own, outcomes[row], sums + row * outputs);
     else
         for (int64_t row = 0; row < count; row++)
-            sums[row] += own.values[outcomes[row]];
+            sums[row * outputs] += own.vote * own.values[outcomes[row]];
 }
 
 /* Adds the group of trees from `first`, and gives its end. */
 static int64_t add_group(const shoal_ensemble *ensemble, int64_t first, shoal_binned_rows rows,
                          int64_t count, double *sums) {
-    const int64_t outputs = shoal_outputs(ensemble->leaf_classes);
+    const int64_t outputs = ensemble->outputs;
     const int64_t last_word = shoal_start_of(ensemble->node_ends, first) + GROUP_WORDS;
     int64_t end = first + 1;
     while (end < ensemble->trees && ensemble->node_ends[end] <= last_word)
@@ -29,7 +29,8 @@ static int64_t add_group(const shoal_ensemble *ensemble, int64_t first, shoal_bi
     for (int64_t row = 0; row < count; row += SHOAL_WALK_ROWS) {
         const int64_t walking = shoal_min(SHOAL_WALK_ROWS, count - row);
         for (int64_t index = first; index < end; index++)
-            add_tree(shoal_ensemble_tree(ensemble, index), &rows, walking, sums + row * outputs);
+            add_tree(shoal_ensemble_tree(ensemble, index), &rows, walking,
+                     sums + row * outputs + shoal_output_of(ensemble, index), outputs);
         rows.bins += walking * rows.columns;
     }
     return end;
@@ -39,7 +40,7 @@ shoal_status shoal_sum_trees(shoal_world *world, const shoal_ensemble *ensemble,
                              const shoal_table *table, double *sums) {
     SHOAL_SCRATCH(scratch, world);
     const shoal_binning binning = shoal_ensemble_binning(ensemble);
-    const int64_t columns = ensemble->columns, outputs = shoal_outputs(ensemble->leaf_classes);
+    const int64_t columns = ensemble->columns, outputs = ensemble->outputs;
     const int64_t local = table->rows.local, block = table->rows.block;
     const int64_t batch = shoal_round_up(shoal_pieces(BATCH_BYTES, columns + 8 * outputs), block);
     uint8_t *bins = SHOAL_NEW(scratch, uint8_t, shoal_min(batch, local) * columns);
@@ -52,8 +53,41 @@ shoal_status shoal_sum_trees(shoal_world *world, const shoal_ensemble *ensemble,
             binned.may_have_gaps |=
                 shoal_bin_rows(&binning, table->column, &rows, bins + done * columns);
         }
+        for (int64_t row = first; row < first + count; row++)
+            memcpy(sums + row * outputs, ensemble->base, (size_t)outputs * sizeof *sums);
         for (int64_t index = 0; index < ensemble->trees;)
             index = add_group(ensemble, index, binned, count, sums + first * outputs);
     }
     return shoal_agree(world);
+}
+
+struct shoal_held_bins {
+    shoal_binned_rows rows;
+    int64_t count;
+};
+
+shoal_status shoal_hold_bins(shoal_arena *arena, const shoal_ensemble *ensemble,
+                             const shoal_table *table, shoal_held_bins **held) {
+    const shoal_binning binning = shoal_ensemble_binning(ensemble);
+    const int64_t columns = ensemble->columns, count = table->rows.local;
+    uint8_t *bins = SHOAL_NEW(arena, uint8_t, count * columns);
+    *held = SHOAL_NEW(arena, shoal_held_bins, 1);
+    TRY(shoal_agree(arena->world));
+    **held = (shoal_held_bins){.rows = {.bins = bins, .columns = columns}, .count = count};
+    for (int64_t first = 0; first < count; first += table->rows.block) {
+        const shoal_rows rows = shoal_table_block(table, first);
+        (*held)->rows.may_have_gaps |=
+            shoal_bin_rows(&binning, table->column, &rows, bins + first * columns);
+    }
+    return shoal_agree(arena->world);
+}
+
+void shoal_add_tree(const shoal_held_bins *held, const shoal_tree *tree, double *sums,
+                    int64_t stride) {
+    shoal_binned_rows rows = held->rows;
+    for (int64_t row = 0; row < held->count; row += SHOAL_WALK_ROWS) {
+        const int64_t walking = shoal_min(SHOAL_WALK_ROWS, held->count - row);
+        add_tree(*tree, &rows, walking, sums + row * stride, stride);
+        rows.bins += walking * rows.columns;
+    }
 }

@@ -323,7 +323,7 @@ static void damaged_models_are_refused_or_safe(void **state) {
         int64_t refused = 0, failed = 0;
         for (int trial = 0; trial < 2000; trial++) {
             SHOAL_SCRATCH(scratch, arena->world);
-            const shoal_field *field = &shoal_ensemble_fields[1 + trial % 10];
+            const shoal_field *field = &shoal_ensemble_fields[1 + trial % 16];
             const shoal_array array = shoal_field_array(field, model.learned);
             const int64_t bytes = array.shape[0] * (int64_t)shoal_type_bytes(array.type);
             if (field->kind == SHOAL_SCALAR_FIELD || bytes == 0)
