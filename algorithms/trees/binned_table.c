@@ -56,15 +56,18 @@ static shoal_status order_rows(shoal_arena *arena, shoal_binned_table *binned) {
     return shoal_agree(world);
 }
 
-static shoal_status share_bins(shoal_arena *arena, const shoal_table *table, const shoal_rows *rows,
+static shoal_status share_bins(shoal_arena *arena, const shoal_table *table,
                                const shoal_binning *binning, shoal_binned_table *binned) {
     const int64_t columns = table->columns;
     uint8_t *bins = SHOAL_NEW_SHARED(arena, uint8_t, binned->rows * columns);
     uint8_t *last_bins = SHOAL_NEW(arena, uint8_t, columns);
     shoal_binned_column *column = SHOAL_NEW(arena, shoal_binned_column, columns);
     TRY(shoal_agree(arena->world));
-    shoal_bin_rows(binning, table->column, rows, bins + table->rows.first * columns);
-    shoal_shared_publish(arena->world, bins, table->rows.first, rows->count, (size_t)columns);
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        const shoal_rows rows = shoal_table_block(table, first);
+        shoal_bin_rows(binning, table->column, &rows, bins + (table->rows.first + first) * columns);
+    }
+    shoal_shared_publish(arena->world, bins, table->rows.first, table->rows.local, (size_t)columns);
     for (int64_t i = 0; i < columns; i++) {
         last_bins[i] = (uint8_t)(1 + shoal_length_of(binning->ends, i));
         column[i] = (shoal_binned_column){.has_gaps = table->profile[i].gaps > 0,
@@ -80,7 +83,6 @@ static shoal_status share_bins(shoal_arena *arena, const shoal_table *table, con
 shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table, int64_t bins,
                              shoal_arena *model_arena, shoal_binning *binning,
                              shoal_binned_table *binned) {
-    SHOAL_SCRATCH(scratch, arena->world);
     if (table->rows.global > MOST_ROWS || table->columns > SHOAL_MOST_TREE_COLUMNS)
         shoal_fail(arena->world, "tree models take at most %d rows and %d columns", MOST_ROWS,
                    SHOAL_MOST_TREE_COLUMNS);
@@ -88,10 +90,8 @@ shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table, int64
     *binned = (shoal_binned_table){.rows = table->rows.global,
                                    .columns = table->columns,
                                    .classes = table->target.categories.count};
-    shoal_rows rows;
-    TRY(shoal_table_hold(scratch, table, &rows));
-    TRY(shoal_learn_binning(model_arena, table, &rows, bins, binning));
-    TRY(share_bins(arena, table, &rows, binning, binned));
+    TRY(shoal_learn_binning(model_arena, table, bins, binning));
+    TRY(share_bins(arena, table, binning, binned));
     TRY(share_targets(arena, table, binned));
     return order_rows(arena, binned);
 }

@@ -24,10 +24,23 @@ static inline int64_t shoal_length_of(const int64_t *ends, int64_t index) {
     return ends[index] - shoal_start_of(ends, index);
 }
 
-/* Collective. At most `bins` bins for each column of numbers. `rows` has all of this rank's. */
+/* Collective. At most `bins` bins for each column of numbers. It reads the table a block at a
+ * time, and a sparse one costs only its stored values. */
 SHOAL_CHECKED shoal_status shoal_learn_binning(shoal_arena *arena, const shoal_table *table,
-                                               const shoal_rows *rows, int64_t bins,
-                                               shoal_binning *binning);
+                                               int64_t bins, shoal_binning *binning);
+
+/* Local. One value's bin. */
+static inline uint8_t shoal_bin_of(const shoal_binning *binning, const shoal_column *columns,
+                                   int64_t column, double value) {
+    const double *edges = binning->edges + shoal_start_of(binning->ends, column);
+    const int64_t count = shoal_length_of(binning->ends, column);
+    int64_t below = 0;
+    for (int64_t left = count; left > 0; left /= 2)
+        below += edges[below + (left - 1) / 2] < value ? (left + 1) / 2 : 0;
+    if (columns[column].categories.count && below < count && edges[below] != value)
+        below = count;
+    return __builtin_isnan(value) ? SHOAL_GAP_BIN : (uint8_t)(1 + below);
+}
 
 /* Local. Writes the bins row by row, and tells whether there was a gap. */
 bool shoal_bin_rows(const shoal_binning *binning, const shoal_column *columns,

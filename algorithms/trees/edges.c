@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FEW_TALLIES = 48 };
+
 /* Unsigned integers in the order of the numbers. */
 static uint64_t sort_key(double value) {
     uint64_t bits = 0;
@@ -11,8 +13,21 @@ static uint64_t sort_key(double value) {
     return bits & sign ? -bits : bits | sign;
 }
 
+static shoal_tally *sort_few_tallies(shoal_tally *tallies, int64_t count) {
+    for (int64_t i = 1; i < count; i++) {
+        const shoal_tally tally = tallies[i];
+        int64_t at = i;
+        for (; at > 0 && tallies[at - 1].value > tally.value; at--)
+            tallies[at] = tallies[at - 1];
+        tallies[at] = tally;
+    }
+    return tallies;
+}
+
 /* A radix sort that skips the bytes which all keys share. Gives the array that has the result. */
 static shoal_tally *sort_tallies(shoal_tally *from, int64_t count, shoal_tally *to) {
+    if (count <= FEW_TALLIES)
+        return sort_few_tallies(from, count);
     uint64_t varying = 0;
     for (int64_t i = 1; i < count; i++)
         varying |= sort_key(from[i].value) ^ sort_key(from[0].value);

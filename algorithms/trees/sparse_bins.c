@@ -1,0 +1,38 @@
+#include "algorithms/trees/sparse_bins.h"
+
+uint8_t *shoal_new_zero_bins(shoal_arena *arena, const shoal_binning *binning,
+                             const shoal_column *columns) {
+    uint8_t *zero_bins = SHOAL_NEW(arena, uint8_t, binning->columns);
+    for (int64_t column = 0; zero_bins && column < binning->columns; column++)
+        zero_bins[column] = shoal_bin_of(binning, columns, column, 0);
+    return zero_bins;
+}
+
+shoal_status shoal_bin_sparse_table(shoal_arena *arena, const shoal_table *table,
+                                    const shoal_binning *binning, shoal_sparse_bins *binned) {
+    int64_t stored = 0;
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        const shoal_rows block = shoal_table_block(table, first);
+        stored += block.starts[block.count] - block.starts[0];
+    }
+    const uint8_t *zero_bins = shoal_new_zero_bins(arena, binning, table->column);
+    int64_t *starts = SHOAL_NEW(arena, int64_t, table->rows.local + 1);
+    int32_t *columns = SHOAL_NEW(arena, int32_t, stored);
+    uint8_t *bins = SHOAL_NEW(arena, uint8_t, stored);
+    TRY(shoal_agree(arena->world));
+    for (int64_t first = 0, kept = 0; first < table->rows.local; first += table->rows.block) {
+        const shoal_rows block = shoal_table_block(table, first);
+        for (int64_t row = 0; row < block.count; row++) {
+            for (int64_t at = block.starts[row]; at < block.starts[row + 1]; at++) {
+                const int32_t column = block.indices[at];
+                columns[kept] = column;
+                bins[kept] =
+                    shoal_bin_of(binning, table->column, column, shoal_value_at(&block, at));
+                kept += bins[kept] != zero_bins[column];
+            }
+            starts[first + row + 1] = kept;
+        }
+    }
+    *binned = (shoal_sparse_bins){zero_bins, starts, columns, bins};
+    return shoal_agree(arena->world);
+}

@@ -1,0 +1,20 @@
+/* Bins of sparse rows. A cell is listed only if its bin is not the one that its column gives 0. */
+#pragma once
+
+#include "algorithms/trees/bins.h"
+
+typedef struct shoal_sparse_bins {
+    const uint8_t *zero_bins; /* by column; never the gaps' bin */
+    const int64_t *starts;    /* row r has the cells from starts[r] up to starts[r + 1] */
+    const int32_t *columns;   /* rising within a row */
+    const uint8_t *bins;
+} shoal_sparse_bins;
+
+/* Local. Each column's bin of 0; NULL with a noted failure when memory runs out. */
+uint8_t *shoal_new_zero_bins(shoal_arena *arena, const shoal_binning *binning,
+                             const shoal_column *columns);
+
+/* Collective. This rank's rows of a sparse table, at 5 bytes a cell. */
+SHOAL_CHECKED shoal_status shoal_bin_sparse_table(shoal_arena *arena, const shoal_table *table,
+                                                  const shoal_binning *binning,
+                                                  shoal_sparse_bins *binned);
