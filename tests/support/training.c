@@ -12,6 +12,20 @@ static shoal_labels numbered(shoal_arena *arena, int64_t count) {
     return shoal_labels_of_integers(arena, numbers, count);
 }
 
+static shoal_rows without_zeros(shoal_arena *arena, shoal_rows rows) {
+    const int64_t cells = rows.count * rows.columns;
+    void *values = shoal_allocate(arena, cells, shoal_type_bytes(rows.type));
+    int64_t *starts = SHOAL_NEW(arena, int64_t, rows.count + 1), stored = 0;
+    int32_t *indices = SHOAL_NEW(arena, int32_t, cells);
+    for (int64_t cell = 0; cell < cells; cell++) {
+        shoal_set_value(values, rows.type, stored, shoal_value_at(&rows, cell));
+        indices[stored] = (int32_t)(cell % rows.columns);
+        stored += shoal_value_at(&rows, cell) != 0;
+        starts[cell / rows.columns + 1] = stored;
+    }
+    return (shoal_rows){rows.count, rows.columns, rows.type, values, starts, indices};
+}
+
 const shoal_table *test_table(shoal_arena *arena, test_data data) {
     const shoal_partition rows = shoal_own_partition(arena->world, data.rows);
     const shoal_rows all = {.count = data.rows,
@@ -29,6 +43,9 @@ const shoal_table *test_table(shoal_arena *arena, test_data data) {
                            .source.whole = shoal_rows_slice(&all, rows.first, rows.local),
                            .numbers = data.targets ? data.targets + rows.first : NULL,
                            .weights = data.weights ? data.weights + rows.first : NULL};
+    table->is_sparse = data.is_sparse;
+    if (data.is_sparse)
+        table->source.whole = without_zeros(arena, table->source.whole);
     return table;
 }
 

@@ -12,6 +12,7 @@ typedef struct test_data {
     const double *targets; /* whole numbers are classes or numbers by the usual rule */
     const double *weights;
     const int64_t *categories; /* by column: how many, named 0, 1, ...; 0 for numbers */
+    bool is_sparse;            /* the table stores only what is not 0 */
 } test_data;
 
 /* This rank's share, as a reader would give it. */
