@@ -104,11 +104,22 @@ static void choose_weights(const chooser *self) {
     table->weights = read_column(self->arena, self, column);
 }
 
+/* As read_column, for values that must come back as they were given. */
+static const double *read_ids(shoal_arena *arena, const chooser *self, int64_t column) {
+    const double *numbers = read_column(arena, self, column);
+    char spare[SHOAL_NUMBER_BYTES];
+    if (numbers)
+        shoal_refuse_rounded_ids(arena->world,
+                                 shoal_column_name(self->table->column, column, spare), numbers,
+                                 self->table->rows.local);
+    return numbers;
+}
+
 static shoal_labels cells_of(const chooser *self, int64_t column) {
     const shoal_labels *categories = &self->table->column[column].categories;
     const int64_t count = self->table->rows.local;
     SHOAL_SCRATCH(scratch, self->arena->world);
-    const double *numbers = read_column(scratch, self, column);
+    const double *numbers = read_ids(scratch, self, column);
     if (!categories->count)
         return shoal_labels_of_numbers(self->arena, numbers, numbers ? count : 0);
     const char **text = numbers ? SHOAL_NEW(self->arena, const char *, count) : NULL;
@@ -164,7 +175,7 @@ static void mark_named_columns(chooser *self) {
 
 static shoal_status categorise(const chooser *self, shoal_step *how, shoal_column *column) {
     SHOAL_SCRATCH(scratch, self->arena->world);
-    const double *numbers = read_column(scratch, self, how->from);
+    const double *numbers = read_ids(scratch, self, how->from);
     TRY(shoal_agree(scratch->world));
     int32_t *codes = NULL;
     TRY(shoal_categorise(self->arena, numbers, self->table->rows.local, INT32_MAX,
@@ -247,12 +258,16 @@ shoal_status shoal_choose_columns(shoal_arena *arena, const char *path,
         if (table->type == SHOAL_FLOAT32 && fabs(*number) <= (double)FLT_MAX)
             *number = (double)(float)*number; /* as the file would have stored it */
     }
+    if (table->is_unnamed && !table->conventions.width && !request->is_ratings)
+        table->conventions.width = table->columns;
     choose_target(&self);
     choose_weights(&self);
     mark_named_columns(&self);
     TRY(choose_kept(&self));
     if (self.is_target_categorical && table->numbers) {
         int32_t *labels = NULL;
+        shoal_refuse_rounded_ids(arena->world, table->target.name, table->numbers,
+                                 table->rows.local);
         TRY(shoal_categorise(arena, table->numbers, table->rows.local, INT32_MAX,
                              &table->target.categories, &labels));
         table->labels = labels;

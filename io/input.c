@@ -2,6 +2,7 @@
 
 #include "io/align.h"
 #include "io/choose.h"
+#include "io/fields.h"
 #include "io/format.h"
 #include "io/hdf5/table.h"
 #include "io/libsvm/table.h"
@@ -91,6 +92,21 @@ static void name_ids_like(shoal_arena *arena, const shoal_table *known, shoal_ta
     ratings->column = ids;
 }
 
+static bool counts_from(const shoal_table *table, char digit) {
+    return table->conventions.first_index && *table->conventions.first_index == digit;
+}
+
+/* LIBSVM text is read as it is asked for, but an import of it has its numbering fixed. */
+static void check_first_index(shoal_world *world, const char *path, shoal_first_index wanted,
+                              const shoal_table *table) {
+    const bool wants_one = wanted == SHOAL_FROM_ONE;
+    if (wanted != SHOAL_INFER_FIRST_INDEX && counts_from(table, wants_one ? '0' : '1'))
+        shoal_fail(world,
+                   "%s was imported with indices from %d, which would shift its columns here; "
+                   "import it again with --first-index %d",
+                   path, !wants_one, wants_one);
+}
+
 shoal_status shoal_open_input(shoal_arena *arena, const char *path,
                               const shoal_input_request *given, shoal_table *table) {
     shoal_world *world = arena->world;
@@ -112,17 +128,16 @@ shoal_status shoal_open_input(shoal_arena *arena, const char *path,
                    table->columns, table->is_sparse ? "sparse columns" : "columns");
         TRY(shoal_choose_columns(arena, path, &request, table));
     }
+    check_first_index(world, path, request.first_index, table);
     if (request.is_ratings && request.trained_on)
         name_ids_like(arena, request.trained_on, table);
+    else if (request.trained_on)
+        shoal_check_fields(world, path, &request, table, format == SHOAL_TEXT_FILE);
     if (request.missing.count)
         table->conventions.missing = shoal_option_text(arena, option_named("missing"), &request);
     if (request.dates != SHOAL_INFER_DATES)
         table->conventions.dates = shoal_option_text(arena, option_named("dates"), &request);
     return shoal_agree(world);
-}
-
-static bool counts_from(const shoal_table *table, char digit) {
-    return table->conventions.first_index && *table->conventions.first_index == digit;
 }
 
 /* Index 0 in one LIBSVM file shows how all of them count. */
@@ -133,6 +148,19 @@ static shoal_status count_alike(shoal_arena *arena, const shoal_list *paths,
             request->first_index = SHOAL_FROM_ZERO;
     for (int64_t i = 0; request->first_index == SHOAL_FROM_ZERO && i < paths->count; i++)
         if (counts_from(&parts[i], '1'))
+            TRY(shoal_open_input(arena, paths->items[i], request, &parts[i]));
+    return SHOAL_OK;
+}
+
+/* LIBSVM files differ in width. Once columns are left out the rest have names, which all must have.
+ */
+static shoal_status widen_alike(shoal_arena *arena, const shoal_list *paths,
+                                shoal_input_request *request, shoal_table *parts) {
+    for (int64_t i = 0; i < paths->count; i++)
+        request->least_width = shoal_max(request->least_width, parts[i].conventions.width);
+    for (int64_t i = 0; i < paths->count; i++)
+        if (parts[i].conventions.first_index && parts[i].columns < parts[i].conventions.width &&
+            parts[i].conventions.width < request->least_width)
             TRY(shoal_open_input(arena, paths->items[i], request, &parts[i]));
     return SHOAL_OK;
 }
@@ -154,6 +182,7 @@ shoal_status shoal_open_parts(shoal_arena *arena, const shoal_list *paths,
         name_ids_like(arena, *parts, &(*parts)[i]);
     shoal_input_request again = *request;
     TRY(count_alike(arena, paths, &again, *parts));
+    TRY(widen_alike(arena, paths, &again, *parts));
     TRY(shoal_list_mixed_columns(arena, paths, *parts, mixed));
     for (int64_t i = 0; i < paths->count; i++) {
         if (mixed[i].count == 0)

@@ -43,6 +43,7 @@ typedef struct shoal_kept_column {
  * that a later file is read alike. NULL is the usual way. */
 typedef struct shoal_conventions {
     const char *missing, *dates, *first_index;
+    int64_t width; /* of a file with no names, before any column was left out; otherwise 0 */
 } shoal_conventions;
 
 /* A column's finite values over all ranks, unweighted. With none, all four measures are 0. */

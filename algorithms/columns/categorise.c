@@ -3,6 +3,7 @@
 #include "mpi/key_index.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { KEYS_AT_ONCE = 1024 };
@@ -72,4 +73,36 @@ shoal_status shoal_categorise(shoal_arena *arena, const double *numbers, int64_t
         found[at] = found[at] == sorted.count ? -1 : found[at];
     *codes = found;
     return SHOAL_OK;
+}
+
+void shoal_refuse_rounded_ids(shoal_world *world, const char *column, const double *numbers,
+                              int64_t count) {
+    int64_t at = 0;
+    while (at < count && !(fabs(numbers[at]) >= 0x1p53 && fabs(numbers[at]) <= 0x1p64))
+        at++;
+    if (at < count)
+        shoal_fail(world,
+                   "column '%s' has whole numbers near %.3g, whose last digits are lost among "
+                   "numbers; read it from text with --categorical or --keep, or from an array of "
+                   "its own",
+                   column, numbers[at]);
+}
+
+static int64_t find_other_spelling(const shoal_labels *known, const char *text) {
+    const size_t length = strspn(text, "-0123456789");
+    char other[SHOAL_NUMBER_BYTES];
+    if (length == 0 || length + sizeof ".0" > sizeof other ||
+        (text[length] && strcmp(text + length, ".0") != 0))
+        return -1;
+    snprintf(other, sizeof other, "%.*s%s", (int)length, text, text[length] ? "" : ".0");
+    return shoal_find_label(known, other);
+}
+
+int32_t *shoal_match_categories(shoal_arena *arena, const shoal_labels *given,
+                                const shoal_labels *known) {
+    int32_t *positions = shoal_match_labels(arena, given, known);
+    for (int64_t i = 0; positions && i < given->count; i++)
+        if (positions[i] < 0)
+            positions[i] = (int32_t)find_other_spelling(known, given->text[i]);
+    return positions;
 }

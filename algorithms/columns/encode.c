@@ -1,6 +1,7 @@
 #include "algorithms/columns/encode.h"
 
 #include "algorithms/algorithm.h"
+#include "algorithms/columns/categorise.h"
 #include "algorithms/columns/names.h"
 #include "algorithms/columns/view.h"
 #include "mpi/messages.h"
@@ -33,7 +34,7 @@ static void plan_step(shoal_arena *arena, const encoder *self, int64_t column, s
         shoal_fail(self->world, "column '%s' had categories in training, but here has numbers",
                    shoal_column_name(self->raw.column, how->from, spare));
     how->expansion = shoal_expansion(self->schema, column);
-    how->renumbered = given->count ? shoal_match_labels(arena, given, known) : no_categories;
+    how->renumbered = given->count ? shoal_match_categories(arena, given, known) : no_categories;
 }
 
 static const char *first_unknown(const encoder *self, int64_t column) {

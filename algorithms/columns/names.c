@@ -159,10 +159,9 @@ int64_t *shoal_locate_columns(shoal_arena *arena, const shoal_table *known,
     else if (is_named && found < wanted && present != wanted)
         shoal_fail(arena->world, "%s has %" PRId64 " columns where %" PRId64 " are needed", where,
                    present, wanted);
-    for (int64_t column = 0; column < (!is_named        ? known->columns
-                                       : found < wanted ? wanted
-                                                        : 0);
-         column++)
+    const bool has_all_names = is_named && found == wanted;
+    const int64_t by_position = is_named ? wanted : known->columns; /* words keep their matches */
+    for (int64_t column = 0; !has_all_names && column < by_position; column++)
         positions[column] = column < table->columns ? column : -1;
     return positions;
 }

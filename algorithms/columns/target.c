@@ -45,9 +45,12 @@ static shoal_status make_classes(shoal_arena *arena, int64_t most, shoal_table *
     int32_t *labels = NULL;
     TRY(shoal_categorise(arena, table->numbers, table->rows.local, most, &table->target.categories,
                          &labels));
+    if (!labels)
+        return SHOAL_OK;
+    shoal_refuse_rounded_ids(arena->world, target_name(table), table->numbers, table->rows.local);
     table->labels = labels;
-    table->numbers = labels ? NULL : table->numbers;
-    return SHOAL_OK;
+    table->numbers = NULL;
+    return shoal_agree(arena->world);
 }
 
 static shoal_status require_classes(shoal_arena *arena, shoal_table *table) {
@@ -123,7 +126,7 @@ shoal_status shoal_settle_target(shoal_arena *arena, unsigned traits, shoal_task
 static shoal_status renumber_classes(shoal_arena *arena, const shoal_labels *known,
                                      shoal_table *table) {
     const shoal_labels given = table->target.categories;
-    const int32_t *renumbered = shoal_match_labels(arena, &given, known);
+    const int32_t *renumbered = shoal_match_categories(arena, &given, known);
     int32_t *labels = SHOAL_NEW(arena, int32_t, table->rows.local);
     TRY(shoal_agree(arena->world));
     for (int64_t row = 0; row < table->rows.local; row++) {

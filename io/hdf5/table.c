@@ -6,6 +6,7 @@
 #include "io/hdf5/matrix.h"
 #include "io/json.h"
 #include "io/ratings_matrix.h"
+#include "io/ratings_pairs.h"
 #include "mpi/messages.h"
 
 #include <math.h>
@@ -138,21 +139,8 @@ static shoal_status read_ratings(const shoal_reader *reader, const shoal_input_r
                  &codes[0]));
     TRY(read_ids(scratch, &(shoal_row_list){reader, item, user, rows}, &column[1].categories,
                  &codes[1]));
-
-    const bool is_wide =
-        shoal_max(column[0].categories.count, column[1].categories.count) > SHOAL_FLOAT32_COUNTS_TO;
-    const shoal_type type = is_wide ? SHOAL_FLOAT64 : SHOAL_FLOAT32;
-    void *pairs = shoal_allocate(arena, 2 * rows.local, shoal_type_bytes(type));
-    TRY(shoal_agree(arena->world));
-    for (int64_t row = 0; row < rows.local; row++)
-        for (int side = 0; side < 2; side++)
-            shoal_set_value(pairs, type, 2 * row + side, codes[side][row]);
+    TRY(shoal_pair_ids(arena, rows, column, codes, table));
     shoal_arena_clear(scratch);
-    *table = (shoal_table){.rows = rows,
-                           .columns = 2,
-                           .column = column,
-                           .type = type,
-                           .source.whole = {rows.local, 2, type, .values = pairs}};
     return add_lists(reader, request, user, table);
 }
 

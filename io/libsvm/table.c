@@ -96,6 +96,7 @@ static void agree_on_shape(reader *self, const shoal_input_request *request) {
     entries->least_allowed = self->first_index;
     self->columns = shoal_max(found[1] + 1 - self->first_index,
                               request->trained_on ? width_in_training(request->trained_on) : 1);
+    self->columns = shoal_max(self->columns, request->least_width);
     if (found[2] && entries->type == SHOAL_FLOAT32)
         shoal_widen_entries(entries);
 }

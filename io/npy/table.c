@@ -6,6 +6,7 @@
 #include "io/npy/cells.h"
 #include "io/path.h"
 #include "io/ratings_matrix.h"
+#include "io/ratings_pairs.h"
 #include "mpi/messages.h"
 
 #include <math.h>
@@ -158,20 +159,9 @@ static shoal_status read_triples(shoal_arena *arena, const shoal_npy *array,
         ids[side].name = side ? "item" : "user";
         TRY(read_ids(arena, array, names[side], rows, &ids[side].categories, &codes[side]));
     }
-    const int64_t most = shoal_max(ids[0].categories.count, ids[1].categories.count);
-    const shoal_type type = most > SHOAL_FLOAT32_COUNTS_TO ? SHOAL_FLOAT64 : SHOAL_FLOAT32;
-    void *pairs = shoal_allocate(arena, 2 * rows.local, shoal_type_bytes(type));
-    TRY(shoal_agree(arena->world));
-    for (int side = 0; side < 2; side++) {
-        for (int64_t row = 0; row < rows.local; row++)
-            shoal_set_value(pairs, type, 2 * row + side, codes[side][row]);
-        shoal_release(arena, codes[side]);
-    }
-    *table = (shoal_table){.rows = rows,
-                           .columns = 2,
-                           .column = ids,
-                           .type = type,
-                           .source.whole = {rows.local, 2, type, .values = pairs}};
+    TRY(shoal_pair_ids(arena, rows, ids, codes, table));
+    shoal_release(arena, codes[0]);
+    shoal_release(arena, codes[1]);
     const char *target = request->target;
     const bool is_position = target && *target >= '1' && *target <= '9';
     const bool is_named = target && (is_position || !request->may_lack_target);

@@ -74,6 +74,8 @@ static shoal_status read_rows(shoal_arena *arena, shoal_reading *self,
     TRY(shoal_finish_store(store, request->trained_on, table));
     TRY(shoal_finish_beside(&beside, batches->findings, table));
     table->is_unnamed = !self->layout.names;
+    table->conventions.width =
+        table->is_unnamed && !request->is_ratings ? self->plan.field_count : 0;
     table->conventions.dates = date_orders[self->plan.spelling.dates];
     shoal_tell_how_it_was_read(self, batches->tallies, table);
     if (!request->is_streamed)

@@ -1,8 +1,10 @@
 #include "io/text/layout.h"
 
 #include "io/text/number.h"
+#include "mpi/messages.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -38,12 +40,18 @@ static mark_count numbers_with(const shoal_sample *sample, char mark) {
 }
 
 /* Semicolons come from places that write decimal commas, so less evidence is needed there. */
-static shoal_spelling spelling_of(const shoal_sample *sample, const shoal_input_request *request) {
+static shoal_spelling spelling_of(const shoal_text_file *file, const shoal_sample *sample,
+                                  const shoal_input_request *request) {
     const mark_count points = numbers_with(sample, '.');
     const mark_count commas = numbers_with(sample, ',');
     const bool has_semicolons = sample->dialect.separator[0] == ';';
     const bool has_commas =
         commas.certain > points.certain || (has_semicolons && commas.all > 0 && points.all == 0);
+    if (has_semicolons && points.all > 0 && points.certain == 0 && commas.all == 0)
+        shoal_warn(file->world,
+                   "%s has semicolons and numbers such as 1.200, whose point is taken as a decimal "
+                   "mark; if it marks thousands, save them without it",
+                   file->path);
     return (shoal_spelling){
         .decimal_mark = has_commas ? ',' : '.',
         .takes_either_mark = has_semicolons && commas.all + points.all == 0,
@@ -129,7 +137,19 @@ static bool counts_from(int64_t first, const char *const *names, int64_t count) 
         if (strcmp(names[i + has_index], number) != 0)
             return false;
     }
-    return count >= 4 - has_index;
+    return true;
+}
+
+/* Few such numbers may be data, unless they lack the decimal marks of all the cells below. */
+static bool has_default_names(const shoal_layout *layout, const char *const *texts) {
+    const int64_t count = layout->rows[0].count;
+    bool has_marks_below = count == 3 && layout->row_count > 1 && layout->rows[1].count == count;
+    for (int64_t i = 0; has_marks_below && i < count; i++) {
+        const shoal_cell below = layout->rows[1].cells[i];
+        has_marks_below =
+            memchr(below.start, layout->spelling.decimal_mark, shoal_cell_length(below));
+    }
+    return (count >= 4 - !texts[0][0] || has_marks_below) && counts_from(0, texts, count);
 }
 
 static bool is_called(const char *text, const char *name) {
@@ -175,6 +195,9 @@ static bool starts_with_header(const shoal_layout *layout, const char *const *te
     const shoal_table *known = request->trained_on;
     bool is_like_data = has_number || (shoal_has_words(known) && known->is_unnamed);
     for (int64_t column = 0; column < count; column++) {
+        if (is_called(texts[column], request->target) && !request->may_lack_target &&
+            strtoll(texts[column], NULL, 10) > count)
+            return true; /* a name such as 2024, which is no position */
         if (meaning_at(layout, 0, column) != SHOAL_WORD)
             continue;
         if (is_expected_name(request, texts[column], column))
@@ -185,7 +208,7 @@ static bool starts_with_header(const shoal_layout *layout, const char *const *te
         else if (has_numbers_below(layout, column, !has_number))
             return true;
     }
-    return !is_like_data || counts_from(0, texts, count);
+    return !is_like_data || has_default_names(layout, texts);
 }
 
 /* R's write.table gives no name to its column of row names, which it quotes or numbers. */
@@ -230,7 +253,7 @@ static void drop_first_row(shoal_layout *layout) {
 
 shoal_layout shoal_find_layout(shoal_arena *arena, const shoal_text_file *file,
                                const shoal_sample *sample, const shoal_input_request *request) {
-    shoal_layout layout = {.spelling = spelling_of(sample, request),
+    shoal_layout layout = {.spelling = spelling_of(file, sample, request),
                            .start = {file->start, 1},
                            .rows = sample->rows,
                            .row_count = sample->count};

@@ -1,7 +1,14 @@
 #include "algorithms/columns/names.h"
+#include "io/fields.h"
 #include "io/text/planner.h"
 
 #include <string.h>
+
+/* What pandas calls the index of a file that it has read. */
+static bool is_old_index(const char *name) {
+    static const char later[] = "Unnamed: 0.";
+    return !strcmp(name, "Unnamed: 0") || !strncmp(name, later, strlen(later));
+}
 
 static void name_fields(shoal_planner *self, const shoal_layout *layout) {
     for (int64_t i = 0; i < layout->columns; i++) {
@@ -13,11 +20,16 @@ static void name_fields(shoal_planner *self, const shoal_layout *layout) {
         self->columns[i].name = field->name;
     }
     const char *first = layout->names ? layout->names[0] : "1";
-    self->plan.has_index = layout->columns > 1 && (!first[0] || !strcmp(first, "Unnamed: 0"));
+    self->plan.has_index = layout->columns > 1 && (!first[0] || is_old_index(first));
     if (self->plan.has_index) {
         shoal_leave_out(self->plan.fields);
         self->columns[0].name = "";
     }
+    /* Each time pandas reads and writes a file again, it gains an index. */
+    for (int64_t i = 1;
+         self->plan.has_index && i + 1 < layout->columns && is_old_index(self->columns[i].name);
+         i++)
+        shoal_leave_out(&self->plan.fields[i]);
 }
 
 int64_t shoal_find_field(const shoal_planner *self, const char *name, bool is_needed) {
@@ -134,7 +146,7 @@ static void plan_table(shoal_planner *self) {
     const shoal_input_request *request = self->request;
     shoal_plan *plan = &self->plan;
     if (request->trained_on)
-        shoal_list_trained_fields(self);
+        self->trained = shoal_list_fields(self->arena, request->trained_on, &self->trained_count);
     find_target(self);
     for (int64_t i = 0; i < request->categorical.count; i++) {
         const int64_t at = shoal_find_field(self, request->categorical.items[i], true);

@@ -1,45 +1,6 @@
 #include "algorithms/columns/names.h"
 #include "io/text/planner.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static int by_position(const void *a, const void *b) {
-    const int64_t x = strtoll(((const shoal_column *)a)->name, NULL, 10);
-    const int64_t y = strtoll(((const shoal_column *)b)->name, NULL, 10);
-    return (x > y) - (x < y);
-}
-
-/* Gives how many bytes come before the last colon, as no word has one. */
-static size_t prefix_length(const char *name) {
-    const char *colon = strrchr(name, ':');
-    return colon ? (size_t)(colon - name) : 0;
-}
-
-void shoal_list_trained_fields(shoal_planner *self) {
-    const shoal_table *known = self->request->trained_on;
-    const int64_t plain = shoal_count_plain_columns(known);
-    shoal_column *fields = self->trained = SHOAL_NEW(self->arena, shoal_column, known->columns);
-    if (!fields)
-        return;
-    memcpy(fields, known->column, (size_t)plain * sizeof *fields);
-    int64_t count = plain;
-    for (int64_t column = plain; column < known->columns; column++) {
-        const char *name = known->column[column].name;
-        const size_t length = prefix_length(name);
-        int64_t at = count - 1;
-        while (at >= plain &&
-               (strncmp(fields[at].name, name, length) != 0 || fields[at].name[length]))
-            at--;
-        if (at < plain)
-            fields[count++] = (shoal_column){shoal_format(self->arena, "%.*s", (int)length, name),
-                                             .is_word = true};
-    }
-    if (known->is_unnamed && count > plain)
-        qsort(fields, (size_t)count, sizeof *fields, by_position);
-    self->trained_count = count;
-}
-
 /* For each trained field, the one here with its name, or -1. NULL with a noted failure. */
 static int64_t *match_names(shoal_arena *arena, const shoal_planner *self) {
     shoal_column *names = SHOAL_NEW(arena, shoal_column, self->trained_count);

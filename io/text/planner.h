@@ -11,8 +11,7 @@ typedef struct shoal_planner {
     shoal_column *columns; /* the fields' names, for matching */
     shoal_plan plan;
 
-    /* The fields that `trained_on` was read from. Here `is_word` marks a field of text. */
-    shoal_column *trained;
+    shoal_column *trained; /* the fields that `trained_on` was read from */
     int64_t trained_count;
 } shoal_planner;
 
@@ -33,6 +32,5 @@ int64_t shoal_find_field(const shoal_planner *self, const char *name, bool is_ne
 void shoal_plan_ratings(shoal_planner *self);
 void shoal_plan_matrix(shoal_planner *self);
 
-/* In plan_trained.c. The first sets `trained`, and the second gives the fields their kinds. */
-void shoal_list_trained_fields(shoal_planner *self);
+/* In plan_trained.c. Gives the fields the kinds that they had in training. */
 void shoal_follow_training(shoal_planner *self);

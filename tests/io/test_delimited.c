@@ -53,6 +53,10 @@ static void a_header_is_told_from_data(void **state) {
     CHECK_TEXT(read_as("a,b\nc,d\n", PLAIN), "a b |<c> <d> ");
     CHECK_TEXT(read_as("a,b\nc,d\n", WITH(.header = SHOAL_NO_HEADER)), "1 2 |<a> <b> |<c> <d> ");
     CHECK_TEXT(read_as(",0,1\n0,7,8\n", PLAIN), "0 1 |7 8 ");
+    CHECK_TEXT(read_as(",Unnamed: 0.1,Unnamed: 0,a\n0,0,0,7\n", PLAIN), "a |7 ");
+    CHECK_TEXT(read_as("0,1,2\n0.5,1.0,2.5\n", PLAIN), "0 1 2 |0.5 1 2.5 ");
+    CHECK_TEXT(read_as("0,1,2\n3,4,5.5\n", PLAIN), "1 2 3 |0 1 2 |3 4 5.5 ");
+    CHECK_TEXT(read_as("town,2023\nOslo,5\n", WITH(.target = "2023")), "town |<Oslo> =5");
     CHECK_TEXT(read_as("  1  2.5\n 30 \t4 \n", PLAIN), "1 2 |1 2.5 |30 4 ");
     CHECK_TEXT(read_as("x\n1\n2\n", PLAIN), "x |1 |2 ");
 }
@@ -187,6 +191,8 @@ static void typeset_numbers_are_read_or_pointed_out(void **state) {
     CHECK(!test_was_warned("plain numbers"));
     CHECK_TEXT(read_as("a\tb\n1,234\t$5\n", PLAIN), "a b |<1,234> <$5> ");
     CHECK(test_was_warned("'1,234'") && test_was_warned("'$5'"));
+    CHECK_TEXT(read_as("a;b\n1.200;5\n", PLAIN), "a b |1.2 5 ");
+    CHECK(test_was_warned("if it marks thousands"));
 }
 
 static void faults_name_their_first_place(void **state) {

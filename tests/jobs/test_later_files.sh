@@ -1,0 +1,50 @@
+#!/bin/bash
+# A later file gives a model the values that it was trained on, or is refused.
+# shellcheck source=tests/support/jobs.sh
+. "$(dirname "$0")/../support/jobs.sh"
+
+is_perfect() { # MODEL DATA
+    ok on 1 evaluate "$@" --json
+    holds "$(json accuracy) == 1"
+}
+
+printf 'y,t\na,good day\nb,bad day\n' >text.csv
+ok on 1 train tree text.csv --target y --text t -o m.h5
+ok on 1 import text.csv --target y -o uncounted.h5
+refused 1 "no counts of the words in column 't'" on 2 predict m.h5 uncounted.h5 -o out.csv
+ok on 1 import text.csv --target y --text t -o counted.h5
+is_perfect m.h5 counted.h5
+
+printf '0 0:1 1:1\n1 0:1 1:5\n' >zero.svm
+printf '0 1:1 2:1\n1 1:5 3:1\n' >one.svm
+ok on 1 train tree zero.svm -o m.h5
+ok on 1 import one.svm -o one.h5
+refused 1 "again with --first-index 0" on 1 evaluate m.h5 one.h5
+refused 1 "again with --first-index 0" on 1 train tree zero.svm one.h5 -o m.h5
+ok on 2 train tree zero.svm one.svm --drop 1 -o m.h5
+same "$(shape m.h5 /model/importance)" 3
+
+# An id, the target and two features, with no header.
+printf '7,a,1,5\n8,b,2,5\n' >all.csv
+ok on 1 train tree all.csv --target 2 --drop 1 -o m.h5
+cut -d, -f1,3,4 all.csv >shifted.csv
+refused 1 "needs all 4 of the training file, or just the 2" on 1 predict m.h5 shifted.csv -o out.csv
+cut -d, -f3,4 all.csv >features.csv
+ok on 1 predict m.h5 features.csv -o out.csv
+same "$(cut -d, -f1 out.csv | paste -sd' ')" "prediction a b"
+
+printf 'k,y\n1,a\n2,b\n' >whole.csv
+printf 'k,y\n1.0,a\n2.0,b\n' >pointed.csv
+ok on 1 train tree whole.csv --target y --categorical k -o m.h5
+is_perfect m.h5 pointed.csv
+ok on 1 train tree pointed.csv --target y --categorical k -o m.h5
+is_perfect m.h5 whole.csv
+
+printf 'k,id\n1,5\n2,9007199254740993\n' >ids.csv
+ok on 1 import ids.csv -o ids.h5
+refused 1 "'id' has whole numbers near" on 2 train tree ids.csv --target id -o m.h5
+refused 1 "'id' has whole numbers near" on 2 import ids.h5 --keep id -o kept.h5
+refused 1 "'id' has whole numbers near" on 1 import ids.h5 --categorical id -o kept.h5
+ok on 1 train tree ids.csv --target id --categorical id -o m.h5
+ok on 1 predict m.h5 ids.csv -o out.csv
+has out.csv '^9007199254740993,'
