@@ -80,7 +80,7 @@ static void require_clear_positions(shoal_world *world, const char *path, const 
 void shoal_check_fields(shoal_world *world, const char *path, const shoal_input_request *request,
                         const shoal_table *table, bool is_text) {
     const shoal_table *known = request->trained_on;
-    if (!is_text && shoal_count_plain_columns(known) < known->columns)
+    if (!is_text && shoal_has_words(known))
         require_words(world, path, known, table);
     const bool has_indices = table->conventions.first_index != NULL; /* they never shift */
     if (request->may_lack_target && !has_indices)

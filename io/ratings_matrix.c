@@ -10,16 +10,13 @@ typedef struct rated {
         *item_codes; /* by column: at first whether it is rated, then its position among those */
 } rated;
 
-static int64_t start_of(const shoal_rows *rows, int64_t row) {
-    return rows->starts ? rows->starts[row] : row * rows->columns;
-}
-
 static void find_rated(const shoal_table *matrix, rated *found) {
     for (int64_t first = 0; first < matrix->rows.local; first += matrix->rows.block) {
         const shoal_rows rows = shoal_table_block(matrix, first);
         for (int64_t row = 0; row < rows.count; row++) {
             const int64_t before = found->cells;
-            const int64_t start = start_of(&rows, row), end = start_of(&rows, row + 1);
+            const int64_t start = shoal_row_start(&rows, row),
+                          end = shoal_row_start(&rows, row + 1);
             for (int64_t at = start; at < end; at++) {
                 const int64_t column = rows.starts ? rows.indices[at] : at - start;
                 const bool is_rated = !isnan(shoal_value_at(&rows, at));
@@ -61,7 +58,8 @@ static void list_cells(const shoal_table *matrix, const rated *found, int64_t us
         const shoal_rows rows = shoal_table_block(matrix, first);
         for (int64_t row = 0; row < rows.count; row++) {
             const int64_t before = next;
-            const int64_t start = start_of(&rows, row), end = start_of(&rows, row + 1);
+            const int64_t start = shoal_row_start(&rows, row),
+                          end = shoal_row_start(&rows, row + 1);
             for (int64_t at = start; at < end; at++) {
                 const int64_t column = rows.starts ? rows.indices[at] : at - start;
                 const double value = shoal_value_at(&rows, at);

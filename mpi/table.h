@@ -97,6 +97,11 @@ static inline double shoal_value_at(const shoal_rows *rows, int64_t at) {
                                        : ((const double *)rows->values)[at];
 }
 
+/* Where a row's values begin, dense or sparse. */
+static inline int64_t shoal_row_start(const shoal_rows *rows, int64_t row) {
+    return rows->starts ? rows->starts[row] : row * rows->columns;
+}
+
 static inline void shoal_set_value(void *values, shoal_type type, int64_t at, double value) {
     if (type == SHOAL_FLOAT32)
         ((float *)values)[at] = (float)value;

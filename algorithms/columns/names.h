@@ -20,6 +20,11 @@ const char *shoal_hint(shoal_arena *arena, const shoal_suggestion *suggestion, c
 int64_t *shoal_match_columns(shoal_arena *arena, const shoal_column *wanted, int64_t wanted_count,
                              const shoal_column *present, int64_t present_count);
 
+/* `table` may be NULL. */
+static inline bool shoal_has_words(const shoal_table *table) {
+    return table && table->columns > 0 && table->column[table->columns - 1].is_word;
+}
+
 /* How many come before the words. */
 int64_t shoal_count_plain_columns(const shoal_table *table);
 

@@ -14,3 +14,6 @@ SHOAL_CHECKED shoal_status shoal_settle_target(shoal_arena *arena, unsigned trai
 /* For scoring: numbers the target's classes as the schema does. An unknown one is a failure. */
 SHOAL_CHECKED shoal_status shoal_match_target(shoal_arena *arena, const shoal_schema *schema,
                                               shoal_table *table);
+
+/* Local. Notes the failure. */
+void shoal_refuse_infinite_target(shoal_world *world, const shoal_table *table);

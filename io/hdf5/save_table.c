@@ -1,6 +1,11 @@
+#include "algorithms/columns/profile.h"
+#include "algorithms/columns/target.h"
+#include "algorithms/kernels/rows.h"
 #include "io/data_file.h"
 #include "io/hdf5/columns.h"
 #include "io/json.h"
+
+#include <math.h>
 
 enum { RATINGS_AT_ONCE = 16 * SHOAL_LARGEST_BLOCK };
 
@@ -159,15 +164,30 @@ static int64_t fill_sparse(const saver *self, const shoal_rows *rows, int64_t to
     return at + count;
 }
 
+static void refuse_infinities(shoal_world *world, const shoal_table *part, const shoal_rows *rows,
+                              int64_t first) {
+    if (SHOAL_KERNELS(rows)->are_finite(rows))
+        return;
+    for (int64_t row = 0; row < rows->count; row++) {
+        const int64_t start = shoal_row_start(rows, row), end = shoal_row_start(rows, row + 1);
+        for (int64_t at = start; at < end; at++)
+            if (isinf(shoal_value_at(rows, at)))
+                shoal_fail_infinite(world, part, first + row,
+                                    rows->starts ? rows->indices[at] : at - start);
+    }
+}
+
 /* `to` is the row of the file that this rank's first row of the part becomes. */
 static void fill_part(const saver *self, int64_t which, int64_t to) {
     const shoal_table *part = &self->data->parts[which];
     const int64_t count = part->rows.local;
+    shoal_refuse_infinite_target(self->arena->world, part);
     if (self->data->is_ratings)
         fill_ratings(self, part, to);
     for (int64_t first = 0; self->values && first < count && !shoal_has_failed(self->arena->world);
          first += part->rows.block) {
         const shoal_rows rows = shoal_table_block(part, first);
+        refuse_infinities(self->arena->world, part, &rows, first);
         if (self->starts)
             self->value_starts[which] =
                 fill_sparse(self, &rows, to + first, self->value_starts[which]);

@@ -1,5 +1,6 @@
 #include "io/text/delimited.h"
 
+#include "algorithms/columns/names.h"
 #include "io/ratings_matrix.h"
 #include "io/text/beside.h"
 #include "io/text/store.h"

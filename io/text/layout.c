@@ -1,5 +1,6 @@
 #include "io/text/layout.h"
 
+#include "algorithms/columns/names.h"
 #include "io/text/number.h"
 #include "mpi/messages.h"
 

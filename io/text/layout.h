@@ -15,11 +15,6 @@ typedef struct shoal_layout {
     int64_t row_count;
 } shoal_layout;
 
-/* `table` may be NULL. */
-static inline bool shoal_has_words(const shoal_table *table) {
-    return table && table->columns > 0 && table->column[table->columns - 1].is_word;
-}
-
 /* Local. Notes a failure if the file has no data. */
 shoal_layout shoal_find_layout(shoal_arena *arena, const shoal_text_file *file,
                                const shoal_sample *sample, const shoal_input_request *request);

@@ -189,9 +189,22 @@ static void import_keeps_what_obs_gave(void **state) {
            strcmp(table.kept[0].cells.text[3], "18446744073709551615") == 0));
 }
 
+static void import_refuses_infinities(void **state) {
+    (void)state;
+    const char *path = test_path("infinite.h5");
+    test_store(path, (test_stored_array){
+                         "/X", 2, {2, 2}, .values = (double[]){1, 2, 3, (double)INFINITY}});
+    SHOAL_SCRATCH(scratch, test_world);
+    const shoal_table part = opened(scratch, path, (shoal_input_request){0});
+    const shoal_output *output = NULL;
+    CHECK_OK(shoal_plan_output(scratch, test_path("refused.h5"), &(shoal_list){0}, &output));
+    CHECK_FAILS(shoal_save_data(output, &(shoal_saved_data){&part, .count = 1}, NULL),
+                "column '2' is infinite in row 2");
+}
+
 int main(void) {
     return RUN_TESTS(TEST(sparse_layouts_give_the_same_cells),
                      TEST(a_damaged_sparse_matrix_is_refused), TEST(matrices_are_ratings),
                      TEST(a_transposed_matrix_is_told_by_its_target),
-                     TEST(import_keeps_what_obs_gave));
+                     TEST(import_keeps_what_obs_gave), TEST(import_refuses_infinities));
 }
