@@ -237,12 +237,12 @@ static shoal_status read_matrix(const shoal_reader *reader, const char *path,
     shoal_column *columns = strcmp(path, "/X") == 0
                                 ? shoal_read_columns(reader, "", table->columns)
                                 : SHOAL_NEW(arena, shoal_column, table->columns);
-    if (columns && names && !columns[0].name)
+    TRY(shoal_agree(arena->world));
+    if (names && !columns[0].name)
         shoal_read_names(reader, names, columns, table->columns);
     table->column = columns;
     TRY(shoal_agree(arena->world));
-    table->is_unnamed =
-        !columns || !columns[0].name || is_marked(reader, "/columns", "are_positions");
+    table->is_unnamed = !columns[0].name || is_marked(reader, "/columns", "are_positions");
     TRY(check_codes(reader, table));
     return add_lists(reader, request, path, table);
 }
