@@ -41,6 +41,8 @@ static inline bool shoal_is_supervised(unsigned traits) {
     return traits & (SHOAL_CLASSIFIES | SHOAL_REGRESSES);
 }
 
+struct shoal_schema;
+
 typedef struct shoal_algorithm {
     const char *name;
     const char *summary; /* one line for --help */
@@ -67,6 +69,10 @@ typedef struct shoal_algorithm {
      * to the ones that any target has. */
     shoal_status (*score)(const void *model, const shoal_table *table,
                           const shoal_prediction *prediction, shoal_record *scores);
+
+    /* Local, optional. Appends the model in words, as lines that hold users' text as it is. */
+    void (*list_rules)(shoal_arena *arena, const struct shoal_schema *schema, const void *model,
+                       shoal_list *lines);
 } shoal_algorithm;
 
 /* Collective. An iterative `fit` calls this after each iteration, with a model that `predict` can

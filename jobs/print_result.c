@@ -101,9 +101,22 @@ static void print_confusion(shoal_arena *arena, const json_t *matrix, const json
     print_grid(arena, &cells, (int64_t)count + 1, is_right, indent);
 }
 
-static bool is_section(const json_t *value) {
+static void print_lines(const json_t *lines, int indent) {
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+        printf("%*s", indent, "");
+        shoal_print_text(stdout, json_string_value(json_array_get(lines, i)));
+        printf("\n");
+    }
+}
+
+static bool is_rules(const char *key, const json_t *value) {
+    return !strcmp(key, "rules") && json_is_string(json_array_get(value, 0));
+}
+
+static bool is_section(const char *key, const json_t *value) {
     const json_t *first = json_array_get(value, 0);
-    return json_is_object(value) || json_is_object(first) || json_is_array(first);
+    return json_is_object(value) || json_is_object(first) || json_is_array(first) ||
+           is_rules(key, value);
 }
 
 static void print_object(shoal_arena *arena, json_t *object, int indent) {
@@ -111,20 +124,23 @@ static void print_object(shoal_arena *arena, json_t *object, int indent) {
     json_t *value = NULL;
     shoal_list cells = {0};
     json_object_foreach(object, key, value) {
-        if (is_section(value) || (!strcmp(key, "classes") && json_object_get(object, "confusion")))
+        if (is_section(key, value) ||
+            (!strcmp(key, "classes") && json_object_get(object, "confusion")))
             continue;
         shoal_append(arena, &cells, key);
         shoal_append(arena, &cells, spelled(arena, value));
     }
     print_grid(arena, &cells, 2, NULL, indent);
     json_object_foreach(object, key, value) {
-        if (!is_section(value) || json_object_size(value) + json_array_size(value) == 0)
+        if (!is_section(key, value) || json_object_size(value) + json_array_size(value) == 0)
             continue;
         printf("%*s", indent, "");
         shoal_print_text(stdout, key);
         printf("\n");
         if (json_is_object(value))
             print_object(arena, value, indent + INDENT);
+        else if (is_rules(key, value))
+            print_lines(value, indent + INDENT);
         else if (json_is_object(json_array_get(value, 0)))
             print_table(arena, value, indent + INDENT);
         else

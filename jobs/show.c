@@ -94,6 +94,13 @@ static shoal_status show_model(shoal_job *job) {
             json_object_set_new(job->result, shoal_format(job->arena, "largest_%s", field->name),
                                 rank_columns(job->arena, &shape, &array));
     }
+    if (model.algorithm->list_rules && job->world->rank == 0) {
+        shoal_list lines = {0};
+        model.algorithm->list_rules(job->arena, &model.schema, model.learned, &lines);
+        json_object_set_new(
+            job->result, "rules",
+            shoal_json_labels(&(shoal_labels){lines.count, lines.items, SHOAL_TEXT_LABELS}));
+    }
     return shoal_agree(job->world);
 }
 

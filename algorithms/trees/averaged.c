@@ -4,6 +4,7 @@
 
 #include "algorithms/trees/bag.h"
 #include "algorithms/trees/out_of_bag.h"
+#include "algorithms/trees/prune.h"
 #include "algorithms/trees/walk.h"
 #include "mpi/messages.h"
 #include "mpi/shared.h"
@@ -14,6 +15,7 @@
 /* One rank's part in growing the trees. */
 typedef struct plantation {
     const shoal_binned_table *table;
+    const shoal_tree_settings *settings;
     shoal_averaging averaging;
     uint64_t seed;
     int64_t first, end;     /* the node's trees */
@@ -60,6 +62,17 @@ static void credit_gains(plantation *work) {
     }
 }
 
+static shoal_tree grow_and_prune(shoal_arena *arena, const plantation *work, int64_t index) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    const double leaf_cost = work->settings->prune;
+    const shoal_tree tree = shoal_grow_tree(
+        leaf_cost > 0 ? scratch : arena, work->grower, work->draws,
+        shoal_random_stream(work->seed, SHOAL_FOR_FEATURES, (uint64_t)index), work->gains);
+    return leaf_cost > 0 ? shoal_prune_tree(arena, &tree, work->settings->criterion, leaf_cost,
+                                            work->table->columns, work->gains)
+                         : tree;
+}
+
 static void grow_own_trees(shoal_arena *arena, plantation *work) {
     while (!shoal_has_failed(arena->world)) {
         const int64_t tree = work->first + atomic_fetch_add(work->taken, 1);
@@ -70,9 +83,7 @@ static void grow_own_trees(shoal_arena *arena, plantation *work) {
                        work->averaging.trees);
         if (work->draws)
             shoal_draw_bag(work->table, work->seed, tree, 0, work->table->rows, work->draws);
-        work->grown[tree] = shoal_grow_tree(
-            arena, work->grower, work->draws,
-            shoal_random_stream(work->seed, SHOAL_FOR_FEATURES, (uint64_t)tree), work->gains);
+        work->grown[tree] = grow_and_prune(arena, work, tree);
         credit_gains(work);
     }
 }
@@ -93,6 +104,7 @@ static shoal_status grow_trees(shoal_fitting *fitting, const shoal_binned_table 
     shoal_world *world = fitting->world;
     SHOAL_SCRATCH(scratch, world);
     plantation work = {.table = table,
+                       .settings = fitting->settings,
                        .averaging = averaging,
                        .seed = fitting->seed,
                        .taken = SHOAL_NEW_SHARED(scratch, _Atomic int64_t, 1),

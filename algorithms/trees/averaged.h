@@ -10,6 +10,7 @@ enum { SHOAL_NO_DEPTH_LIMIT = -1 }; /* the word "none" */
 typedef struct shoal_tree_settings {
     int64_t depth, min_leaf, bins;
     shoal_criterion criterion;
+    double prune;
 } shoal_tree_settings;
 
 /* For settings that start with a shoal_tree_settings. */
@@ -21,6 +22,8 @@ typedef struct shoal_tree_settings {
      .help = "the fewest distinct rows in a leaf"},                                                \
     {SHOAL_OPTION(shoal_tree_settings, criterion), .preset = "auto", .words = "auto|gini|entropy|variance",\
      .help = "the impurity that splits lower; auto is gini or variance"},                          \
+    {SHOAL_OPTION(shoal_tree_settings, prune), .preset = "0", .range = "[0,inf)",                  \
+     .help = "the fall in mean impurity that each further leaf must bring"},                       \
     {SHOAL_OPTION(shoal_tree_settings, bins), .preset = "255", .range = "[2,255]",                 \
      .help = "the most ranges that a column of numbers is cut into"}
 /* clang-format on */
