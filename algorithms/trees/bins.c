@@ -24,8 +24,9 @@ static void pool_rare_categories(const double *listed, int64_t count, const shoa
     }
 }
 
-static void bin_column(const shoal_binning *binning, int64_t column, bool has_categories,
-                       shoal_rows tile, uint8_t *bins) {
+void shoal_bin_column(const shoal_binning *binning, const shoal_column *columns, int64_t column,
+                      shoal_rows tile, uint8_t *bins, int64_t stride) {
+    const bool has_categories = columns[column].categories.count > 0;
     const double *edges = binning->edges + shoal_start_of(binning->ends, column);
     const int64_t count = shoal_length_of(binning->ends, column);
     double values[TILE_ROWS];
@@ -35,9 +36,9 @@ static void bin_column(const shoal_binning *binning, int64_t column, bool has_ca
             .count = tile.count, .columns = 1, .type = SHOAL_FLOAT64, .values = values};
         column = 0;
     }
-    SHOAL_KERNELS(binning)->find_bins(edges, count, &tile, column, bins, binning->columns);
+    SHOAL_KERNELS(binning)->find_bins(edges, count, &tile, column, bins, stride);
     if (has_categories)
-        pool_rare_categories(edges, count, &tile, column, bins, binning->columns);
+        pool_rare_categories(edges, count, &tile, column, bins, stride);
 }
 
 bool shoal_bin_rows(const shoal_binning *binning, const shoal_column *columns,
@@ -48,8 +49,7 @@ bool shoal_bin_rows(const shoal_binning *binning, const shoal_column *columns,
         const shoal_rows tile =
             shoal_rows_slice(rows, first, shoal_min(TILE_ROWS, rows->count - first));
         for (int64_t column = 0; column < width; column++)
-            bin_column(binning, column, columns[column].categories.count > 0, tile,
-                       bins + first * width + column);
+            shoal_bin_column(binning, columns, column, tile, bins + first * width + column, width);
         has_gaps =
             has_gaps || memchr(bins + first * width, SHOAL_GAP_BIN, (size_t)(tile.count * width));
     }

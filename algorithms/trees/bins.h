@@ -42,6 +42,10 @@ static inline uint8_t shoal_bin_of(const shoal_binning *binning, const shoal_col
     return __builtin_isnan(value) ? SHOAL_GAP_BIN : (uint8_t)(1 + below);
 }
 
+/* Local. One column of at most SHOAL_BINNED_AT_ONCE rows, whose bins are written `stride` apart. */
+void shoal_bin_column(const shoal_binning *binning, const shoal_column *columns, int64_t column,
+                      shoal_rows tile, uint8_t *bins, int64_t stride);
+
 /* Local. Writes the bins row by row, and tells whether there was a gap. */
 bool shoal_bin_rows(const shoal_binning *binning, const shoal_column *columns,
                     const shoal_rows *rows, uint8_t *bins);

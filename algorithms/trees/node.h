@@ -142,6 +142,10 @@ static inline uint32_t shoal_next_node(const shoal_tree *tree, shoal_node node, 
     return shoal_node_link(node + (uint8_t)(bin - is_gap_to_right));
 }
 
+static inline bool shoal_goes_right(const shoal_tree *tree, shoal_node split, uint8_t bin) {
+    return shoal_next_node(tree, split, bin) != shoal_left_child(tree, split);
+}
+
 /* Adds what a leaf predicts to a row's sums. */
 static inline void shoal_add_outcome(const shoal_tree *tree, int64_t outcome, double *sums) {
     if (outcome < tree->classes) {

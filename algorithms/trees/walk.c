@@ -2,6 +2,7 @@
 #include "algorithms/trees/walk.h"
 
 #include "algorithms/kernels/descent.h"
+#include "algorithms/trees/bitmap_walk.h"
 
 enum { BATCH_BYTES = 8 << 20, GROUP_WORDS = 96 << 10 };
 
@@ -36,28 +37,36 @@ static int64_t add_group(const shoal_ensemble *ensemble, int64_t first, shoal_bi
     return end;
 }
 
-shoal_status shoal_sum_trees(shoal_world *world, const shoal_ensemble *ensemble,
-                             const shoal_table *table, double *sums) {
-    SHOAL_SCRATCH(scratch, world);
-    const shoal_binning binning = shoal_ensemble_binning(ensemble);
-    const int64_t columns = ensemble->columns, outputs = ensemble->outputs;
-    const int64_t local = table->rows.local, block = table->rows.block;
-    const int64_t batch = shoal_round_up(shoal_pieces(BATCH_BYTES, columns + 8 * outputs), block);
-    uint8_t *bins = SHOAL_NEW(scratch, uint8_t, shoal_min(batch, local) * columns);
-    TRY(shoal_agree(world));
-    for (int64_t first = 0; first < local; first += batch) {
+static void sum_by_descent(shoal_arena *arena, shoal_tested *tested, double *sums) {
+    const shoal_ensemble *ensemble = &tested->ensemble;
+    const int64_t columns = tested->count, outputs = ensemble->outputs;
+    const int64_t local = tested->table->rows.local;
+    const int64_t batch = shoal_round_up(shoal_pieces(BATCH_BYTES, columns + 8 * outputs), 64);
+    uint8_t *bins = SHOAL_NEW(arena, uint8_t, shoal_min(batch, local) * columns);
+    for (int64_t first = 0; bins && first < local; first += batch) {
         const int64_t count = shoal_min(batch, local - first);
-        shoal_binned_rows binned = {.bins = bins, .columns = columns};
-        for (int64_t done = 0; done < count; done += block) {
-            const shoal_rows rows = shoal_table_block(table, first + done);
-            binned.may_have_gaps |=
-                shoal_bin_rows(&binning, table->column, &rows, bins + done * columns);
-        }
+        shoal_bin_next_rows(tested, count, bins, columns, 1);
+        const shoal_binned_rows binned = {bins, columns,
+                                          memchr(bins, SHOAL_GAP_BIN, (size_t)(count * columns))};
         for (int64_t row = first; row < first + count; row++)
             memcpy(sums + row * outputs, ensemble->base, (size_t)outputs * sizeof *sums);
         for (int64_t index = 0; index < ensemble->trees;)
             index = add_group(ensemble, index, binned, count, sums + first * outputs);
     }
+}
+
+shoal_status shoal_sum_trees(shoal_world *world, const shoal_ensemble *ensemble,
+                             const shoal_table *table, double *sums) {
+    SHOAL_SCRATCH(scratch, world);
+    shoal_tested tested = shoal_find_tested(scratch, ensemble, table);
+    const shoal_bitmap_walk *by_bitmaps = shoal_do_bitmaps_pay(ensemble, table->rows.local)
+                                              ? shoal_plan_bitmap_walk(scratch, &tested)
+                                              : NULL;
+    TRY(shoal_agree(world));
+    if (by_bitmaps)
+        shoal_sum_by_bitmaps(by_bitmaps, sums);
+    else
+        sum_by_descent(scratch, &tested, sums);
     return shoal_agree(world);
 }
 

@@ -1,0 +1,62 @@
+/* Sums over random trees, by whichever method, against following each row down plain nodes. */
+#include "algorithms/trees/walk.h"
+#include "tests/support/random_trees.h"
+
+static void check_sums(test_grove_plan plan) {
+    const test_grove grove = test_random_grove(test_arena, plan);
+    const shoal_ensemble *ensemble = &grove.ensemble;
+    const shoal_partition rows = grove.table->rows;
+    const int64_t outputs = ensemble->outputs;
+    CHECK_OK(shoal_check_ensemble(test_world, ensemble, plan.classes, outputs));
+    double *sums = SHOAL_NEW(test_arena, double, rows.local *outputs);
+    double *truth = SHOAL_NEW(test_arena, double, rows.local *outputs);
+    CHECK_OK(shoal_sum_trees(test_world, ensemble, grove.table, sums));
+    for (int64_t row = 0; row < rows.local; row++)
+        test_expected_sums(&grove, rows.first + row, NULL, truth + row * outputs);
+    CHECK(memcmp(sums, truth, (size_t)(rows.local * outputs) * sizeof *sums) == 0);
+}
+
+static void trees_of_every_size_give_the_same_bits(void **state) {
+    (void)state;
+    static const int64_t leaves[] = {1, 2, 3, 31, 32, 33, 64, 65, 256, 257, 600, 1500};
+    for (int64_t i = 0; i < SHOAL_COUNT(leaves); i++)
+        for (int is_messy = 0; is_messy < 2; is_messy++)
+            check_sums((test_grove_plan){.rows = 600 + 7 * leaves[i],
+                                         .columns = 6,
+                                         .trees = 3,
+                                         .leaves = leaves[i],
+                                         .is_messy = is_messy,
+                                         .is_float32 = i % 2});
+}
+
+static void classes_and_outputs_get_their_own_sums(void **state) {
+    (void)state;
+    for (int64_t count = 2; count < 30; count = 2 * count - 1) {
+        check_sums((test_grove_plan){.rows = 700,
+                                     .columns = 5,
+                                     .trees = 4,
+                                     .leaves = 9,
+                                     .classes = count,
+                                     .is_messy = true});
+        check_sums((test_grove_plan){
+            .rows = 700, .columns = 5, .trees = 2 * count, .leaves = 9, .outputs = count});
+    }
+}
+
+static void few_rows_and_untested_columns_change_nothing(void **state) {
+    (void)state;
+    for (int64_t rows = 1; rows < 2000; rows *= 11)
+        for (int kind = 0; kind < 4; kind++)
+            check_sums((test_grove_plan){.rows = rows,
+                                         .columns = 90,
+                                         .trees = 3,
+                                         .leaves = 8,
+                                         .is_sparse = kind % 2,
+                                         .is_messy = kind / 2});
+}
+
+int main(void) {
+    return RUN_TESTS(TEST(trees_of_every_size_give_the_same_bits),
+                     TEST(classes_and_outputs_get_their_own_sums),
+                     TEST(few_rows_and_untested_columns_change_nothing));
+}
