@@ -124,7 +124,7 @@ static void count_leaves(const shoal_tree *tree, int32_t *sizes) {
     }
 }
 
-static void plan_trees(shoal_arena *arena, shoal_bitmap_walk *walk, int64_t most) {
+static bool plan_trees(shoal_arena *arena, shoal_bitmap_walk *walk, int64_t most) {
     SHOAL_SCRATCH(scratch, arena->world);
     const shoal_ensemble *ensemble = &walk->tested->ensemble;
     const int64_t leaves = ensemble->cover_count, outputs = shoal_outputs(ensemble->leaf_classes);
@@ -137,10 +137,8 @@ static void plan_trees(shoal_arena *arena, shoal_bitmap_walk *walk, int64_t most
     span *queue = SHOAL_NEW(scratch, span, 2 * most);
     for (int64_t index = 0; index < ensemble->trees && !shoal_has_failed(arena->world); index++) {
         const shoal_tree tree = shoal_ensemble_tree(ensemble, index);
-        if (!shoal_find_covers(&tree, covers)) {
-            shoal_fail_tangled(arena->world, index);
-            return;
-        }
+        if (!shoal_find_covers(&tree, covers))
+            return false;
         count_leaves(&tree, sizes);
         planned_tree *plan = &walk->trees[index];
         *plan = next;
@@ -150,6 +148,7 @@ static void plan_trees(shoal_arena *arena, shoal_bitmap_walk *walk, int64_t most
         next.sets += plan->set_count;
         next.values += plan->leaves * outputs;
     }
+    return true;
 }
 
 shoal_bitmap_walk *shoal_plan_bitmap_walk(shoal_arena *arena, shoal_tested *tested) {
@@ -169,8 +168,7 @@ shoal_bitmap_walk *shoal_plan_bitmap_walk(shoal_arena *arena, shoal_tested *test
                                 .sums = SHOAL_NEW(arena, double, tested->ensemble.outputs *ROWS)};
     if (walk->pool)
         memset(walk->pool + SHOAL_ALL_ROWS, UINT8_MAX, WORDS * sizeof *walk->pool);
-    plan_trees(arena, walk, most);
-    return walk;
+    return plan_trees(arena, walk, most) ? walk : NULL;
 }
 
 /* From the walk's `bins` to the first `count` rows' sums. */

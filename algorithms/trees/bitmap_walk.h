@@ -9,7 +9,8 @@ typedef struct shoal_bitmap_walk shoal_bitmap_walk;
 /* Whether it beats a walk from node to node on this many rows. */
 bool shoal_do_bitmaps_pay(const shoal_ensemble *ensemble, int64_t rows);
 
-/* Only if they pay. Notes a failure if memory runs out or a tree is damaged: agree before use. */
+/* Only if they pay. NULL if a damaged tree shares nodes, which a walk can bear. When memory runs
+ * out it notes a failure: agree before using the result. */
 shoal_bitmap_walk *shoal_plan_bitmap_walk(shoal_arena *arena, shoal_tested *tested);
 
 /* Sets each local row's sums. */

@@ -23,8 +23,3 @@ bool shoal_find_covers(const shoal_tree *tree, double *covers) {
     covers[0] *= -1;
     return orphans == 1;
 }
-
-void shoal_fail_tangled(shoal_world *world, int64_t index) {
-    shoal_fail(world, "the model is damaged: a node of tree %" PRId64 " has two parents or none",
-               index + 1);
-}

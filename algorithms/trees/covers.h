@@ -6,6 +6,3 @@
 /* Local. Writes the covers of the shoal_first_stop(tree) nodes. Gives false if two splits share a
  * child or a node has no parent: walks can bear that, but code that visits every path cannot. */
 SHOAL_CHECKED bool shoal_find_covers(const shoal_tree *tree, double *covers);
-
-/* Local. Notes that failure for the model's tree `index`. */
-void shoal_fail_tangled(shoal_world *world, int64_t index);
