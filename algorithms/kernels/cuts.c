@@ -115,7 +115,10 @@ KERNEL_INLINE int32_t best_key(const shoal_node_sums *node, shoal_criterion crit
                                shoal_counting counting, const int32_t *left,
                                const int32_t *thresholds, int64_t count) {
     const int32_t least = node->min_leaf;
-    const int32_t most = (counting == SHOAL_UNCOUNTED ? node->weight : node->rows) - least;
+    const int32_t most = (counting == SHOAL_UNCOUNTED       ? node->weight
+                          : counting == SHOAL_COUNTED_APART ? node->channels[channels].total
+                                                            : node->rows) -
+                         least;
     const int32_t mask = counting == SHOAL_COUNTED_WITHIN ? WEIGHT_BITS : -1;
     ints best = ~(ints){0};
     for (int64_t at = 0; at < count; at += LANES) {

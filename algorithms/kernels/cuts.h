@@ -26,7 +26,7 @@ typedef struct shoal_drawn_row {
 /* How the rows on each side are counted, to hold them to a least number. */
 typedef enum shoal_counting {
     SHOAL_UNCOUNTED,      /* any side with weight will do */
-    SHOAL_COUNTED_APART,  /* a further channel has a 1 for each row */
+    SHOAL_COUNTED_APART,  /* a further channel counts the rows */
     SHOAL_COUNTED_WITHIN, /* each amount of weight also has 1 << SHOAL_COUNT_SHIFT */
 } shoal_counting;
 

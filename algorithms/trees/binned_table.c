@@ -8,7 +8,10 @@
 /* Sums over a tree's rows, and its nodes' numbers, fit in 31 bits. */
 enum { MOST_ROWS = 1000 * 1000 * 1000 };
 
-/* Collective. Every rank's values, one per row, or NULL with a noted failure. */
+/* A sparse table stays so if it lists fewer than one cell in this many. */
+enum { SPARSE_FROM = 24 };
+
+/* Collective. Every rank's values, or NULL with a noted failure. */
 static const void *share(shoal_arena *arena, const shoal_partition *rows, const void *own,
                          size_t size) {
     char *all = shoal_new_shared(arena, rows->global, size);
@@ -56,28 +59,63 @@ static shoal_status order_rows(shoal_arena *arena, shoal_binned_table *binned) {
     return shoal_agree(world);
 }
 
-static shoal_status share_bins(shoal_arena *arena, const shoal_table *table,
-                               const shoal_binning *binning, shoal_binned_table *binned) {
+static shoal_status share_dense_bins(shoal_arena *arena, const shoal_table *table,
+                                     const shoal_binning *binning, shoal_binned_table *binned) {
     const int64_t columns = table->columns;
     uint8_t *bins = SHOAL_NEW_SHARED(arena, uint8_t, binned->rows * columns);
-    uint8_t *last_bins = SHOAL_NEW(arena, uint8_t, columns);
-    shoal_binned_column *column = SHOAL_NEW(arena, shoal_binned_column, columns);
     TRY(shoal_agree(arena->world));
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows rows = shoal_table_block(table, first);
         shoal_bin_rows(binning, table->column, &rows, bins + (table->rows.first + first) * columns);
     }
     shoal_shared_publish(arena->world, bins, table->rows.first, table->rows.local, (size_t)columns);
-    for (int64_t i = 0; i < columns; i++) {
+    binned->bins = bins;
+    return shoal_agree(arena->world);
+}
+
+/* Leaves `binned` as it is if the table is better held dense. */
+static shoal_status share_sparse_bins(shoal_arena *arena, const shoal_table *table,
+                                      const shoal_binning *binning, shoal_binned_table *binned) {
+    shoal_world *world = arena->world;
+    SHOAL_SCRATCH(scratch, world);
+    const shoal_partition rows = table->rows;
+    shoal_sparse_bins own;
+    TRY(shoal_bin_sparse_table(scratch, table, binning, &own));
+    shoal_partition cells = {.first = own.starts[rows.local], .local = own.starts[rows.local]};
+    cells.global = shoal_total(world, cells.local);
+    shoal_totals_before(world, &cells.first, 1);
+    if (cells.global * SPARSE_FROM >= rows.global * table->columns)
+        return SHOAL_OK;
+    if (cells.global > UINT32_MAX)
+        shoal_fail(world, "a forest takes at most %" PRIu32 " sparse values", UINT32_MAX);
+    int64_t *starts = SHOAL_NEW_SHARED(arena, int64_t, rows.global + 1);
+    TRY(shoal_agree(world));
+    for (int64_t row = 1; row <= rows.local; row++)
+        starts[rows.first + row] = cells.first + own.starts[row];
+    shoal_shared_publish(world, starts, rows.first + 1, rows.local, sizeof *starts);
+    binned->sparse.starts = starts;
+    binned->sparse.columns = share(arena, &cells, own.columns, sizeof *own.columns);
+    binned->sparse.bins = share(arena, &cells, own.bins, sizeof *own.bins);
+    binned->sparse.zero_bins = shoal_new_zero_bins(arena, binning, table->column);
+    return shoal_agree(world);
+}
+
+static shoal_status share_bins(shoal_arena *arena, const shoal_table *table,
+                               const shoal_binning *binning, shoal_binned_table *binned) {
+    uint8_t *last_bins = SHOAL_NEW(arena, uint8_t, table->columns);
+    shoal_binned_column *column = SHOAL_NEW(arena, shoal_binned_column, table->columns);
+    TRY(shoal_agree(arena->world));
+    for (int64_t i = 0; i < table->columns; i++) {
         last_bins[i] = (uint8_t)(1 + shoal_length_of(binning->ends, i));
         column[i] = (shoal_binned_column){.has_gaps = table->profile[i].gaps > 0,
                                           .has_categories = table->column[i].categories.count > 0};
         binned->has_gaps |= column[i].has_gaps;
     }
-    binned->bins = bins;
     binned->last_bins = last_bins;
     binned->column = column;
-    return SHOAL_OK;
+    if (table->is_sparse)
+        TRY(share_sparse_bins(arena, table, binning, binned));
+    return binned->sparse.starts ? SHOAL_OK : share_dense_bins(arena, table, binning, binned);
 }
 
 shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table, int64_t bins,

@@ -1,7 +1,7 @@
 /* A whole training table as bins, with its targets, held once per node. */
 #pragma once
 
-#include "algorithms/trees/bins.h"
+#include "algorithms/trees/sparse_bins.h"
 
 typedef struct shoal_binned_column {
     bool has_gaps, has_categories;
@@ -13,7 +13,8 @@ typedef struct shoal_binned_table {
     const shoal_binned_column *column;
     const uint8_t *last_bins; /* by column */
     bool has_gaps;
-    const uint8_t *bins; /* row by row */
+    const uint8_t *bins; /* row by row; or NULL, where few cells are stored, and then */
+    shoal_sparse_bins sparse;
     const int32_t *labels;
     const double *numbers;
     const double *weights; /* NULL when rows count alike */

@@ -1,6 +1,7 @@
 #include "algorithms/trees/grow.h"
 
 #include "algorithms/trees/builder.h"
+#include "algorithms/trees/sparse_node.h"
 
 #include <string.h>
 
@@ -17,6 +18,8 @@ struct shoal_grower {
     shoal_drawn_row *drawn, *spare;
     pending_node *pending; /* a stack */
     shoal_builder *builder;
+    shoal_sparse_node *sparse; /* NULL for a dense table */
+    shoal_random random;
 };
 
 shoal_grower *shoal_new_grower(shoal_arena *arena, const shoal_binned_table *table,
@@ -34,6 +37,9 @@ shoal_grower *shoal_new_grower(shoal_arena *arena, const shoal_binned_table *tab
             .drawn = SHOAL_NEW(arena, shoal_drawn_row, rows + SHOAL_CUT_SLACK),
             .spare = SHOAL_NEW(arena, shoal_drawn_row, rows),
             .pending = SHOAL_NEW(arena, pending_node, rows),
+            .sparse = table->sparse.starts
+                          ? shoal_new_sparse_node(arena, table, growth.criterion, growth.min_leaf)
+                          : NULL,
             .builder = shoal_new_builder(arena, table->columns, table->classes, rows)};
     return grower;
 }
@@ -83,7 +89,7 @@ static int32_t make_threshold(const shoal_grower *grower, int32_t node, const sh
                               bool is_right_larger) {
     const int cut = split->cut.threshold;
     uint8_t least_key = SHOAL_LAST_BIN, distance = SHOAL_LAST_BIN;
-    for (int64_t i = 0, count = grower->rows.sums.rows; i < count; i++) {
+    for (int64_t i = 0, count = split->key_count; i < count; i++) {
         const uint8_t key = split->keys[i], beyond = (uint8_t)(key - cut - 1);
         least_key = key < least_key ? key : least_key;
         distance = beyond < distance ? beyond : distance;
@@ -108,31 +114,73 @@ static int32_t make_set(shoal_grower *grower, int32_t node, const shoal_split *s
     return shoal_split_by_set(grower->builder, node, split->column, goes_right);
 }
 
-/* Makes a leaf, or a split whose two children it writes to `children`. Gives their number. */
-static int grow_node(shoal_grower *grower, pending_node at, pending_node *children, double *gains) {
-    shoal_node_rows *rows = &grower->rows;
-    shoal_set_node_rows(rows, grower->table, grower->drawn + at.first, at.count);
-    const bool may_split = !rows->is_pure && at.depth < grower->growth.depth &&
-                           at.count / 2 >= grower->growth.min_leaf;
-    const shoal_split *split = may_split ? shoal_find_split(grower->splitter, rows) : NULL;
-    if (!split) {
-        make_leaf(grower, at.node);
+/* Gives the left child. */
+static int32_t make_split(shoal_grower *grower, int32_t node, const shoal_split *split,
+                          bool is_right_larger, double *gains) {
+    gains[split->column] += (double)split->cut.gain * grower->rows.gain_unit;
+    return split->kind == SHOAL_RANK_KEY ? make_set(grower, node, split, is_right_larger)
+                                         : make_threshold(grower, node, split, is_right_larger);
+}
+
+static bool is_within_limits(const shoal_grower *grower, pending_node at) {
+    return at.depth < grower->growth.depth && at.count / 2 >= grower->growth.min_leaf;
+}
+
+/* This and the next write the nodes that they leave open, and give their number. */
+static int32_t split_dense(shoal_grower *grower, pending_node at, pending_node *open,
+                           double *gains) {
+    const shoal_split *split = shoal_find_split(grower->splitter, &grower->rows);
+    if (!split)
         return 0;
-    }
-    gains[split->column] += (double)split->cut.gain * rows->gain_unit;
     const int32_t left = divide_rows(grower, split), right = at.count - left;
-    const int32_t child = split->kind == SHOAL_RANK_KEY
-                              ? make_set(grower, at.node, split, right > left)
-                              : make_threshold(grower, at.node, split, right > left);
+    const int32_t child = make_split(grower, at.node, split, right > left, gains);
     /* The larger child grows first, which puts the likelier path's nodes side by side. */
-    children[right > left] = (pending_node){child + 1, at.depth + 1, at.first + left, right};
-    children[right <= left] = (pending_node){child, at.depth + 1, at.first, left};
+    open[right > left] = (pending_node){child + 1, at.depth + 1, at.first + left, right};
+    open[right <= left] = (pending_node){child, at.depth + 1, at.first, left};
     return 2;
+}
+
+static int32_t split_sparse(shoal_grower *grower, pending_node at, pending_node *open,
+                            double *gains) {
+    shoal_sparse_node *node = grower->sparse;
+    shoal_set_sparse_node(node, &grower->rows);
+    int32_t splits = 0;
+    do {
+        const shoal_split *split = shoal_find_sparse_split(
+            node, grower->splitter, grower->growth.features, &grower->random);
+        if (!split)
+            break;
+        bool is_right = false;
+        const int32_t taken = shoal_take_side(node, split, grower->drawn + at.first, &is_right);
+        const int32_t rest = at.count - taken;
+        const int32_t child =
+            make_split(grower, at.node, split, is_right ? taken > rest : rest > taken, gains);
+        open[splits++] = (pending_node){child + is_right, at.depth + 1, at.first, taken};
+        at = (pending_node){child + !is_right, at.depth + 1, at.first + taken, rest};
+    } while (is_within_limits(grower, at) && !shoal_is_spent(node));
+    if (splits == 0)
+        return 0;
+    shoal_take_rest(node, grower->drawn + at.first);
+    open[splits] = at;
+    return splits + 1;
+}
+
+/* Makes a leaf, or splits whose open children it writes to `open`. Gives their number. */
+static int32_t grow_node(shoal_grower *grower, pending_node at, pending_node *open, double *gains) {
+    shoal_set_node_rows(&grower->rows, grower->table, grower->drawn + at.first, at.count);
+    int32_t opened = 0;
+    if (!grower->rows.is_pure && is_within_limits(grower, at))
+        opened = grower->sparse ? split_sparse(grower, at, open, gains)
+                                : split_dense(grower, at, open, gains);
+    if (!opened)
+        make_leaf(grower, at.node);
+    return opened;
 }
 
 shoal_tree shoal_grow_tree(shoal_arena *arena, shoal_grower *grower, const uint8_t *draws,
                            shoal_random random, double *gains) {
     shoal_reset_splitter(grower->splitter, random);
+    grower->random = random;
     grower->pending[0] = (pending_node){.count = list_drawn_rows(grower, draws)};
     for (int64_t waiting = 1; waiting && !shoal_has_failed(arena->world);) {
         waiting--;

@@ -151,6 +151,15 @@ static void try_categories(shoal_splitter *splitter, const shoal_node_rows *node
     }
 }
 
+static void try_other_keys(shoal_splitter *splitter, const shoal_node_rows *node, int64_t column,
+                           const uint8_t *bins) {
+    const shoal_binned_column kind = splitter->table->column[column];
+    if (kind.has_categories)
+        try_categories(splitter, node, column, bins);
+    else if (kind.has_gaps && memchr(bins, SHOAL_GAP_BIN, (size_t)node->sums.rows))
+        try_gaps_last(splitter, &node->sums, column, bins);
+}
+
 static const uint8_t *copy_column(const shoal_splitter *splitter, const shoal_node_rows *node,
                                   int64_t column, uint8_t *restrict copy) {
     const uint8_t *bins = splitter->table->bins + column;
@@ -190,10 +199,7 @@ static void try_columns(shoal_splitter *splitter, const shoal_node_rows *node,
             continue;
         const uint8_t *bins = is_copied ? batch.copies + i * SHOAL_CUT_SLACK
                                         : copy_column(splitter, node, columns[i], batch.copies);
-        if (column->has_categories)
-            try_categories(splitter, node, columns[i], bins);
-        else if (memchr(bins, SHOAL_GAP_BIN, (size_t)node->sums.rows))
-            try_gaps_last(splitter, &node->sums, columns[i], bins);
+        try_other_keys(splitter, node, columns[i], bins);
     }
 }
 
@@ -202,6 +208,7 @@ const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_r
     shoal_split *best = &splitter->best;
     best->cut.gain = -1;
     best->keys = NULL;
+    best->key_count = node->sums.rows;
     for (int64_t tried = 0; tried < (best->cut.gain >= 0 ? features : columns);) {
         if (best->keys && best->keys != splitter->kept)
             best->keys = memcpy(splitter->kept, best->keys, (size_t)node->sums.rows);
@@ -215,4 +222,17 @@ const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_r
     if (!best->keys)
         best->keys = copy_column(splitter, node, best->column, splitter->kept);
     return best;
+}
+
+const shoal_split *shoal_split_column(shoal_splitter *splitter, const shoal_node_rows *node,
+                                      int64_t column, const uint8_t *bins) {
+    const shoal_binned_table *table = splitter->table;
+    shoal_split *best = &splitter->best;
+    best->cut.gain = -1;
+    best->key_count = node->sums.rows;
+    if (!table->column[column].has_categories)
+        improve(best, splitter->cuts->in_keys(&node->sums, bins, table->last_bins[column]), column,
+                SHOAL_BIN_KEY, bins);
+    try_other_keys(splitter, node, column, bins);
+    return best->cut.gain < 0 ? NULL : best;
 }

@@ -15,7 +15,8 @@ typedef struct shoal_split {
     shoal_cut cut;
     int64_t column;
     shoal_key_kind kind;
-    const uint8_t *keys;       /* by row of the node */
+    const uint8_t *keys; /* by row of the node */
+    int32_t key_count;
     int16_t ranks[SHOAL_BINS]; /* by bin, for SHOAL_RANK_KEY; SHOAL_NO_RANK if no row has it */
 } shoal_split;
 
@@ -31,3 +32,7 @@ void shoal_reset_splitter(shoal_splitter *splitter, shoal_random random);
 /* Tries `features` columns, and more until one can be split. The result lasts until the next
  * call, and is NULL if none can. */
 const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node);
+
+/* The same for one column, whose bins are given by row of the node and must outlast the result. */
+const shoal_split *shoal_split_column(shoal_splitter *splitter, const shoal_node_rows *node,
+                                      int64_t column, const uint8_t *bins);
