@@ -1,154 +1,250 @@
-/* Searches a tree with eight edges in each node, which are compared at once. All values go
- * down one level before any takes the next, so that their comparisons overlap. */
+/* Each lane makes a binary search for one row, among edges that are held in vectors. Values and
+ * edges are both rounded to float32, which keeps their order unless it makes them equal. Those few
+ * values are placed again, exactly. */
 #include "algorithms/kernels/binning.h"
 
 #include "algorithms/kernels/lanes.h"
 
-enum { FAN = 8, LEVELS = 3, MOST_EDGES = 256, CACHE_LINE = 64 };
+enum {
+    LANES = FLOAT_LANES,
+    TOP = 2 * LANES, /* edges that one shuffle chooses among */
+    STACKED = 4,     /* vectors of rows that are searched together */
+    TILE_ROWS = STACKED * LANES,
+    QUAD = 4, /* columns whose bins fill a lane */
+    CACHE_LINE = 64,
+};
 
-/* Level k has the last of each run of FAN^k edges. */
+typedef uint32_t unsigned_ints __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
+
+KERNEL_INLINE unsigned lanes_equal(floats a, floats b) {
+#if defined(__AVX512BW__)
+    return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ);
+#else
+    return lanes_unequal(a == b, (ints){0});
+#endif
+}
+
+KERNEL_INLINE floats load_narrowed(const double *from) {
+    typedef double two_vectors __attribute__((vector_size(2 * SHOAL_VECTOR_BYTES)));
+    two_vectors wide;
+    memcpy(&wide, from, sizeof wide);
+    return __builtin_convertvector(wide, floats);
+}
+
+/* Every other edge of the `size` is at [size / 2, size), every other one of the rest at
+ * [size / 4, size / 2), and so on, until TOP are left at the start. */
 typedef struct edge_tree {
-    _Alignas(CACHE_LINE) double levels[LEVELS][MOST_EDGES];
+    _Alignas(CACHE_LINE) float edges[SHOAL_BINS];
+    int size; /* a power of two above the number of edges */
 } edge_tree;
 
-static void plant(const double *edges, int64_t edge_count, edge_tree *tree) {
-    for (int at = 0; at < MOST_EDGES; at += DOUBLE_LANES)
-        store_doubles(tree->levels[0] + at, repeat_double(HUGE_VAL));
-    memcpy(tree->levels[0], edges, (size_t)edge_count * sizeof *edges);
-    for (int level = 1, runs = MOST_EDGES / FAN; level < LEVELS; level++, runs /= FAN)
-        for (int i = 0; i < (runs < FAN ? FAN : runs); i++)
-            tree->levels[level][i] =
-                i < runs ? tree->levels[level - 1][(i + 1) * FAN - 1] : HUGE_VAL;
+/* Categories equal their edges, so those are moved up a little. */
+static void plant(const double *edges, int count, bool has_categories, edge_tree *tree) {
+    int size = 1;
+    while (size <= count)
+        size *= 2;
+    tree->size = size;
+    for (int at = 0; at < size || at < TOP; at += LANES)
+        store_floats(tree->edges + at, repeat_float(HUGE_VALF));
+    for (int at = 0; at < count; at++)
+        tree->edges[at] = (float)(edges[at] + (has_categories ? 0.25 : 0));
+    for (; size > TOP; size /= 2) {
+        ints evens[SHOAL_BINS / TOP];
+        for (int at = 0; at < size / 2; at += LANES) {
+            const float *pair = tree->edges + (int64_t)2 * at;
+            const ints a = (ints)load_floats(pair), b = (ints)load_floats(pair + LANES);
+            evens[at / LANES] = pick_lanes(a, b, 2 * lane_numbers());
+            store_floats(tree->edges + at, (floats)pick_lanes(a, b, 2 * lane_numbers() + 1));
+        }
+        for (int at = 0; at < size / 2; at += LANES)
+            store_floats(tree->edges + size / 2 + at, (floats)evens[at / LANES]);
+    }
 }
 
-/* From the start of a node to the place of its first edge that is not below the value. */
-KERNEL_INLINE uint32_t go_down(const double *level, uint32_t place, double value) {
-    const double *node = level + place;
+/* From a table of `size`, which is TOP or a multiple. */
+KERNEL_INLINE floats look_up(const float *table, int size, ints places) {
+    floats found = {0};
+#if defined(X86) && SHOAL_VECTOR_BYTES > 16
     UNROLLED
-    for (int at = 0; at < FAN; at += DOUBLE_LANES)
-        place += (uint32_t)__builtin_popcount(
-            lanes_below(load_doubles(node + at), repeat_double(value)));
-    return place;
+    for (int at = 0; at < size; at += TOP) {
+        const floats low = load_floats(table + at), high = load_floats(table + at + LANES);
+#if SHOAL_VECTOR_BYTES == 64
+        const floats part = _mm512_permutex2var_ps(low, (x86_ints)places, high);
+#else
+        const floats part = _mm256_blendv_ps(_mm256_permutevar8x32_ps(low, (x86_ints)places),
+                                             _mm256_permutevar8x32_ps(high, (x86_ints)places),
+                                             (floats)(places << 28));
+#endif
+        found = at ? choose_floats(places >= at, part, found) : part;
+    }
+#else
+    (void)size;
+    for (int lane = 0; lane < LANES; lane++)
+        found[lane] = table[places[lane]];
+#endif
+    return found;
 }
 
-/* Stores here and below are volatile, or else the compiler spends more on joining them. */
-KERNEL_INLINE void read_values(shoal_rows rows, shoal_type type, int64_t column, double *values) {
-    const int64_t bytes = type == SHOAL_FLOAT32 ? sizeof(float) : sizeof(double);
+/* Adds the bins, shifted, to `quads`. Tells whether a value met an equal edge. */
+KERNEL_INLINE bool search(const edge_tree *tree, const floats values[STACKED], int shift,
+                          ints quads[STACKED]) {
+    ints places[STACKED] = {0};
+    unsigned ties = 0;
+    for (int step = (tree->size < TOP ? tree->size : TOP) / 2; step > 0; step /= 2) {
+        UNROLLED
+        for (int i = 0; i < STACKED; i++) {
+            const floats edge = look_up(tree->edges, TOP, places[i] + (step - 1));
+            places[i] += (edge < values[i]) & step;
+            ties |= lanes_equal(edge, values[i]);
+        }
+    }
+    UNROLLED
+    for (int size = TOP; size < SHOAL_BINS; size *= 2) {
+        if (size >= tree->size)
+            break;
+        UNROLLED
+        for (int i = 0; i < STACKED; i++) {
+            const floats edge = look_up(tree->edges + size, size, places[i]);
+            places[i] += places[i] - (edge < values[i]);
+            ties |= lanes_equal(edge, values[i]);
+        }
+    }
+    UNROLLED
+    for (int i = 0; i < STACKED; i++) /* only NaN is not at least -infinity */
+        quads[i] |= (ints)((unsigned_ints)(places[i] - (values[i] >= -HUGE_VALF)) << shift);
+    return ties;
+}
+
+KERNEL_INLINE void transpose(ints vectors[LANES]) {
+    UNROLLED
+    for (int level = 1; level <= __builtin_ctz(LANES); level++) {
+        const int half = LANES >> level;
+        const ints lanes = lane_numbers(), is_high = (lanes & half) != 0;
+        UNROLLED
+        for (int i = 0; i < LANES; i++) {
+            if (i & half)
+                continue;
+            const ints a = vectors[i], b = vectors[i + half];
+            vectors[i] = pick_lanes(a, b, lanes + (is_high & (LANES - half)));
+            vectors[i + half] = pick_lanes(a, b, lanes + half + (is_high & (LANES - half)));
+        }
+    }
+}
+
+/* Turns LANES columns from a tile's `first` cell into vectors of rows. They may run on into the
+ * next row, and are NaN beyond the last. */
+KERNEL_INLINE void read_tile(shoal_rows rows, shoal_type type, int64_t first,
+                             floats values[LANES][STACKED]) {
+    const int64_t cells = rows.count * rows.columns, bytes = type == SHOAL_FLOAT32 ? 4 : 8;
     rows.type = type;
-#pragma GCC unroll 4
-    for (int64_t row = 0, cell = column; row < rows.count; row++, cell += rows.columns) {
-        __builtin_prefetch((const char *)rows.values + cell * bytes + CACHE_LINE);
-        ((volatile double *)values)[row] = shoal_value_at(&rows, cell);
-    }
-}
-
-#if defined(__AVX512BW__)
-enum { STEPS = 8, EDGE_VECTORS = MOST_EDGES / FLOAT_LANES };
-
-/* An edge is below a float32 exactly when it still is after rounding down. */
-KERNEL_INLINE __m256 round_edges_down(const double *edges, int64_t count, int64_t first) {
-    const unsigned present = (1u << shoal_max(0, shoal_min(count - first, DOUBLE_LANES))) - 1;
-    const doubles eight = _mm512_mask_loadu_pd(repeat_double(HUGE_VAL), (__mmask8)present,
-                                               edges + shoal_min(first, count));
-    return _mm512_cvt_roundpd_ps(eight, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
-}
-
-/* Gives the 2^k edges that step k of a binary search may meet, for each k. */
-KERNEL_INLINE void plant_in_registers(const double *edges, int64_t count,
-                                      ints steps[STEPS][EDGE_VECTORS / 2]) {
-    ints rest[EDGE_VECTORS];
-    UNROLLED
-    for (int64_t i = 0; i < EDGE_VECTORS; i++)
-        rest[i] = (ints)_mm512_insertf32x8(
-            _mm512_castps256_ps512(round_edges_down(edges, count, i * FLOAT_LANES)),
-            round_edges_down(edges, count, i * FLOAT_LANES + DOUBLE_LANES), 1);
-    UNROLLED
-    for (int step = STEPS - 1; step >= 0; step--) {
-        UNROLLED
-        for (int64_t i = 0; i <= ((1 << step) - 1) / FLOAT_LANES; i++) {
-            steps[step][i] = pick_lanes(rest[2 * i], rest[2 * i + 1], 2 * lane_numbers());
-            rest[i] = pick_lanes(rest[2 * i], rest[2 * i + 1], 2 * lane_numbers() + 1);
-        }
-    }
-}
-
-/* A binary search in every lane, with permutes in place of loads. */
-KERNEL_INLINE __m128i search_lanes(ints steps[STEPS][EDGE_VECTORS / 2], floats values) {
-    const __m512i one = _mm512_set1_epi32(1);
-    __m512i place = _mm512_setzero_si512();
-    __mmask16 turns[STEPS];
-    UNROLLED
-    for (int step = 0; step < STEPS; step++) {
-        const ints *from = steps[step];
-        const int choices = step > 5 ? step - 5 : 0; /* the first turns choose among vectors */
-        ints met[4];
-        UNROLLED
-        for (int64_t i = 0; i < 1 << choices; i++)
-            met[i] = pick_lanes(from[2 * i], from[2 * i + (step > 4)], (ints)place);
-        UNROLLED
-        for (int turn = 0; turn < choices; turn++) {
-            const int half = 1 << (choices - 1 - turn);
+    for (int stack = 0; stack < STACKED; stack++, first += LANES * rows.columns) {
+        ints vectors[LANES];
+        if (first + (LANES - 1) * rows.columns + LANES <= cells) {
             UNROLLED
-            for (int i = 0; i < half; i++)
-                met[i] = (ints)_mm512_mask_blend_epi32(turns[turn], (x86_ints)met[i],
-                                                       (x86_ints)met[i + half]);
+            for (int row = 0; row < LANES; row++) {
+                const char *from = (const char *)rows.values + (first + row * rows.columns) * bytes;
+                __builtin_prefetch(from + 2 * LANES * bytes);
+                vectors[row] = (ints)(type == SHOAL_FLOAT32 ? load_floats((const float *)from)
+                                                            : load_narrowed((const double *)from));
+            }
+        } else {
+            float last[LANES][LANES];
+            for (int i = 0; i < LANES * LANES; i++) {
+                const int64_t cell = first + i / LANES * rows.columns + i % LANES;
+                last[i / LANES][i % LANES] =
+                    cell < cells ? (float)shoal_value_at(&rows, cell) : NAN;
+            }
+            memcpy(vectors, last, sizeof last);
         }
-        turns[step] = _mm512_cmp_ps_mask((floats)met[0], values, _CMP_LT_OQ);
-        place = _mm512_add_epi32(place, place);
-        place = _mm512_mask_add_epi32(place, turns[step], place, one);
+        transpose(vectors);
+        UNROLLED
+        for (int column = 0; column < LANES; column++)
+            values[column][stack] = (floats)vectors[column];
     }
-    return _mm512_cvtepi32_epi8(
-        _mm512_maskz_add_epi32(_mm512_cmp_ps_mask(values, values, _CMP_ORD_Q), place, one));
 }
 
-static void find_float_bins(const double *edges, int64_t edge_count, const shoal_rows *rows,
-                            int64_t column, uint8_t *bins, int64_t stride) {
-    const int64_t count = rows->count, width = rows->columns;
-    _Alignas(CACHE_LINE) float values[SHOAL_BINNED_AT_ONCE] = {0};
-    const float *cell = (const float *)rows->values + column;
+/* `width` columns of a tile. Gives a bit for each that had a tie. */
+KERNEL_INLINE unsigned bin_tile(const edge_tree *trees, int width, floats values[LANES][STACKED],
+                                int64_t rows, int64_t stride, uint8_t *bins) {
+    unsigned tied = 0;
+    for (int first = 0; first < width; first += QUAD) {
+        const int count = width - first < QUAD ? width - first : QUAD;
+        ints quads[STACKED] = {0};
+        for (int i = first; i < first + count; i++)
+            tied |= (unsigned)search(trees + i, values[i], 8 * (i - first), quads) << i;
+        uint8_t bytes[TILE_ROWS][QUAD];
+        memcpy(bytes, quads, sizeof bytes);
+        if (count == QUAD) {
 #pragma GCC unroll 8
-    for (int64_t row = 0; row < count; row++, cell += width)
-        ((volatile float *)values)[row] = *cell;
-    ints steps[STEPS][EDGE_VECTORS / 2];
-    plant_in_registers(edges, edge_count, steps);
-    uint8_t found[SHOAL_BINNED_AT_ONCE];
-    for (int64_t row = 0; row < count; row += FLOAT_LANES)
-        _mm_storeu_si128((void *)(found + row), search_lanes(steps, load_floats(values + row)));
-    if (stride == 1)
-        memcpy(bins, found, (size_t)count);
-    else
-        for (int64_t row = 0; row < count; row++)
-            bins[row * stride] = found[row];
-}
-#endif
-
-static void find_bins(const double *edges, int64_t edge_count, const shoal_rows *rows,
-                      int64_t column, uint8_t *bins, int64_t stride) {
-#if defined(__AVX512BW__)
-    if (rows->type == SHOAL_FLOAT32) {
-        find_float_bins(edges, edge_count, rows, column, bins, stride);
-        return;
+            for (int64_t row = 0; row < rows; row++)
+                memcpy(bins + row * stride + first, bytes[row], QUAD);
+        } else {
+            for (int i = 0; i < count; i++)
+                for (int64_t row = 0; row < rows; row++)
+                    bins[row * stride + first + i] = bytes[row][i];
+        }
     }
-#endif
-    edge_tree tree;
-    plant(edges, edge_count, &tree);
-    double values[SHOAL_BINNED_AT_ONCE] = {0};
-    if (rows->type == SHOAL_FLOAT32)
-        read_values(*rows, SHOAL_FLOAT32, column, values);
-    else
-        read_values(*rows, SHOAL_FLOAT64, column, values);
-    const int64_t count = rows->count;
-    uint32_t places[SHOAL_BINNED_AT_ONCE] = {0};
-    for (int level = (edge_count >= FAN) + (edge_count >= FAN * FAN); level > 0; level--) {
-#pragma GCC unroll 4
-        for (int64_t row = 0; row < count; row++)
-            ((volatile uint32_t *)places)[row] =
-                FAN * go_down(tree.levels[level], places[row], values[row]);
-    }
-#pragma GCC unroll 4
-    for (int64_t row = 0; row < count; row++)
-        bins[row * stride] = (uint8_t)(go_down(tree.levels[0], places[row], values[row]) +
-                                       (uint32_t)!isnan(values[row]));
+    return tied;
 }
 
-SHOAL_DEFINE_KERNELS(binning) = {.find_bins = find_bins};
+static void find_bins(const shoal_binning *binning, const shoal_column *columns,
+                      const shoal_rows *rows, uint8_t *bins) {
+    const int64_t stride = rows->columns;
+    for (int64_t left = 0; left < stride; left += LANES) {
+        const int width = (int)shoal_min(LANES, stride - left);
+        edge_tree trees[LANES];
+        for (int i = 0; i < width; i++)
+            plant(binning->edges + shoal_start_of(binning->ends, left + i),
+                  (int)shoal_length_of(binning->ends, left + i),
+                  columns[left + i].categories.count > 0, trees + i);
+        for (int64_t top = 0; top < rows->count; top += TILE_ROWS) {
+            const int64_t count = shoal_min(TILE_ROWS, rows->count - top);
+            const int64_t first = top * stride + left;
+            floats values[LANES][STACKED];
+            if (rows->type == SHOAL_FLOAT32)
+                read_tile(*rows, SHOAL_FLOAT32, first, values);
+            else
+                read_tile(*rows, SHOAL_FLOAT64, first, values);
+            unsigned tied = bin_tile(trees, width, values, count, stride, bins + first);
+            for (; tied; tied &= tied - 1) {
+                const int i = __builtin_ctz(tied);
+                for (int64_t cell = first + i; cell < first + count * stride; cell += stride)
+                    bins[cell] =
+                        shoal_bin_of(binning, columns, left + i, shoal_value_at(rows, cell));
+            }
+        }
+    }
+}
+
+/* Reads as if several short rows were one, to fill the vectors. */
+static void find_extremes(const shoal_rows *given, double *least, double *greatest) {
+    enum { RUN = 1024 };
+    const shoal_rows rows = *given;
+    const int64_t cells = rows.count * rows.columns;
+    const int64_t stride = rows.columns * shoal_max(1, RUN / rows.columns);
+    for (int64_t column = 0; column < rows.columns; column++) {
+        least[column] = HUGE_VAL;
+        greatest[column] = -HUGE_VAL;
+    }
+    for (int64_t left = 0; left < stride; left += RUN) {
+        const int64_t width = shoal_min(RUN, stride - left);
+        double lows[RUN], highs[RUN];
+        for (int64_t i = 0; i < width; i++) {
+            lows[i] = HUGE_VAL;
+            highs[i] = -HUGE_VAL;
+        }
+        for (int64_t first = left; first < cells; first += stride)
+            for (int64_t i = 0, count = shoal_min(width, cells - first); i < count; i++) {
+                const double value = shoal_value_at(&rows, first + i);
+                lows[i] = value < lows[i] ? value : lows[i];
+                highs[i] = value > highs[i] ? value : highs[i];
+            }
+        for (int64_t i = 0, column = left; i < width; i++) {
+            least[column] = lows[i] < least[column] ? lows[i] : least[column];
+            greatest[column] = highs[i] > greatest[column] ? highs[i] : greatest[column];
+            column = column + 1 < rows.columns ? column + 1 : 0;
+        }
+    }
+}
+
+SHOAL_DEFINE_KERNELS(binning) = {.find_bins = find_bins, .find_extremes = find_extremes};

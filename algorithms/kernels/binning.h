@@ -1,16 +1,16 @@
-/* Finds where values fall among a column's edges. */
+/* Passes over dense rows for binning. */
 #pragma once
 
 #include "algorithms/kernels/dispatch.h"
-#include "mpi/table.h"
-
-enum { SHOAL_BINNED_AT_ONCE = 256 }; /* the most rows in one call */
+#include "algorithms/trees/bins.h"
 
 typedef struct shoal_binning_kernels {
-    /* For one column of dense rows, writes 0 for NaN, or else 1 + how many of at most 254 rising
-     * edges are below the value. The bins are `stride` apart. */
-    void (*find_bins)(const double *edges, int64_t edge_count, const shoal_rows *rows,
-                      int64_t column, uint8_t *bins, int64_t stride);
+    /* Writes each cell's bin, row by row. A category without its own gets that of a later one. */
+    void (*find_bins)(const shoal_binning *binning, const shoal_column *columns,
+                      const shoal_rows *rows, uint8_t *bins);
+
+    /* By column. One with only gaps gets infinities. */
+    void (*find_extremes)(const shoal_rows *rows, double *least, double *greatest);
 } shoal_binning_kernels;
 
 SHOAL_DECLARE_KERNELS(binning);

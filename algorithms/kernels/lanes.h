@@ -101,20 +101,6 @@ KERNEL_INLINE unsigned lanes_at_most(floats a, floats b) {
 #endif
 }
 
-/* A bit for each lane where a < b. */
-KERNEL_INLINE unsigned lanes_below(doubles a, doubles b) {
-#if defined(__AVX512BW__)
-    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
-#elif defined(X86)
-    return (unsigned)X86(movemask_pd)((doubles)(a < b));
-#else
-    unsigned bits = 0;
-    for (int lane = 0; lane < DOUBLE_LANES; lane++)
-        bits |= (unsigned)(a[lane] < b[lane]) << lane;
-    return bits;
-#endif
-}
-
 /* A bit for each lane where a != b. */
 KERNEL_INLINE unsigned lanes_unequal(ints a, ints b) {
 #if defined(__AVX512BW__)

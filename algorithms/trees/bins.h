@@ -49,6 +49,3 @@ void shoal_bin_column(const shoal_binning *binning, const shoal_column *columns,
 /* Local. Writes the bins row by row, and tells whether there was a gap. */
 bool shoal_bin_rows(const shoal_binning *binning, const shoal_column *columns,
                     const shoal_rows *rows, uint8_t *bins);
-
-/* Local. One column of dense or sparse rows. */
-void shoal_read_column(const shoal_rows *rows, int64_t column, double *values);

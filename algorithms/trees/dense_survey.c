@@ -1,7 +1,7 @@
 /* One pass over the blocks, which keeps the sampled rows and little else. */
 #include "algorithms/trees/survey.h"
 
-#include <math.h>
+#include "algorithms/kernels/binning.h"
 
 typedef struct findings {
     int64_t columns, blocks, sample_rows;
@@ -37,19 +37,6 @@ static int64_t list_sample(void *context, int64_t column, shoal_tally *tallies) 
     for (int64_t i = 0; i < 2 * found->blocks; i++)
         count += shoal_put_tally(tallies + count, found->extremes[i * found->columns + column], 0);
     return count;
-}
-
-static void note_extremes(shoal_rows rows, double *restrict least, double *restrict greatest) {
-    for (int64_t column = 0; column < rows.columns; column++) {
-        least[column] = HUGE_VAL;
-        greatest[column] = -HUGE_VAL;
-    }
-    for (int64_t row = 0; row < rows.count; row++)
-        for (int64_t column = 0; column < rows.columns; column++) {
-            const double value = shoal_value_at(&rows, row * rows.columns + column);
-            least[column] = value < least[column] ? value : least[column];
-            greatest[column] = value > greatest[column] ? value : greatest[column];
-        }
 }
 
 /* Keeps the sampled rows from number `kept` that a block has, and gives the next one's number. */
@@ -89,7 +76,7 @@ shoal_status shoal_survey_dense(shoal_arena *arena, const shoal_table *table,
         const shoal_rows block = shoal_table_block(table, first);
         if (!found->is_all_sampled) {
             double *least = found->extremes + first / rows.block * 2 * columns;
-            note_extremes(block, least, least + columns);
+            SHOAL_KERNELS(binning)->find_extremes(&block, least, least + columns);
             for (int64_t column = 0; column < columns; column++)
                 shoal_note_values(found->sets + column, &block, column);
         }

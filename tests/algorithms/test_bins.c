@@ -89,7 +89,38 @@ static void rare_values_have_their_own_bins(void **state) {
     CHECK(binning.edges[binning.ends[1] - 1] > 1);
 }
 
+/* At the larger offset, float32 cannot tell the values apart. */
+static void values_fall_among_any_number_of_edges(void **state) {
+    (void)state;
+    enum { WIDTH = 19, ROWS = 83, VALUES = WIDTH * ROWS };
+    static const shoal_column columns[WIDTH];
+    int64_t wrong = 0;
+    for (int count = 0; count <= SHOAL_MOST_EDGES; count++) {
+        const double offset = count % 5 == 4 ? 1.7e9 : 0, nudge = count % 3 ? 0.25 : 0;
+        double edges[WIDTH * SHOAL_BINS], values[VALUES];
+        int64_t ends[WIDTH];
+        for (int column = 0; column < WIDTH; column++)
+            ends[column] = (int64_t)(column + 1) * count;
+        for (int i = 0; i < WIDTH * count; i++)
+            edges[i] = offset + i % count;
+        for (int i = 0; i < VALUES; i++)
+            values[i] = offset + i % 521 / 2.0 - 2 + nudge;
+        memcpy(values, (double[]){-1e300, 1e300, (double)NAN}, 3 * sizeof *values);
+        uint8_t bins[VALUES];
+        shoal_bin_rows(&(shoal_binning){WIDTH, ends, edges}, columns,
+                       &(shoal_rows){ROWS, WIDTH, SHOAL_FLOAT64, .values = values}, bins);
+        for (int i = 0; i < VALUES; i++) {
+            int expected = 0;
+            while (expected < count && edges[expected] < values[i])
+                expected++;
+            wrong += bins[i] != (isnan(values[i]) ? SHOAL_GAP_BIN : 1 + expected);
+        }
+    }
+    CHECK_EQUAL(wrong, 0);
+}
+
 int main(void) {
-    return RUN_TESTS(TEST(form_and_ranks_do_not_change_the_bins),
+    return RUN_TESTS(TEST(values_fall_among_any_number_of_edges),
+                     TEST(form_and_ranks_do_not_change_the_bins),
                      TEST(rare_values_have_their_own_bins));
 }

@@ -1,5 +1,4 @@
 /* Split search and binning against brute force, on small random tables. */
-#include "algorithms/kernels/binning.h"
 #include "algorithms/trees/split.h"
 #include "tests/support/check.h"
 
@@ -153,36 +152,8 @@ static void variance_search_finds_the_best_split(void **state) {
     check_search(SHOAL_VARIANCE);
 }
 
-static void values_fall_among_any_number_of_edges(void **state) {
-    (void)state;
-    enum { VALUES = 2 * SHOAL_BINS };
-    double edges[SHOAL_BINS], values[VALUES];
-    for (int i = 0; i < SHOAL_BINS; i++)
-        edges[i] = i;
-    for (int i = 0; i < VALUES; i++)
-        values[i] = i / 2.0 - 2;
-    values[0] = -HUGE_VAL;
-    values[1] = HUGE_VAL;
-    values[2] = (double)NAN;
-    int64_t wrong = 0;
-    for (int count = 0; count <= SHOAL_MOST_EDGES; count++) {
-        const shoal_rows rows = {
-            .count = VALUES / 2, .columns = 2, .type = SHOAL_FLOAT64, .values = values};
-        uint8_t bins[VALUES];
-        for (int column = 0; column < 2; column++)
-            SHOAL_KERNELS(binning)->find_bins(edges, count, &rows, column, bins + column, 2);
-        for (int i = 0; i < VALUES; i++) {
-            int expected = 0;
-            while (expected < count && edges[expected] < values[i])
-                expected++;
-            wrong += bins[i] != (isnan(values[i]) ? SHOAL_GAP_BIN : 1 + expected);
-        }
-    }
-    CHECK_EQUAL(wrong, 0);
-}
-
 int main(void) {
-    return RUN_TESTS(
-        TEST(gini_search_finds_the_best_split), TEST(entropy_search_finds_the_best_split),
-        TEST(variance_search_finds_the_best_split), TEST(values_fall_among_any_number_of_edges));
+    return RUN_TESTS(TEST(gini_search_finds_the_best_split),
+                     TEST(entropy_search_finds_the_best_split),
+                     TEST(variance_search_finds_the_best_split));
 }
