@@ -127,6 +127,34 @@ static shoal_status grow_trees(shoal_fitting *fitting, const shoal_binned_table 
     return shoal_gather_trees(fitting->arena, work.grown, work.first, work.end, model);
 }
 
+/* The mean of some trees, from their sums. `means` may be `sums`. */
+static void average(const double *sums, int64_t rows, int64_t classes, int64_t trees, double *means,
+                    shoal_prediction *prediction) {
+    for (int64_t i = 0; i < rows * shoal_outputs(classes); i++)
+        means[i] = sums[i] / (double)trees;
+    for (int64_t row = 0; classes && row < rows; row++)
+        prediction->labels[row] = shoal_likeliest_class(means + row * classes, classes);
+    *(classes ? &prediction->probability : &prediction->numbers) = means;
+}
+
+/* Scores the validation rows by the first tree, the first two, and so on. */
+static shoal_status trace_validation(shoal_fitting *fitting, const shoal_ensemble *model) {
+    SHOAL_SCRATCH(scratch, fitting->world);
+    const int64_t rows = fitting->validation->rows.local, classes = model->leaf_classes;
+    double *sums = SHOAL_NEW(scratch, double, rows * model->outputs);
+    double *means = SHOAL_NEW(scratch, double, rows * model->outputs);
+    shoal_prediction prediction = {.labels = classes ? SHOAL_NEW(scratch, int32_t, rows) : NULL};
+    shoal_held_bins *held = NULL;
+    TRY(shoal_hold_bins(scratch, model, fitting->validation, &held));
+    for (int64_t index = 0; index < model->trees; index++) {
+        const shoal_tree tree = shoal_ensemble_tree(model, index);
+        shoal_add_tree(held, &tree, sums, model->outputs);
+        average(sums, rows, classes, index + 1, means, &prediction);
+        TRY(shoal_record_validation(fitting, &prediction));
+    }
+    return SHOAL_OK;
+}
+
 shoal_status shoal_fit_averaged(shoal_fitting *fitting, shoal_tree_settings *settings,
                                 shoal_averaging averaging, shoal_ensemble *model) {
     SHOAL_SCRATCH(scratch, fitting->world);
@@ -142,7 +170,10 @@ shoal_status shoal_fit_averaged(shoal_fitting *fitting, shoal_tree_settings *set
                                  .min_leaf = settings->min_leaf,
                                  .features = averaging.features};
     TRY(grow_trees(fitting, &table, growth, averaging, model));
-    return averaging.is_bagged ? shoal_score_out_of_bag(fitting, &table, model) : SHOAL_OK;
+    if (!averaging.is_bagged)
+        return SHOAL_OK;
+    TRY(shoal_score_out_of_bag(fitting, &table, model));
+    return fitting->validation ? trace_validation(fitting, model) : SHOAL_OK;
 }
 
 shoal_status shoal_check_averaged(shoal_arena *arena, const shoal_table *shape, void *model) {
@@ -158,11 +189,7 @@ shoal_status shoal_predict_averaged(shoal_arena *arena, const void *model, const
     int32_t *labels = classes ? SHOAL_NEW(arena, int32_t, rows) : NULL;
     TRY(shoal_agree(arena->world));
     TRY(shoal_sum_trees(arena->world, ensemble, table, means));
-    for (int64_t i = 0; i < rows * shoal_outputs(classes); i++)
-        means[i] /= (double)ensemble->trees;
-    for (int64_t row = 0; labels && row < rows; row++)
-        labels[row] = shoal_likeliest_class(means + row * classes, classes);
     prediction->labels = labels;
-    *(classes ? &prediction->probability : &prediction->numbers) = means;
+    average(means, rows, classes, ensemble->trees, means, prediction);
     return SHOAL_OK;
 }

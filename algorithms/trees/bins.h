@@ -36,7 +36,7 @@ static inline uint8_t shoal_bin_of(const shoal_binning *binning, const shoal_col
     const int64_t count = shoal_length_of(binning->ends, column);
     int64_t below = 0;
     for (int64_t left = count; left > 0; left /= 2)
-        below += edges[below + (left - 1) / 2] < value ? (left + 1) / 2 : 0;
+        below += (left + 1) >> 1 & -(int64_t)(edges[below + ((left - 1) >> 1)] < value);
     if (columns[column].categories.count && below < count && edges[below] != value)
         below = count;
     return __builtin_isnan(value) ? SHOAL_GAP_BIN : (uint8_t)(1 + below);

@@ -2,6 +2,7 @@
 
 #include "algorithms/kernels/descent.h"
 #include "algorithms/trees/bag.h"
+#include "algorithms/trees/sparse_descent.h"
 #include "mpi/block_sum.h"
 
 #include <math.h>
@@ -13,45 +14,62 @@ typedef struct verdicts {
     const shoal_binned_table *table;
     shoal_partition rows;
     double *sums, *losses;
-    int32_t *voters;
+    int32_t *voters, *leaders; /* the likeliest class */
+    uint8_t *draws;
+    shoal_sparse_descent *sparse; /* NULL for a dense table */
 } verdicts;
 
-/* 1 for a wrong class, or the squared error. */
-static double loss_of(const shoal_binned_table *table, int64_t row, const double *sums,
-                      int32_t voters) {
+/* Gives the row's loss: 1 for a wrong class, or the squared error. */
+static double add_verdict(const verdicts *so_far, const shoal_tree *tree, int64_t local,
+                          uint32_t outcome) {
+    const shoal_binned_table *table = so_far->table;
+    const int64_t row = so_far->rows.first + local;
+    double *sums = so_far->sums + local * shoal_outputs(table->classes);
+    shoal_add_outcome(tree, outcome, sums);
+    so_far->voters[local]++;
     if (!table->classes) {
-        const double error = sums[0] / voters - table->numbers[row];
+        const double error = sums[0] / so_far->voters[local] - table->numbers[row];
         return error * error;
     }
-    return shoal_likeliest_class(sums, table->classes) != table->labels[row];
+    int32_t leader = so_far->leaders[local];
+    if (outcome < table->classes) {
+        const int32_t voted = (int32_t)outcome;
+        const bool leads =
+            (sums[voted] > sums[leader]) | ((sums[voted] == sums[leader]) & (voted < leader));
+        leader += (voted - leader) * leads;
+    } else {
+        leader = shoal_likeliest_class(sums, table->classes);
+    }
+    so_far->leaders[local] = leader;
+    return leader != table->labels[row];
 }
 
 /* Adds a tree's verdicts on some rows from local row `first`, and what they change in the totals.
- */
-static void hear_tree(const verdicts *so_far, const shoal_tree *tree, int64_t first, int64_t count,
-                      const uint8_t *draws, double *changes) {
+ * It finds the outcomes unless they are `known`. */
+static void hear_tree(const verdicts *so_far, const shoal_tree *tree, const uint32_t *known,
+                      int64_t first, int64_t count, double *changes) {
     const shoal_binned_table *table = so_far->table;
     const int64_t global_first = so_far->rows.first + first;
     uint16_t left_out[SHOAL_WALK_ROWS] = {0};
     int64_t walking = 0;
     for (int64_t row = 0; row < count; row++) {
         left_out[walking] = (uint16_t)row;
-        walking += draws[row] == 0;
+        walking += so_far->draws[first + row] == 0;
     }
-    const shoal_binned_rows rows = {table->bins + global_first * table->columns, table->columns,
-                                    table->has_gaps};
-    uint32_t outcomes[SHOAL_WALK_ROWS];
-    SHOAL_KERNELS(descent)->find_outcomes(tree, &rows, left_out, walking, outcomes);
+    uint32_t found[SHOAL_WALK_ROWS];
+    if (!known) {
+        const shoal_binned_rows rows = {table->bins + global_first * table->columns, table->columns,
+                                        table->has_gaps};
+        SHOAL_KERNELS(descent)->find_outcomes(tree, &rows, left_out, walking, found);
+    }
+    const uint32_t *outcomes = known ? known + first : found;
     double more_loss = 0, more_weight = 0;
     for (int64_t i = 0; i < walking; i++) {
         const int64_t local = first + left_out[i], row = global_first + left_out[i];
         const double weight = table->weights ? table->weights[row] : 1;
-        double *sums = so_far->sums + local * shoal_outputs(table->classes);
-        shoal_add_outcome(tree, outcomes[left_out[i]], sums);
-        const int32_t voters = ++so_far->voters[local];
-        const double loss = weight * loss_of(table, row, sums, voters);
+        const double loss = weight * add_verdict(so_far, tree, local, outcomes[left_out[i]]);
         more_loss += loss - so_far->losses[local];
-        more_weight += weight * (voters == 1);
+        more_weight += weight * (so_far->voters[local] == 1);
         so_far->losses[local] = loss;
     }
     changes[LOSS] += more_loss;
@@ -62,15 +80,24 @@ static void hear_tree_on_all_rows(const verdicts *so_far, const shoal_ensemble *
                                   int64_t index, uint64_t seed, shoal_block_sum *changes) {
     const shoal_tree tree = shoal_ensemble_tree(forest, index);
     const shoal_partition rows = so_far->rows;
+    shoal_draw_bag(so_far->table, seed, index, rows.first, rows.local, so_far->draws);
+    const uint32_t *known =
+        so_far->sparse ? shoal_descend_sparse(so_far->sparse, &tree, so_far->draws) : NULL;
     for (int64_t first = 0; first < rows.local; first += rows.block) {
-        const int64_t count = shoal_min(rows.block, rows.local - first);
-        uint8_t draws[SHOAL_LARGEST_BLOCK];
-        shoal_draw_bag(so_far->table, seed, index, rows.first + first, count, draws);
+        const int64_t end = shoal_min(first + rows.block, rows.local);
         double *block_changes = shoal_block_sum_next(changes);
-        for (int64_t done = 0; done < count; done += SHOAL_WALK_ROWS)
-            hear_tree(so_far, &tree, first + done, shoal_min(SHOAL_WALK_ROWS, count - done),
-                      draws + done, block_changes);
+        for (int64_t at = first; at < end; at += SHOAL_WALK_ROWS)
+            hear_tree(so_far, &tree, known, at, shoal_min(SHOAL_WALK_ROWS, end - at),
+                      block_changes);
     }
+}
+
+static shoal_sparse_descent *descent_for(shoal_arena *arena, const shoal_ensemble *forest,
+                                         shoal_sparse_bins all, shoal_partition rows) {
+    if (!all.starts)
+        return NULL;
+    all.starts += rows.first;
+    return shoal_new_sparse_descent(arena, forest, all, rows.local);
 }
 
 shoal_status shoal_score_out_of_bag(shoal_fitting *fitting, const shoal_binned_table *table,
@@ -82,7 +109,10 @@ shoal_status shoal_score_out_of_bag(shoal_fitting *fitting, const shoal_binned_t
         .rows = rows,
         .sums = SHOAL_NEW(scratch, double, rows.local *shoal_outputs(table->classes)),
         .losses = SHOAL_NEW(scratch, double, rows.local),
-        .voters = SHOAL_NEW(scratch, int32_t, rows.local)};
+        .voters = SHOAL_NEW(scratch, int32_t, rows.local),
+        .leaders = SHOAL_NEW(scratch, int32_t, rows.local),
+        .draws = SHOAL_NEW(scratch, uint8_t, rows.local),
+        .sparse = descent_for(scratch, forest, table->sparse, rows)};
     shoal_block_sum *changes = shoal_block_sum_new(scratch, &rows, TOTALS, NULL);
     TRY(shoal_agree(fitting->world));
     const char *name = table->classes ? "oob_accuracy" : "oob_rmse";

@@ -6,6 +6,8 @@
 
 enum { SPENT_ROWS = 8, SPENT_SCALE = 64 }; /* the factors by which a node may shrink */
 
+enum { LOOK_AHEAD = 8, FETCHED_CELLS = 64, CELLS_PER_LINE = 16 };
+
 typedef struct __attribute__((packed)) cell {
     int32_t row; /* of the node */
     uint8_t bin;
@@ -56,7 +58,7 @@ shoal_sparse_node *shoal_new_sparse_node(shoal_arena *arena, const shoal_binned_
                                 .places = SHOAL_NEW(arena, uint32_t, table->columns),
                                 .cells = SHOAL_NEW(arena, cell, table->sparse.starts[table->rows]),
                                 .columns = SHOAL_NEW(arena, listed_column, table->columns + 1),
-                                .drawn = SHOAL_NEW(arena, shoal_drawn_row, table->usable),
+                                .drawn = SHOAL_NEW(arena, shoal_drawn_row, table->usable + LOOK_AHEAD),
                                 .groups = SHOAL_NEW(arena, group, table->classes + 1),
                                 .digest = shoal_new_node_rows(arena, table, criterion, min_leaf),
                                 .digest_bins =
@@ -64,6 +66,16 @@ shoal_sparse_node *shoal_new_sparse_node(shoal_arena *arena, const shoal_binned_
     node->digest.weight_mask = -1;
     node->digest.sums.counting = min_leaf > 1 ? SHOAL_COUNTED_APART : SHOAL_UNCOUNTED;
     return node;
+}
+
+/* Rows lie anywhere in the table. */
+static inline __attribute__((always_inline)) void fetch_ahead(const shoal_sparse_bins *table,
+                                                              const shoal_drawn_row *drawn) {
+    __builtin_prefetch(table->starts + drawn[LOOK_AHEAD].row);
+    const int64_t first = table->starts[drawn[LOOK_AHEAD / 2].row];
+    for (int64_t at = first; at < first + FETCHED_CELLS; at += CELLS_PER_LINE)
+        __builtin_prefetch(table->columns + at);
+    __builtin_prefetch(table->bins + first);
 }
 
 static void index_cells(shoal_sparse_node *node, int32_t rows) {
@@ -74,6 +86,7 @@ static void index_cells(shoal_sparse_node *node, int32_t rows) {
     cell *restrict cells = node->cells;
     int64_t count = 0;
     for (int32_t row = 0; row < rows; row++) {
+        fetch_ahead(&table, drawn + row);
         const int64_t *starts = table.starts + drawn[row].row;
         for (int64_t at = starts[0], end = starts[1]; at < end; at++) {
             columns[count].column = table.columns[at];
@@ -88,6 +101,7 @@ static void index_cells(shoal_sparse_node *node, int32_t rows) {
         first += (uint32_t)listed->count;
     }
     for (int32_t row = 0; row < rows; row++) {
+        fetch_ahead(&table, drawn + row);
         const int64_t *starts = table.starts + drawn[row].row;
         for (int64_t at = starts[0], end = starts[1]; at < end; at++)
             cells[places[table.columns[at]]++] = (cell){row, table.bins[at]};

@@ -56,6 +56,25 @@ static test_data random_data(int64_t rows, bool has_classes, bool is_messy, uint
                        .categories = is_messy ? CATEGORIES : NULL};
 }
 
+/* Most cells become 0, and columns of zeros are added until the table is held sparse. */
+static test_data thinned(test_data data) {
+    enum { WIDTH = 12 * COLUMNS };
+    double *values = SHOAL_NEW(test_arena, double, data.rows *WIDTH);
+    int64_t *categories = SHOAL_NEW(test_arena, int64_t, WIDTH);
+    shoal_random random = shoal_random_stream(0, 0, 0);
+    for (int64_t cell = 0; cell < data.rows * COLUMNS; cell++)
+        if (shoal_random_uniform(&random) < 0.4)
+            values[cell / COLUMNS * WIDTH + cell % COLUMNS] =
+                data.values[cell] - (cell % COLUMNS == 1 ? 0.5 : 0);
+    if (data.categories)
+        memcpy(categories, data.categories, COLUMNS * sizeof *categories);
+    data.columns = WIDTH;
+    data.values = values;
+    data.categories = categories;
+    data.is_sparse = true;
+    return data;
+}
+
 /* One column, with each of its rows `copies` times, so that every bag has them all. */
 static test_data repeated(const double *values, const double *targets, int64_t count,
                           int64_t copies) {
@@ -70,6 +89,15 @@ static test_data repeated(const double *values, const double *targets, int64_t c
 
 static test_data column_of(const double *values, int64_t rows) {
     return (test_data){.rows = rows, .columns = 1, .values = values};
+}
+
+static uint8_t *bag_of(int64_t rows, int64_t tree) {
+    uint32_t *order = SHOAL_NEW(test_arena, uint32_t, rows);
+    for (uint32_t row = 0; row < rows; row++)
+        order[row] = row;
+    uint8_t *draws = SHOAL_NEW(test_arena, uint8_t, rows);
+    shoal_draw_bag(&(shoal_binned_table){.usable = rows, .order = order}, 0, tree, 0, rows, draws);
+    return draws;
 }
 
 static void check_same(const shoal_model *model, const shoal_model *expected) {
@@ -95,8 +123,63 @@ static void ranks_and_nodes_do_not_change_the_model(void **state) {
     (void)state;
     for (int kind = 0; kind < 4; kind++)
         check_same_on_all_layouts(random_data(1003, kind % 2, kind / 2, 1), "trees=9 features=2");
+    for (int kind = 0; kind < 4; kind++)
+        check_same_on_all_layouts(thinned(random_data(503, kind % 2, kind / 2, 1)), "trees=5");
     check_same_on_all_layouts(random_data(20000, true, false, 1), "trees=2 depth=4");
     check_same_on_all_layouts(random_data(3, false, false, 1), "trees=5");
+}
+
+/* Nodes stay large, so that no two splits tie. */
+static void sparse_and_dense_rows_give_one_forest(void **state) {
+    (void)state;
+    static const char *const limits[] = {"depth=3", "depth=6 min-leaf=60"};
+    for (int kind = 0; kind < 8; kind++) {
+        test_data data = thinned(random_data(2000, kind % 2, kind / 2 % 2, 2));
+        const char *options = shoal_format(test_arena, "trees=2 features=all %s", limits[kind / 4]);
+        const shoal_model sparse = train(data, options);
+        const double *found = predict(&sparse, data);
+        data.is_sparse = false;
+        const shoal_model dense = train(data, options);
+        const double *expected = predict(&dense, data);
+        double distance = 0;
+        for (int64_t i = 0; i < data.rows; i++)
+            distance += fabs(found[i] - expected[i]);
+        CHECK_NEAR(distance / (double)data.rows, 0, 1e-5);
+        CHECK_NEAR(sparse.history.first->values[1], dense.history.first->values[1], 1e-5);
+    }
+}
+
+/* Each row has a column of its own, so the tree is as deep as it has rows. */
+static void a_sparse_tree_fits_targets_of_any_size(void **state) {
+    (void)state;
+    enum { ROWS = 300 };
+    double *x = SHOAL_NEW(test_arena, double, (int64_t)ROWS *ROWS), y[ROWS];
+    for (int64_t row = 0; row < ROWS; row++) {
+        x[row * ROWS + row] = 1;
+        y[row] = row % 3 ? pow(1.2, (double)row) : 0.5;
+    }
+    const test_data data = {ROWS, ROWS, .values = x, .targets = y, .is_sparse = true};
+    const shoal_model model = train(data, "trees=1");
+    const double *numbers = predict(&model, data);
+    const uint8_t *draws = bag_of(ROWS, 0);
+    int64_t wrong = 0;
+    for (int64_t row = 0; row < ROWS; row++)
+        wrong += numbers[row] != (draws[row] ? y[row] : 0.5);
+    CHECK_EQUAL(wrong, 0);
+}
+
+static void the_validation_curve_scores_each_smaller_forest(void **state) {
+    (void)state;
+    for (int has_classes = 0; has_classes < 2; has_classes++) {
+        const test_data data = random_data(500, has_classes, true, 9);
+        const char *name = has_classes ? "validation_accuracy" : "validation_rmse";
+        const shoal_model all = train(data, "trees=6 validate=0.3");
+        const shoal_model few = train(data, "trees=2 validate=0.3");
+        const shoal_series *curve = shoal_record_find(&all.history, name);
+        CHECK_EQUAL(curve->count, 6);
+        CHECK_EQUAL(curve->values[1], shoal_record_last(&few.scores.record, name));
+        CHECK_EQUAL(curve->values[5], shoal_record_last(&all.scores.record, name));
+    }
 }
 
 static void classes_that_a_rank_lacks_have_probabilities(void **state) {
@@ -194,15 +277,6 @@ static void unforeseen_gaps_follow_most_rows(void **state) {
             train(repeated((const double[]){0, sign, sign, sign}, targets, 4, 30), "trees=2");
         CHECK_EQUAL(predict(&model, column_of((const double[]){(double)NAN}, 1))[0], 1.5);
     }
-}
-
-static uint8_t *bag_of(int64_t rows, int64_t tree) {
-    uint32_t *order = SHOAL_NEW(test_arena, uint32_t, rows);
-    for (uint32_t row = 0; row < rows; row++)
-        order[row] = row;
-    uint8_t *draws = SHOAL_NEW(test_arena, uint8_t, rows);
-    shoal_draw_bag(&(shoal_binned_table){.usable = rows, .order = order}, 0, tree, 0, rows, draws);
-    return draws;
 }
 
 /* Many columns leave a word too little room for the link, so both packings are tried. */
@@ -353,7 +427,7 @@ static void damaged_models_are_refused_or_safe(void **state) {
 int main(void) {
     return RUN_TESTS(
         TEST(ranks_and_nodes_do_not_change_the_model),
-        TEST(classes_that_a_rank_lacks_have_probabilities), TEST(probabilities_are_weighted_shares),
+        TEST(sparse_and_dense_rows_give_one_forest), TEST(a_sparse_tree_fits_targets_of_any_size), TEST(the_validation_curve_scores_each_smaller_forest), TEST(classes_that_a_rank_lacks_have_probabilities), TEST(probabilities_are_weighted_shares),
         TEST(close_and_huge_values_split), TEST(targets_keep_small_differences_on_large_offsets),
         TEST(rare_extremes_have_their_own_bin), TEST(one_split_takes_any_set_of_categories),
         TEST(gaps_go_to_the_side_that_they_resemble), TEST(unforeseen_gaps_follow_most_rows),
