@@ -35,6 +35,7 @@ KERNEL_INLINE floats load_narrowed(const double *from) {
  * [size / 4, size / 2), and so on, until TOP are left at the start. */
 typedef struct edge_tree {
     _Alignas(CACHE_LINE) float edges[SHOAL_BINS];
+    int lane; /* its column's, in a tile */
     int size; /* a power of two above the number of edges */
 } edge_tree;
 
@@ -163,15 +164,15 @@ KERNEL_INLINE void read_tile(shoal_rows rows, shoal_type type, int64_t first,
     }
 }
 
-/* `width` columns of a tile. Gives a bit for each that had a tie. */
-KERNEL_INLINE unsigned bin_tile(const edge_tree *trees, int width, floats values[LANES][STACKED],
-                                int64_t rows, int64_t stride, uint8_t *bins) {
+/* This and the next write `width` columns of a tile, and give a bit for each that had a tie. */
+KERNEL_INLINE unsigned bin_by_rows(const edge_tree *trees, int width, floats values[LANES][STACKED],
+                                   int64_t rows, int64_t stride, uint8_t *bins) {
     unsigned tied = 0;
     for (int first = 0; first < width; first += QUAD) {
         const int count = width - first < QUAD ? width - first : QUAD;
         ints quads[STACKED] = {0};
         for (int i = first; i < first + count; i++)
-            tied |= (unsigned)search(trees + i, values[i], 8 * (i - first), quads) << i;
+            tied |= (unsigned)search(trees + i, values[trees[i].lane], 8 * (i - first), quads) << i;
         uint8_t bytes[TILE_ROWS][QUAD];
         memcpy(bytes, quads, sizeof bytes);
         if (count == QUAD) {
@@ -187,32 +188,65 @@ KERNEL_INLINE unsigned bin_tile(const edge_tree *trees, int width, floats values
     return tied;
 }
 
+KERNEL_INLINE unsigned bin_by_columns(const edge_tree *trees, int width,
+                                      floats values[LANES][STACKED], int64_t rows, int64_t stride,
+                                      uint8_t *bins) {
+    unsigned tied = 0;
+    for (int i = 0; i < width; i++) {
+        ints found[STACKED] = {0};
+        tied |= (unsigned)search(trees + i, values[trees[i].lane], 0, found) << i;
+        int32_t wide[TILE_ROWS];
+        memcpy(wide, found, sizeof wide);
+        for (int64_t row = 0; row < rows; row++)
+            bins[i * stride + row] = (uint8_t)wide[row];
+    }
+    return tied;
+}
+
+/* For the places from `first` whose columns fit in one tile. Gives their number. */
+static int plant_tile(const shoal_binning *binning, const shoal_column *columns,
+                      const shoal_bin_layout *layout, int64_t first, edge_tree trees[LANES]) {
+    int width = 0;
+    for (; first + width < layout->count; width++) {
+        const int64_t column = shoal_column_in(layout, first + width);
+        const int64_t lane = column - shoal_column_in(layout, first);
+        if (lane >= LANES)
+            break;
+        trees[width].lane = (int)lane;
+        plant(binning->edges + shoal_start_of(binning->ends, column),
+              (int)shoal_length_of(binning->ends, column), columns[column].categories.count > 0,
+              trees + width);
+    }
+    return width;
+}
+
 static void find_bins(const shoal_binning *binning, const shoal_column *columns,
-                      const shoal_rows *rows, uint8_t *bins) {
-    const int64_t stride = rows->columns;
-    for (int64_t left = 0; left < stride; left += LANES) {
-        const int width = (int)shoal_min(LANES, stride - left);
+                      const shoal_rows *rows, shoal_bin_layout layout, uint8_t *bins) {
+    for (int64_t place = 0; place < layout.count;) {
         edge_tree trees[LANES];
-        for (int i = 0; i < width; i++)
-            plant(binning->edges + shoal_start_of(binning->ends, left + i),
-                  (int)shoal_length_of(binning->ends, left + i),
-                  columns[left + i].categories.count > 0, trees + i);
+        const int width = plant_tile(binning, columns, &layout, place, trees);
+        const int64_t left = shoal_column_in(&layout, place);
         for (int64_t top = 0; top < rows->count; top += TILE_ROWS) {
             const int64_t count = shoal_min(TILE_ROWS, rows->count - top);
-            const int64_t first = top * stride + left;
             floats values[LANES][STACKED];
             if (rows->type == SHOAL_FLOAT32)
-                read_tile(*rows, SHOAL_FLOAT32, first, values);
+                read_tile(*rows, SHOAL_FLOAT32, top * rows->columns + left, values);
             else
-                read_tile(*rows, SHOAL_FLOAT64, first, values);
-            unsigned tied = bin_tile(trees, width, values, count, stride, bins + first);
+                read_tile(*rows, SHOAL_FLOAT64, top * rows->columns + left, values);
+            uint8_t *tile = bins + top * layout.row_stride + place * layout.place_stride;
+            unsigned tied =
+                layout.place_stride == 1
+                    ? bin_by_rows(trees, width, values, count, layout.row_stride, tile)
+                    : bin_by_columns(trees, width, values, count, layout.place_stride, tile);
             for (; tied; tied &= tied - 1) {
                 const int i = __builtin_ctz(tied);
-                for (int64_t cell = first + i; cell < first + count * stride; cell += stride)
-                    bins[cell] =
-                        shoal_bin_of(binning, columns, left + i, shoal_value_at(rows, cell));
+                const int64_t column = left + trees[i].lane;
+                for (int64_t row = 0; row < count; row++)
+                    tile[row * layout.row_stride + i * layout.place_stride] = shoal_bin_of(
+                        binning, columns, column, shoal_cell_at(rows, top + row, column));
             }
         }
+        place += width;
     }
 }
 

@@ -5,9 +5,9 @@
 #include "algorithms/trees/bins.h"
 
 typedef struct shoal_binning_kernels {
-    /* Writes each cell's bin, row by row. A category without its own gets that of a later one. */
+    /* As shoal_bin_dense_rows, but a category without its own bin gets that of a later one. */
     void (*find_bins)(const shoal_binning *binning, const shoal_column *columns,
-                      const shoal_rows *rows, uint8_t *bins);
+                      const shoal_rows *rows, shoal_bin_layout layout, uint8_t *bins);
 
     /* By column. One with only gaps gets infinities. */
     void (*find_extremes)(const shoal_rows *rows, double *least, double *greatest);

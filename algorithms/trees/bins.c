@@ -6,21 +6,24 @@
 
 /* A category that is not listed takes the bin after those that are. */
 static void pool_rare_categories(const shoal_binning *binning, const shoal_rows *rows,
-                                 int64_t column, uint8_t *bins) {
+                                 int64_t column, uint8_t *bin, int64_t stride) {
     const double *listed = binning->edges + shoal_start_of(binning->ends, column);
     const int64_t count = shoal_length_of(binning->ends, column);
-    for (int64_t cell = column; cell < rows->count * rows->columns; cell += rows->columns)
-        if (bins[cell] != SHOAL_GAP_BIN && bins[cell] <= count &&
-            listed[bins[cell] - 1] != shoal_value_at(rows, cell))
-            bins[cell] = (uint8_t)(1 + count);
+    for (int64_t row = 0; row < rows->count; row++, bin += stride)
+        if (*bin != SHOAL_GAP_BIN && *bin <= count &&
+            listed[*bin - 1] != shoal_value_at(rows, row * rows->columns + column))
+            *bin = (uint8_t)(1 + count);
 }
 
-static void bin_dense_rows(const shoal_binning *binning, const shoal_column *columns,
-                           const shoal_rows *rows, uint8_t *bins) {
-    SHOAL_KERNELS(binning)->find_bins(binning, columns, rows, bins);
-    for (int64_t column = 0; column < binning->columns; column++)
+void shoal_bin_dense_rows(const shoal_binning *binning, const shoal_column *columns,
+                          const shoal_rows *rows, shoal_bin_layout layout, uint8_t *bins) {
+    SHOAL_KERNELS(binning)->find_bins(binning, columns, rows, layout, bins);
+    for (int64_t place = 0; place < layout.count; place++) {
+        const int64_t column = shoal_column_in(&layout, place);
         if (columns[column].categories.count > shoal_length_of(binning->ends, column))
-            pool_rare_categories(binning, rows, column, bins);
+            pool_rare_categories(binning, rows, column, bins + place * layout.place_stride,
+                                 layout.row_stride);
+    }
 }
 
 static void bin_sparse_rows(const shoal_binning *binning, const shoal_column *columns,
@@ -38,6 +41,10 @@ static void bin_sparse_rows(const shoal_binning *binning, const shoal_column *co
 
 bool shoal_bin_rows(const shoal_binning *binning, const shoal_column *columns,
                     const shoal_rows *rows, uint8_t *bins) {
-    (rows->starts ? bin_sparse_rows : bin_dense_rows)(binning, columns, rows, bins);
+    const shoal_bin_layout all = {binning->columns, NULL, binning->columns, 1};
+    if (rows->starts)
+        bin_sparse_rows(binning, columns, rows, bins);
+    else
+        shoal_bin_dense_rows(binning, columns, rows, all, bins);
     return memchr(bins, SHOAL_GAP_BIN, (size_t)(rows->count * binning->columns));
 }

@@ -42,9 +42,20 @@ static inline uint8_t shoal_bin_of(const shoal_binning *binning, const shoal_col
     return __builtin_isnan(value) ? SHOAL_GAP_BIN : (uint8_t)(1 + below);
 }
 
-/* Local. One column of at most SHOAL_BINNED_AT_ONCE rows, whose bins are written `stride` apart. */
-void shoal_bin_column(const shoal_binning *binning, const shoal_column *columns, int64_t column,
-                      shoal_rows tile, uint8_t *bins, int64_t stride);
+/* Which columns to bin, and where to. One of the strides is 1. */
+typedef struct shoal_bin_layout {
+    int64_t count;
+    const int32_t *columns; /* by place, rising; NULL for all */
+    int64_t row_stride, place_stride;
+} shoal_bin_layout;
+
+static inline int64_t shoal_column_in(const shoal_bin_layout *layout, int64_t place) {
+    return layout->columns ? layout->columns[place] : place;
+}
+
+/* Local. Writes each bin to bins[row * row_stride + place * place_stride]. */
+void shoal_bin_dense_rows(const shoal_binning *binning, const shoal_column *columns,
+                          const shoal_rows *rows, shoal_bin_layout layout, uint8_t *bins);
 
 /* Local. Writes the bins row by row, and tells whether there was a gap. */
 bool shoal_bin_rows(const shoal_binning *binning, const shoal_column *columns,

@@ -97,7 +97,7 @@ static shoal_sparse_descent *descent_for(shoal_arena *arena, const shoal_ensembl
     if (!all.starts)
         return NULL;
     all.starts += rows.first;
-    return shoal_new_sparse_descent(arena, forest, all, rows.local);
+    return shoal_new_sparse_descent(arena, all, rows.local, forest->columns);
 }
 
 shoal_status shoal_score_out_of_bag(shoal_fitting *fitting, const shoal_binned_table *table,

@@ -4,29 +4,35 @@
 
 /* Lists link by 1 + a number, and end with 0. */
 struct shoal_sparse_descent {
+    shoal_arena *arena;
     shoal_sparse_bins bins;
-    int64_t rows;
+    int64_t rows, node_room;
     uint32_t *first_row, *next_row;    /* by node, and by row */
     uint32_t *last_test, *test_before; /* by column, and by node */
     uint32_t *outcomes;
 };
 
-shoal_sparse_descent *shoal_new_sparse_descent(shoal_arena *arena, const shoal_ensemble *ensemble,
-                                               shoal_sparse_bins bins, int64_t rows) {
-    int64_t nodes = 0;
-    for (int64_t index = 0; index < ensemble->trees; index++)
-        nodes = shoal_max(nodes, shoal_ensemble_tree(ensemble, index).node_count);
+shoal_sparse_descent *shoal_new_sparse_descent(shoal_arena *arena, shoal_sparse_bins bins,
+                                               int64_t rows, int64_t columns) {
     shoal_sparse_descent *descent = SHOAL_NEW(arena, shoal_sparse_descent, 1);
     if (descent)
-        *descent =
-            (shoal_sparse_descent){.bins = bins,
-                                   .rows = rows,
-                                   .first_row = SHOAL_NEW(arena, uint32_t, nodes),
-                                   .next_row = SHOAL_NEW(arena, uint32_t, rows),
-                                   .last_test = SHOAL_NEW(arena, uint32_t, ensemble->columns),
-                                   .test_before = SHOAL_NEW(arena, uint32_t, nodes),
-                                   .outcomes = SHOAL_NEW(arena, uint32_t, rows)};
+        *descent = (shoal_sparse_descent){.arena = arena,
+                                          .bins = bins,
+                                          .rows = rows,
+                                          .next_row = SHOAL_NEW(arena, uint32_t, rows),
+                                          .last_test = SHOAL_NEW(arena, uint32_t, columns),
+                                          .outcomes = SHOAL_NEW(arena, uint32_t, rows)};
     return descent;
+}
+
+static bool make_room(shoal_sparse_descent *descent, int64_t nodes) {
+    if (nodes <= descent->node_room)
+        return true;
+    shoal_release(descent->arena, descent->first_row);
+    descent->first_row = SHOAL_NEW(descent->arena, uint32_t, 2 * nodes);
+    descent->node_room = descent->first_row ? nodes : 0;
+    descent->test_before = descent->first_row + descent->node_room;
+    return descent->first_row;
 }
 
 static void wait_at(const shoal_sparse_descent *descent, uint32_t node, uint32_t row) {
@@ -77,6 +83,8 @@ static uint32_t file_path(const shoal_sparse_descent *descent, const shoal_tree 
 const uint32_t *shoal_descend_sparse(shoal_sparse_descent *descent, const shoal_tree *tree,
                                      const uint8_t *skipped) {
     const uint32_t first_stop = (uint32_t)shoal_first_stop(tree);
+    if (!make_room(descent, first_stop))
+        return memset(descent->outcomes, 0, (size_t)descent->rows * sizeof *descent->outcomes);
     for (int64_t row = descent->rows - 1; row >= 0; row--)
         if (!skipped || !skipped[row])
             wait_at(descent, 0, (uint32_t)row);

@@ -2,17 +2,16 @@
  * the path of zeros, which is seldom. All calls are local. */
 #pragma once
 
-#include "algorithms/trees/ensemble.h"
+#include "algorithms/trees/node.h"
 #include "algorithms/trees/sparse_bins.h"
 
 typedef struct shoal_sparse_descent shoal_sparse_descent;
 
-/* For `rows` rows and any of the ensemble's trees. When memory runs out it notes a failure: agree
- * before using the result. */
-shoal_sparse_descent *shoal_new_sparse_descent(shoal_arena *arena, const shoal_ensemble *ensemble,
-                                               shoal_sparse_bins bins, int64_t rows);
+/* When memory runs out it notes a failure: agree before using the result. */
+shoal_sparse_descent *shoal_new_sparse_descent(shoal_arena *arena, shoal_sparse_bins bins,
+                                               int64_t rows, int64_t columns);
 
 /* Gives outcomes by row, which last until the next call. Rows whose `skipped` is not 0 get none;
- * it may be NULL. */
+ * it may be NULL. A lack of memory is noted. */
 const uint32_t *shoal_descend_sparse(shoal_sparse_descent *descent, const shoal_tree *tree,
                                      const uint8_t *skipped);

@@ -1,7 +1,5 @@
 #include "algorithms/trees/tested.h"
 
-#include "algorithms/kernels/binning.h"
-
 /* Renumbering copies the nodes, which does not pay if most columns are tested. Then this marks them
  * all. Leaves name column 0, so it keeps its place. */
 static int64_t mark_columns(const shoal_ensemble *ensemble, int32_t *is_marked) {
@@ -86,9 +84,8 @@ static void bin_sparse_rows(const shoal_tested *tested, const shoal_rows *rows, 
 static void bin_dense_rows(const shoal_tested *tested, const shoal_rows *rows, uint8_t *bins,
                            int64_t row_stride, int64_t place_stride) {
     const shoal_binning binning = shoal_ensemble_binning(&tested->ensemble);
-    for (int64_t place = 0; place < tested->count; place++)
-        shoal_bin_column(&binning, tested->table->column, tested->columns[place], *rows,
-                         bins + place * place_stride, row_stride);
+    const shoal_bin_layout layout = {tested->count, tested->columns, row_stride, place_stride};
+    shoal_bin_dense_rows(&binning, tested->table->column, rows, layout, bins);
 }
 
 void shoal_bin_next_rows(shoal_tested *tested, int64_t count, uint8_t *bins, int64_t row_stride,
@@ -97,8 +94,7 @@ void shoal_bin_next_rows(shoal_tested *tested, int64_t count, uint8_t *bins, int
         if (tested->unread.count == 0)
             tested->unread = shoal_table_block(tested->table, tested->next_row);
         const shoal_rows unread = tested->unread;
-        const int64_t taken =
-            shoal_min(SHOAL_BINNED_AT_ONCE, shoal_min(unread.count, count - done));
+        const int64_t taken = shoal_min(unread.count, count - done);
         const shoal_rows rows = shoal_rows_slice(&unread, 0, taken);
         (rows.starts ? bin_sparse_rows : bin_dense_rows)(tested, &rows, bins + done * row_stride,
                                                          row_stride, place_stride);

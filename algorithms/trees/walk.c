@@ -3,20 +3,28 @@
 
 #include "algorithms/kernels/descent.h"
 #include "algorithms/trees/bitmap_walk.h"
+#include "algorithms/trees/sparse_descent.h"
 
 enum { BATCH_BYTES = 8 << 20, GROUP_WORDS = 96 << 10 };
+
+/* Sparse rows are not spread out over more columns than this. */
+enum { MOST_SPREAD_COLUMNS = 1024 };
+
+static void add_outcomes(shoal_tree tree, const uint32_t *outcomes, int64_t count, double *sums,
+                         int64_t outputs) {
+    if (tree.classes)
+        for (int64_t row = 0; row < count; row++)
+            shoal_add_outcome(&tree, outcomes[row], sums + row * outputs);
+    else
+        for (int64_t row = 0; row < count; row++)
+            sums[row * outputs] += tree.vote * tree.values[outcomes[row]];
+}
 
 static void add_tree(shoal_tree tree, const shoal_binned_rows *rows, int64_t count, double *sums,
                      int64_t outputs) {
     uint32_t outcomes[SHOAL_WALK_ROWS];
     SHOAL_KERNELS(descent)->find_outcomes(&tree, rows, NULL, count, outcomes);
-    const shoal_tree own = tree; /* whose address has gone nowhere, so it stays in registers */
-    if (own.classes)
-        for (int64_t row = 0; row < count; row++)
-            shoal_add_outcome(&own, outcomes[row], sums + row * outputs);
-    else
-        for (int64_t row = 0; row < count; row++)
-            sums[row * outputs] += own.vote * own.values[outcomes[row]];
+    add_outcomes(tree, outcomes, count, sums, outputs);
 }
 
 /* Adds the group of trees from `first`, and gives its end. */
@@ -55,10 +63,28 @@ static void sum_by_descent(shoal_arena *arena, shoal_tested *tested, double *sum
     }
 }
 
+static shoal_status sum_held(shoal_arena *arena, const shoal_ensemble *ensemble,
+                             const shoal_table *table, double *sums) {
+    const int64_t outputs = ensemble->outputs;
+    shoal_held_bins *held = NULL;
+    TRY(shoal_hold_bins(arena, ensemble, table, &held));
+    for (int64_t row = 0; row < table->rows.local; row++)
+        memcpy(sums + row * outputs, ensemble->base, (size_t)outputs * sizeof *sums);
+    for (int64_t index = 0; index < ensemble->trees; index++) {
+        const shoal_tree tree = shoal_ensemble_tree(ensemble, index);
+        shoal_add_tree(held, &tree, sums + shoal_output_of(ensemble, index), outputs);
+    }
+    return shoal_agree(arena->world);
+}
+
 shoal_status shoal_sum_trees(shoal_world *world, const shoal_ensemble *ensemble,
                              const shoal_table *table, double *sums) {
     SHOAL_SCRATCH(scratch, world);
     shoal_tested tested = shoal_find_tested(scratch, ensemble, table);
+    TRY(shoal_agree(world));
+    if (table->is_sparse && tested.count > MOST_SPREAD_COLUMNS &&
+        !shoal_do_bitmaps_pay(ensemble, table->rows.global))
+        return sum_held(scratch, ensemble, table, sums);
     const shoal_bitmap_walk *by_bitmaps = shoal_do_bitmaps_pay(ensemble, table->rows.local)
                                               ? shoal_plan_bitmap_walk(scratch, &tested)
                                               : NULL;
@@ -72,6 +98,7 @@ shoal_status shoal_sum_trees(shoal_world *world, const shoal_ensemble *ensemble,
 
 struct shoal_held_bins {
     shoal_binned_rows rows;
+    shoal_sparse_descent *sparse; /* in their place, or NULL */
     int64_t count;
 };
 
@@ -79,8 +106,15 @@ shoal_status shoal_hold_bins(shoal_arena *arena, const shoal_ensemble *ensemble,
                              const shoal_table *table, shoal_held_bins **held) {
     const shoal_binning binning = shoal_ensemble_binning(ensemble);
     const int64_t columns = ensemble->columns, count = table->rows.local;
-    uint8_t *bins = SHOAL_NEW(arena, uint8_t, count * columns);
     *held = SHOAL_NEW(arena, shoal_held_bins, 1);
+    if (table->is_sparse && columns > MOST_SPREAD_COLUMNS) {
+        shoal_sparse_bins sparse;
+        TRY(shoal_bin_sparse_table(arena, table, &binning, &sparse));
+        **held = (shoal_held_bins){
+            .sparse = shoal_new_sparse_descent(arena, sparse, count, columns), .count = count};
+        return shoal_agree(arena->world);
+    }
+    uint8_t *bins = SHOAL_NEW(arena, uint8_t, count * columns);
     TRY(shoal_agree(arena->world));
     **held = (shoal_held_bins){.rows = {.bins = bins, .columns = columns}, .count = count};
     for (int64_t first = 0; first < count; first += table->rows.block) {
@@ -93,6 +127,11 @@ shoal_status shoal_hold_bins(shoal_arena *arena, const shoal_ensemble *ensemble,
 
 void shoal_add_tree(const shoal_held_bins *held, const shoal_tree *tree, double *sums,
                     int64_t stride) {
+    if (held->sparse) {
+        add_outcomes(*tree, shoal_descend_sparse(held->sparse, tree, NULL), held->count, sums,
+                     stride);
+        return;
+    }
     shoal_binned_rows rows = held->rows;
     for (int64_t row = 0; row < held->count; row += SHOAL_WALK_ROWS) {
         const int64_t walking = shoal_min(SHOAL_WALK_ROWS, held->count - row);
