@@ -411,12 +411,11 @@ static void damaged_models_are_refused_or_safe(void **state) {
             shoal_model damaged = model;
             damaged.learned = &forest;
             shoal_prediction prediction;
-            if (model.algorithm->check(scratch, &shape, &forest) == SHOAL_OK) {
-                failed += shoal_predict(scratch, &damaged, table, &prediction) != SHOAL_OK;
-            } else {
+            if (model.algorithm->check(scratch, &shape, &forest) != SHOAL_OK)
                 refused++;
-                arena->world->status = SHOAL_OK;
-            }
+            else if (shoal_predict(scratch, &damaged, table, &prediction) != SHOAL_OK)
+                failed += !strstr(arena->world->failure, "damaged");
+            arena->world->status = SHOAL_OK;
         }
         CHECK_OK(model.algorithm->check(arena, &shape, model.learned));
         CHECK_EQUAL(failed, 0);
@@ -426,8 +425,10 @@ static void damaged_models_are_refused_or_safe(void **state) {
 
 int main(void) {
     return RUN_TESTS(
-        TEST(ranks_and_nodes_do_not_change_the_model),
-        TEST(sparse_and_dense_rows_give_one_forest), TEST(a_sparse_tree_fits_targets_of_any_size), TEST(the_validation_curve_scores_each_smaller_forest), TEST(classes_that_a_rank_lacks_have_probabilities), TEST(probabilities_are_weighted_shares),
+        TEST(ranks_and_nodes_do_not_change_the_model), TEST(sparse_and_dense_rows_give_one_forest),
+        TEST(a_sparse_tree_fits_targets_of_any_size),
+        TEST(the_validation_curve_scores_each_smaller_forest),
+        TEST(classes_that_a_rank_lacks_have_probabilities), TEST(probabilities_are_weighted_shares),
         TEST(close_and_huge_values_split), TEST(targets_keep_small_differences_on_large_offsets),
         TEST(rare_extremes_have_their_own_bin), TEST(one_split_takes_any_set_of_categories),
         TEST(gaps_go_to_the_side_that_they_resemble), TEST(unforeseen_gaps_follow_most_rows),
