@@ -2,6 +2,7 @@
  * else about it. To add one, write its files and list it in registry.c. */
 #pragma once
 
+#include "algorithms/explanation.h"
 #include "algorithms/field.h"
 #include "algorithms/option.h"
 #include "algorithms/record.h"
@@ -69,6 +70,10 @@ typedef struct shoal_algorithm {
      * to the ones that any target has. */
     shoal_status (*score)(const void *model, const shoal_table *table,
                           const shoal_prediction *prediction, shoal_record *scores);
+
+    /* Collective, optional. For an algorithm that takes the raw table's columns as they are. */
+    shoal_status (*explain)(shoal_arena *arena, const void *model, const shoal_table *table,
+                            shoal_explanation *explanation);
 
     /* Local, optional. Appends the model in words, as lines that hold users' text as it is. */
     void (*list_rules)(shoal_arena *arena, const struct shoal_schema *schema, const void *model,

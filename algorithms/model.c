@@ -220,6 +220,24 @@ shoal_status shoal_predict(shoal_arena *arena, const shoal_model *model, const s
     return predict_encoded(arena, model, &encoded, prediction);
 }
 
+shoal_status shoal_explain(shoal_arena *arena, const shoal_model *model, const shoal_table *table,
+                           shoal_attribution method, shoal_prediction *prediction,
+                           shoal_explanation *explanation) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    const shoal_labels *classes = &model->schema.target.categories;
+    *explanation = (shoal_explanation){
+        .method = method,
+        .positive = shoal_positive_class(arena->world, model->decision, classes),
+        .classes = classes->count};
+    if (!model->algorithm->explain)
+        shoal_misuse(arena->world, "--explain is for tree models, not %s", model->algorithm->name);
+    TRY(shoal_agree(arena->world));
+    shoal_table encoded;
+    TRY(shoal_encode(scratch, &model->schema, table, &encoded));
+    TRY(predict_encoded(arena, model, &encoded, prediction));
+    return model->algorithm->explain(arena, model->learned, &encoded, explanation);
+}
+
 shoal_status shoal_evaluate_columns(shoal_arena *arena, const shoal_model *model,
                                     const shoal_table *table, int64_t repeats, uint64_t seed,
                                     shoal_scores *scores) {

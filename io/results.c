@@ -31,6 +31,8 @@ static void check_names(shoal_world *world, const shoal_results *results, bool i
     if (!is_text) {
         shoal_append(scratch, &taken, "run");
         shoal_append(scratch, &taken, "classes");
+        if (results->columns.count)
+            shoal_append(scratch, &taken, "columns");
     }
     for (int64_t i = 0; i < results->count; i++) {
         const char *name = dataset_name(scratch, results->items[i].name);
@@ -67,6 +69,8 @@ shoal_status shoal_write_results(const shoal_output *output, const shoal_results
         put_result(scratch, writer, &results->rows, &results->items[i]);
     if (results->classes.count)
         shoal_put_labels(writer, "", "classes", &results->classes);
+    if (results->columns.count)
+        shoal_put_labels(writer, "", "columns", &results->columns);
     shoal_put_attributes(writer, "/run", results->run);
     return shoal_finish_writing(writer);
 }

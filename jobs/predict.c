@@ -1,7 +1,21 @@
+#include "io/json.h"
 #include "io/results.h"
 #include "jobs/job.h"
+#include "mpi/messages.h"
 
-enum { MOST_RESULTS = 4 };
+enum { MOST_RESULTS = 6 };
+
+typedef struct settings {
+    bool explain;
+    shoal_attribution attribution;
+} settings;
+
+static const shoal_option options[] = {
+    {SHOAL_OPTION(settings, explain),
+     .help = "add each column's contribution to a tree model's prediction"},
+    {SHOAL_OPTION(settings, attribution), .preset = "auto", .words = "auto|shapley|path",
+     .help = "how --explain shares it out; auto is shapley unless the trees are large"},
+    {0}};
 
 static int64_t list_results(const shoal_model *model, const shoal_prediction *prediction,
                             shoal_result *items) {
@@ -25,13 +39,69 @@ static int64_t list_results(const shoal_model *model, const shoal_prediction *pr
     return next - items;
 }
 
+/* Each column's name, or with `classes` each pair of a column and a class. */
+static shoal_labels name_columns(shoal_arena *arena, const shoal_schema *schema,
+                                 const shoal_labels *classes) {
+    const int64_t each = classes ? classes->count : 1, count = schema->columns * each;
+    const char **names = SHOAL_NEW(arena, const char *, count);
+    for (int64_t at = 0; names && at < count; at++) {
+        char spare[SHOAL_NUMBER_BYTES];
+        const char *name = shoal_column_name(schema->column, at / each, spare);
+        names[at] = classes ? shoal_format(arena, "%s_%s", name, classes->text[at % each])
+                            : shoal_format(arena, "%s", name);
+    }
+    return (shoal_labels){.count = count, .text = names};
+}
+
+/* Writes two items, and says what they add up to. */
+static shoal_status list_explanation(shoal_arena *arena, const shoal_schema *schema,
+                                     const shoal_explanation *explanation, shoal_result *items,
+                                     shoal_results *results) {
+    const shoal_labels *classes = &schema->target.categories;
+    const bool is_by_class = explanation->outputs > 1;
+    shoal_labels *parts = SHOAL_NEW(arena, shoal_labels, 1);
+    results->columns = name_columns(arena, schema, NULL);
+    TRY(shoal_agree(arena->world));
+    *parts = is_by_class ? name_columns(arena, schema, classes) : results->columns;
+    items[0] = (shoal_result){"baseline",
+                              SHOAL_FLOAT64,
+                              explanation->baselines,
+                              .width = is_by_class ? classes->count : 0,
+                              .heading = "baseline",
+                              .parts = classes};
+    items[1] = (shoal_result){"contribution",
+                              SHOAL_FLOAT64,
+                              explanation->contributions,
+                              .width = parts->count,
+                              .heading = "contribution",
+                              .parts = parts};
+    results->count += 2;
+    const char *total = explanation->quantity;
+    if (is_by_class)
+        total = shoal_format(arena, "%s of each class", total);
+    else if (classes->count == 2)
+        total = shoal_format(arena, "%s of '%s'", total, classes->text[explanation->positive]);
+    shoal_set_text(results->run, "explained", total);
+    shoal_note(arena->world, "the baseline and the contributions add up to the %s", total);
+    return shoal_agree(arena->world);
+}
+
 static shoal_status run(shoal_job *job) {
+    settings *chosen = job->settings;
     shoal_model model;
     shoal_table table;
     shoal_prediction prediction;
+    shoal_explanation explanation = {0};
+    const bool explains = chosen->explain;
+    if (!explains && chosen->attribution != SHOAL_AUTO_ATTRIBUTION)
+        shoal_misuse(job->world, "--attribution needs --explain");
+    TRY(shoal_agree(job->world));
     TRY(shoal_prepare_output(job));
     TRY(shoal_open_model_and_data(job, false, &model, &table));
-    TRY(shoal_predict(job->arena, &model, &table, &prediction));
+    TRY(explains ? shoal_explain(job->arena, &model, &table, chosen->attribution, &prediction,
+                                 &explanation)
+                 : shoal_predict(job->arena, &model, &table, &prediction));
+    chosen->attribution = explanation.method;
     shoal_end_phase(job, "predict");
     shoal_result *items = SHOAL_NEW(job->arena, shoal_result, table.kept_count + MOST_RESULTS);
     TRY(shoal_agree(job->world));
@@ -45,6 +115,9 @@ static shoal_status run(shoal_job *job) {
                                       list_results(&model, &prediction, items + table.kept_count),
                              .items = items};
     TRY(shoal_describe_run(job, &results.run));
+    if (explains)
+        TRY(list_explanation(job->arena, &model.schema, &explanation, items + results.count,
+                             &results));
     return shoal_write_results(job->output, &results);
 }
 
@@ -56,4 +129,6 @@ const shoal_command shoal_predict_command = {
     .least_operands = 2,
     .most_operands = INT_MAX,
     .traits = SHOAL_READS_DATA | SHOAL_DECIDES | SHOAL_MUST_WRITE | SHOAL_CAN_WRITE_TEXT,
+    .options = options,
+    .settings_bytes = sizeof(settings),
     .run = run};

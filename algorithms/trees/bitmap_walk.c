@@ -31,17 +31,10 @@ struct shoal_bitmap_walk {
     double *sums;  /* output by output */
 };
 
-static int64_t most_leaves(const shoal_ensemble *ensemble) {
-    int64_t most = 0;
-    for (int64_t index = 0; index < ensemble->trees; index++)
-        most = shoal_max(most, shoal_length_of(ensemble->cover_ends, index));
-    return most;
-}
-
 bool shoal_do_bitmaps_pay(const shoal_ensemble *ensemble, int64_t rows) {
     const int64_t leaves = ensemble->cover_count / ensemble->trees;
     return ensemble->leaf_classes <= MOST_CLASSES && leaves <= MOST_MEAN_LEAVES &&
-           rows >= LEAST_ROWS + 2 * leaves && most_leaves(ensemble) <= MOST_LEAVES;
+           rows >= LEAST_ROWS + 2 * leaves && shoal_most_leaves(ensemble) <= MOST_LEAVES;
 }
 
 static shoal_bitmap nth(shoal_bitmap first, int64_t index) {
@@ -156,7 +149,7 @@ shoal_bitmap_walk *shoal_plan_bitmap_walk(shoal_arena *arena, shoal_tested *test
     shoal_column_bitmaps *columns = SHOAL_NEW(arena, shoal_column_bitmaps, tested->count);
     if (shoal_has_failed(arena->world))
         return NULL;
-    const int64_t most = most_leaves(&tested->ensemble);
+    const int64_t most = shoal_most_leaves(&tested->ensemble);
     const shoal_bitmap sets = plan_columns(tested, columns), bounds = nth(sets, most);
     *walk = (shoal_bitmap_walk){.tested = tested,
                                 .columns = columns,

@@ -58,6 +58,13 @@ shoal_tree shoal_ensemble_tree(const shoal_ensemble *ensemble, int64_t index) {
         .other_cover_count = shoal_length_of(ensemble->other_cover_ends, index)};
 }
 
+int64_t shoal_most_leaves(const shoal_ensemble *ensemble) {
+    int64_t most = 0;
+    for (int64_t index = 0; index < ensemble->trees; index++)
+        most = shoal_max(most, shoal_length_of(ensemble->cover_ends, index));
+    return most;
+}
+
 /* One of a tree's arrays. */
 typedef enum tree_part { NODES, VALUES, SETS, COVERS, OTHER_COVERS, PARTS } tree_part;
 

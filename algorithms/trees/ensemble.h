@@ -34,6 +34,7 @@ extern const shoal_field shoal_ensemble_fields[];
 shoal_binning shoal_ensemble_binning(const shoal_ensemble *ensemble);
 void shoal_set_binning(shoal_ensemble *ensemble, const shoal_binning *binning);
 shoal_tree shoal_ensemble_tree(const shoal_ensemble *ensemble, int64_t index);
+int64_t shoal_most_leaves(const shoal_ensemble *ensemble); /* of any one tree */
 
 /* The first of a row's sums that a tree adds to. */
 static inline int64_t shoal_output_of(const shoal_ensemble *ensemble, int64_t index) {

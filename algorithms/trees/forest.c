@@ -1,6 +1,7 @@
 /* Random forests (Breiman, 2001): the mean of trees that each grow on a bootstrap sample, and
  * choose each split among a few random columns. A tree costs about rows x features x its depth. */
 #include "algorithms/trees/averaged.h"
+#include "algorithms/trees/explain/explain.h"
 
 #include <math.h>
 
@@ -49,4 +50,5 @@ const shoal_algorithm shoal_forest = {.name = "forest",
                                       .model_bytes = sizeof(shoal_ensemble),
                                       .fit = fit,
                                       .check = shoal_check_averaged,
-                                      .predict = shoal_predict_averaged};
+                                      .predict = shoal_predict_averaged,
+                                      .explain = shoal_explain_mean};

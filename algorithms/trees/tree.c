@@ -1,6 +1,7 @@
 /* One decision tree (Breiman and others, 1984), grown on every row with every column tried at
  * each split. It costs about rows x columns x its depth. */
 #include "algorithms/trees/averaged.h"
+#include "algorithms/trees/explain/explain.h"
 #include "algorithms/trees/rules.h"
 
 static const shoal_option options[] = {SHOAL_TREE_OPTIONS, {0}};
@@ -21,4 +22,5 @@ const shoal_algorithm shoal_decision_tree = {.name = "tree",
                                              .fit = fit,
                                              .check = shoal_check_averaged,
                                              .predict = shoal_predict_averaged,
+                                             .explain = shoal_explain_mean,
                                              .list_rules = shoal_list_rules};

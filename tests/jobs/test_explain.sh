@@ -1,0 +1,42 @@
+#!/bin/bash
+# predict --explain, from file to file.
+# shellcheck source=tests/support/jobs.sh
+. "$(dirname "$0")/../support/jobs.sh"
+
+# adds_up FILE PARTS TOTAL: in every row, the columns whose names match PARTS add up to TOTAL, an
+# expression in which cell["name"] is a cell.
+adds_up() {
+    awk -F, -v parts="$2" '
+        NR == 1 { split($0, names); next }
+        { sum = 0
+          for (i = 1; i <= NF; i++) { cell[names[i]] = $i; if (names[i] ~ parts) sum += $i }
+          total = '"$3"'
+          if ((sum - total)^2 > 1e-18 * (1 + total^2)) wrong++ }
+        END { exit wrong || NR < 300 }' "$1" || fail "$2 do not add up to $3 in $1"
+}
+all='^(baseline|contribution_)'
+
+ok on 1 train forest penguins.csv --target species --trees 10 -o species.h5
+ok on 1 predict species.h5 penguins.csv --explain -o species.csv
+has "$err" 'add up to the probability of each class'
+has species.csv ',baseline_Adelie,' ',contribution_island_Gentoo,'
+adds_up species.csv "$all.*Gentoo" 'cell["probability_Gentoo"]'
+ok on 3 predict species.h5 penguins.csv --explain -o three.csv
+cmp species.csv three.csv
+ok on 1 predict species.h5 penguins.csv --explain -o why.h5
+same "$(shape why.h5 /baseline)" "344, 3"
+same "$(shape why.h5 /contribution)" "344, $((3 * $(shape why.h5 /columns)))"
+same "$(attribute why.h5 /run/attribution)" shapley
+
+ok on 1 train tree penguins.csv --target sex --depth 4 -o sex.h5
+ok on 1 predict sex.h5 penguins.csv --explain --positive female --attribution path -o sex.csv
+has "$err" "probability of 'female'"
+adds_up sex.csv "$all" 'cell["probability_female"]'
+
+ok on 1 train forest penguins.csv --target body_mass_g --trees 5 -o mass.h5
+ok on 1 predict mass.h5 penguins.csv --explain -o mass.csv
+adds_up mass.csv "$all" 'cell["prediction"]'
+
+ok on 1 train kmeans penguins.csv -o clusters.h5
+refused 2 'for tree models, not kmeans' on 1 predict clusters.h5 penguins.csv --explain -o no.csv
+refused 2 'needs --explain' on 1 predict mass.h5 penguins.csv --attribution path -o no.csv
