@@ -27,8 +27,10 @@ typedef struct plantation {
     shoal_tree *grown;
 } plantation;
 
-static shoal_status choose_criterion(shoal_world *world, bool has_classes,
-                                     shoal_criterion *criterion) {
+shoal_status shoal_settle_growth(shoal_world *world, const shoal_table *table,
+                                 shoal_tree_settings *settings, shoal_growth *growth) {
+    const bool has_classes = table->target.categories.count > 0;
+    shoal_criterion *criterion = &settings->criterion;
     if (*criterion == SHOAL_AUTO_CRITERION)
         *criterion = has_classes ? SHOAL_GINI : SHOAL_VARIANCE;
     if (has_classes && *criterion == SHOAL_VARIANCE)
@@ -37,6 +39,11 @@ static shoal_status choose_criterion(shoal_world *world, bool has_classes,
     if (!has_classes && *criterion != SHOAL_VARIANCE)
         shoal_misuse(world, "--criterion gini and entropy are for classes, but the target is "
                             "numbers; add --task classify, or use variance");
+    *growth = (shoal_growth){.criterion = *criterion,
+                             .depth = settings->depth == SHOAL_NO_DEPTH_LIMIT ? INT64_MAX
+                                                                              : settings->depth,
+                             .min_leaf = settings->min_leaf,
+                             .features = table->columns};
     return shoal_agree(world);
 }
 
@@ -88,16 +95,6 @@ static void grow_own_trees(shoal_arena *arena, plantation *work) {
     }
 }
 
-/* Columns share alike if no split gained anything. */
-static void total_importance(shoal_world *world, int64_t *own, int64_t columns, double *shares) {
-    SHOAL_ALLREDUCE(world, own, columns, SHOAL_ADD);
-    int64_t total = 0;
-    for (int64_t column = 0; column < columns; column++)
-        total += own[column];
-    for (int64_t column = 0; column < columns; column++)
-        shares[column] = total ? (double)own[column] / (double)total : 1 / (double)columns;
-}
-
 static shoal_status grow_trees(shoal_fitting *fitting, const shoal_binned_table *table,
                                shoal_growth growth, shoal_averaging averaging,
                                shoal_ensemble *model) {
@@ -120,8 +117,10 @@ static shoal_status grow_trees(shoal_fitting *fitting, const shoal_binned_table 
     grow_own_trees(scratch, &work);
     TRY(shoal_agree(world));
     shoal_progress(world, "trees", averaging.trees, averaging.trees);
-    total_importance(world, work.importance, table->columns, importance);
-    model->importance = importance;
+    SHOAL_ALLREDUCE(world, work.importance, table->columns, SHOAL_ADD);
+    for (int64_t column = 0; column < table->columns; column++)
+        importance[column] = (double)work.importance[column];
+    shoal_set_importance(model, importance);
     model->trees = averaging.trees;
     model->leaf_classes = table->classes;
     return shoal_gather_trees(fitting->arena, work.grown, work.first, work.end, model);
@@ -158,17 +157,13 @@ static shoal_status trace_validation(shoal_fitting *fitting, const shoal_ensembl
 shoal_status shoal_fit_averaged(shoal_fitting *fitting, shoal_tree_settings *settings,
                                 shoal_averaging averaging, shoal_ensemble *model) {
     SHOAL_SCRATCH(scratch, fitting->world);
-    TRY(choose_criterion(fitting->world, fitting->table->target.categories.count > 0,
-                         &settings->criterion));
+    shoal_growth growth;
+    TRY(shoal_settle_growth(fitting->world, fitting->table, settings, &growth));
+    growth.features = averaging.features;
     shoal_binning binning;
     shoal_binned_table table;
     TRY(shoal_bin_table(scratch, fitting->table, settings->bins, fitting->arena, &binning, &table));
     shoal_set_binning(model, &binning);
-    const shoal_growth growth = {.criterion = settings->criterion,
-                                 .depth = settings->depth == SHOAL_NO_DEPTH_LIMIT ? INT64_MAX
-                                                                                  : settings->depth,
-                                 .min_leaf = settings->min_leaf,
-                                 .features = averaging.features};
     TRY(grow_trees(fitting, &table, growth, averaging, model));
     if (!averaging.is_bagged)
         return SHOAL_OK;

@@ -34,7 +34,11 @@ typedef struct shoal_averaging {
     bool is_bagged;   /* or else each tree has every row once, and no row is out of bag */
 } shoal_averaging;
 
-/* Collective. Replaces an automatic criterion by its choice. */
+/* Collective. Replaces an automatic criterion by its choice. The growth tries every column. */
+SHOAL_CHECKED shoal_status shoal_settle_growth(shoal_world *world, const shoal_table *table,
+                                               shoal_tree_settings *settings, shoal_growth *growth);
+
+/* Collective. */
 SHOAL_CHECKED shoal_status shoal_fit_averaged(shoal_fitting *fitting, shoal_tree_settings *settings,
                                               shoal_averaging averaging, shoal_ensemble *model);
 

@@ -100,22 +100,21 @@ static shoal_status share_sparse_bins(shoal_arena *arena, const shoal_table *tab
     return shoal_agree(world);
 }
 
-static shoal_status share_bins(shoal_arena *arena, const shoal_table *table,
-                               const shoal_binning *binning, shoal_binned_table *binned) {
+shoal_binned_table shoal_binned_shape(shoal_arena *arena, const shoal_table *table,
+                                      const shoal_binning *binning) {
     uint8_t *last_bins = SHOAL_NEW(arena, uint8_t, table->columns);
     shoal_binned_column *column = SHOAL_NEW(arena, shoal_binned_column, table->columns);
-    TRY(shoal_agree(arena->world));
-    for (int64_t i = 0; i < table->columns; i++) {
+    shoal_binned_table shape = {.columns = table->columns,
+                                .classes = table->target.categories.count,
+                                .column = column,
+                                .last_bins = last_bins};
+    for (int64_t i = 0; last_bins && column && i < table->columns; i++) {
         last_bins[i] = (uint8_t)(1 + shoal_length_of(binning->ends, i));
         column[i] = (shoal_binned_column){.has_gaps = table->profile[i].gaps > 0,
                                           .has_categories = table->column[i].categories.count > 0};
-        binned->has_gaps |= column[i].has_gaps;
+        shape.has_gaps |= column[i].has_gaps;
     }
-    binned->last_bins = last_bins;
-    binned->column = column;
-    if (table->is_sparse)
-        TRY(share_sparse_bins(arena, table, binning, binned));
-    return binned->sparse.starts ? SHOAL_OK : share_dense_bins(arena, table, binning, binned);
+    return shape;
 }
 
 shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table, int64_t bins,
@@ -125,11 +124,14 @@ shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table, int64
         shoal_fail(arena->world, "tree models take at most %d rows and %d columns", MOST_ROWS,
                    SHOAL_MOST_TREE_COLUMNS);
     TRY(shoal_agree(arena->world));
-    *binned = (shoal_binned_table){.rows = table->rows.global,
-                                   .columns = table->columns,
-                                   .classes = table->target.categories.count};
     TRY(shoal_learn_binning(model_arena, table, bins, binning));
-    TRY(share_bins(arena, table, binning, binned));
+    *binned = shoal_binned_shape(arena, table, binning);
+    binned->rows = table->rows.global;
+    TRY(shoal_agree(arena->world));
+    if (table->is_sparse)
+        TRY(share_sparse_bins(arena, table, binning, binned));
+    if (!binned->sparse.starts)
+        TRY(share_dense_bins(arena, table, binning, binned));
     TRY(share_targets(arena, table, binned));
     return order_rows(arena, binned);
 }

@@ -22,6 +22,10 @@ typedef struct shoal_binned_table {
     const uint32_t *order; /* those rows, class by class */
 } shoal_binned_table;
 
+/* Local. The table's columns and classes, without rows. Notes a failure when memory runs out. */
+shoal_binned_table shoal_binned_shape(shoal_arena *arena, const shoal_table *table,
+                                      const shoal_binning *binning);
+
 /* Collective. Learns a binning, which `model_arena` owns, and applies it. */
 SHOAL_CHECKED shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table,
                                            int64_t bins, shoal_arena *model_arena,

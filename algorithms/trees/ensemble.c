@@ -41,6 +41,16 @@ void shoal_set_binning(shoal_ensemble *ensemble, const shoal_binning *binning) {
     ensemble->edge_count = shoal_start_of(binning->ends, binning->columns);
 }
 
+/* Columns share alike if no split gained anything. */
+void shoal_set_importance(shoal_ensemble *ensemble, double *gains) {
+    double total = 0;
+    for (int64_t column = 0; column < ensemble->columns; column++)
+        total += gains[column];
+    for (int64_t column = 0; column < ensemble->columns; column++)
+        gains[column] = total > 0 ? gains[column] / total : 1 / (double)ensemble->columns;
+    ensemble->importance = gains;
+}
+
 shoal_tree shoal_ensemble_tree(const shoal_ensemble *ensemble, int64_t index) {
     const int link_bits = ensemble->link_bits[index];
     return (shoal_tree){

@@ -36,6 +36,9 @@ void shoal_set_binning(shoal_ensemble *ensemble, const shoal_binning *binning);
 shoal_tree shoal_ensemble_tree(const shoal_ensemble *ensemble, int64_t index);
 int64_t shoal_most_leaves(const shoal_ensemble *ensemble); /* of any one tree */
 
+/* Local. Turns each column's gain into its share, and keeps them. Set the binning first. */
+void shoal_set_importance(shoal_ensemble *ensemble, double *gains);
+
 /* The first of a row's sums that a tree adds to. */
 static inline int64_t shoal_output_of(const shoal_ensemble *ensemble, int64_t index) {
     return ensemble->leaf_classes ? 0 : index % ensemble->outputs;
