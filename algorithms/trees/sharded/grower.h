@@ -6,13 +6,8 @@
  * and a scan of columns x bins x classes for each node. */
 #pragma once
 
+#include "algorithms/kernels/bin_scan.h"
 #include "algorithms/trees/sharded/shard.h"
-
-typedef enum shoal_gain_kind {
-    SHOAL_SQUARES_GAIN, /* amount^2 / (weight + l2): variance, or a Newton step */
-    SHOAL_GINI_GAIN,
-    SHOAL_ENTROPY_GAIN /* in nats */
-} shoal_gain_kind;
 
 /* What one tree learns from, by local row. Over all ranks, the weights and the amounts' magnitudes
  * must each total less than 2^50. Smaller totals are faster: one pass serves if the bits of both,
@@ -49,6 +44,14 @@ typedef struct shoal_bin_split {
     uint64_t goes_right[SHOAL_BINS / 64]; /* a bit for each bin, for either kind */
 } shoal_bin_split;
 
+static inline bool shoal_sends_right(const shoal_bin_split *split, int bin) {
+    return split->goes_right[bin / 64] >> bin % 64 & 1;
+}
+
+static inline void shoal_send_right(shoal_bin_split *split, int bin) {
+    split->goes_right[bin / 64] |= (uint64_t)1 << bin % 64;
+}
+
 typedef struct shoal_grown_node {
     int64_t left; /* 0 for a leaf; the right child follows the left, and both their parent */
     int64_t depth;
@@ -82,3 +85,7 @@ SHOAL_CHECKED shoal_status shoal_grow_sharded(shoal_sharded_grower *grower,
  * leaf, and replaces the tree's `order` and each node's `first` and `count`. `spare` is as long. */
 void shoal_route_rows(const shoal_shard *shard, uint32_t *order, int64_t count, uint32_t *spare,
                       shoal_grown_tree *tree);
+
+/* Local. One step of that: gives the node's two children their `first` and `count`. */
+void shoal_divide_rows(const shoal_shard *shard, uint32_t *order, uint32_t *spare,
+                       shoal_grown_node *nodes, int64_t node);

@@ -5,9 +5,8 @@
  */
 #pragma once
 
-#include "algorithms/trees/bins.h"
-
-enum { SHOAL_GROUP_LANES = 8, SHOAL_PANEL_GROUPS = 4, SHOAL_PANEL_BYTES = 32 };
+#include "algorithms/kernels/bin_sums.h"
+#include "algorithms/trees/sparse_bins.h"
 
 typedef struct shoal_column_group {
     int64_t first_cell;
@@ -25,12 +24,15 @@ typedef struct shoal_shard {
     /* Dense rows are held twice: column by column, and in panels of 32 lanes, each row by row. */
     const uint8_t *by_column, *panels;
 
-    /* Sparse rows have a bin for each stored value, and one for each column's zeros. */
-    const int64_t *starts; /* NULL for dense rows */
-    const int32_t *indices;
-    const uint8_t *stored_bins, *zero_bins;
-    const uint32_t *stored_cells; /* where in a histogram each stored value counts */
+    shoal_sparse_bins sparse;     /* all NULL for dense rows */
+    const uint32_t *stored_cells; /* where in a histogram each sparse cell counts */
 } shoal_shard;
+
+/* Where the bins of a group's lanes start, for dense row 0. */
+static inline int64_t shoal_panel_offset(const shoal_shard *shard, int64_t group) {
+    const int64_t lane = group * SHOAL_GROUP_LANES, within = lane % SHOAL_PANEL_BYTES;
+    return (lane - within) * shard->rows.local + within;
+}
 
 /* Collective. Learns a binning, which `model_arena` owns, and applies it to training rows. */
 SHOAL_CHECKED shoal_status shoal_learn_shard(shoal_arena *arena, const shoal_table *table,

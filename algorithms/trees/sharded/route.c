@@ -1,0 +1,60 @@
+/* Sorts a node's rows into its children's, keeping their order. */
+#include "algorithms/trees/sharded/grower.h"
+
+#include <string.h>
+
+static uint8_t sparse_bin(const shoal_shard *shard, uint32_t row, int32_t column) {
+    int64_t at = shard->sparse.starts[row], count = shard->sparse.starts[row + 1] - at;
+    if (count == 0)
+        return shard->sparse.zero_bins[column];
+    for (; count > 1; count -= count / 2)
+        at += shard->sparse.columns[at + count / 2] <= column ? count / 2 : 0;
+    return shard->sparse.columns[at] == column ? shard->sparse.bins[at]
+                                               : shard->sparse.zero_bins[column];
+}
+
+/* Gives the number that go right, which are in `spare`. */
+static inline int64_t divide(const shoal_shard *shard, bool is_sparse, int32_t column,
+                             const uint8_t *sides, uint32_t *rows, int64_t count,
+                             uint32_t *restrict spare) {
+    const uint8_t *bins = is_sparse ? NULL : shard->by_column + column * shard->rows.local;
+    int64_t right = 0;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++) {
+        const uint32_t row = rows[i];
+        rows[i - right] = row;
+        spare[right] = row;
+        right += sides[is_sparse ? sparse_bin(shard, row, column) : bins[row]];
+    }
+    return right;
+}
+
+void shoal_divide_rows(const shoal_shard *shard, uint32_t *order, uint32_t *spare,
+                       shoal_grown_node *nodes, int64_t node) {
+    const shoal_grown_node *parent = &nodes[node];
+    uint8_t sides[SHOAL_BINS];
+    for (int bin = 0; bin < SHOAL_BINS; bin++)
+        sides[bin] = shoal_sends_right(&parent->split, bin);
+    uint32_t *rows = order + parent->first;
+    const int32_t column = parent->split.column;
+    const int64_t right = shard->sparse.starts
+                              ? divide(shard, true, column, sides, rows, parent->count, spare)
+                              : divide(shard, false, column, sides, rows, parent->count, spare);
+    const int64_t left = parent->count - right;
+    memcpy(rows + left, spare, (size_t)right * sizeof *rows);
+    shoal_grown_node *children = &nodes[parent->left];
+    children[0].first = parent->first;
+    children[0].count = left;
+    children[1].first = parent->first + left;
+    children[1].count = right;
+}
+
+void shoal_route_rows(const shoal_shard *shard, uint32_t *order, int64_t count, uint32_t *spare,
+                      shoal_grown_tree *tree) {
+    tree->order = order;
+    tree->nodes[0].first = 0;
+    tree->nodes[0].count = count;
+    for (int64_t node = 0; node < tree->node_count; node++)
+        if (tree->nodes[node].left)
+            shoal_divide_rows(shard, order, spare, tree->nodes, node);
+}

@@ -1,0 +1,45 @@
+/* Finds a node's best split in the histograms of some groups of columns. All calls are local.
+ *
+ * Every kind of split is a cut of the bins in some order: their own, with gaps first or last; or
+ * that of the categories' mean targets, which for numbers or two classes finds the best of all sets
+ * (Fisher, 1958). With more classes, the heaviest few each rank the categories in turn. */
+#pragma once
+
+#include "algorithms/trees/sharded/summing.h"
+
+/* The cells of consecutive groups, in each plane. */
+typedef struct shoal_histogram_part {
+    const shoal_column_group *groups;
+    int64_t group_count;
+    int64_t first_cell, plane; /* of the first group, and the distance between planes */
+} shoal_histogram_part;
+
+typedef struct shoal_search {
+    const shoal_histogram_part *part;
+    const shoal_split_rules *rules;
+    int64_t classes;
+    shoal_scanned_node node;
+    const uint64_t *cells;
+    uint64_t *ranked; /* a group of categories in the order of their ranks */
+
+    /* Orders splits by gain to 30 bits, and then by the lower column; 0 until there is one. */
+    uint64_t merit;
+    int64_t best_group;
+    int best_lane;
+    shoal_bin_split best;
+} shoal_search;
+
+/* Notes a failure when memory runs out. */
+shoal_search shoal_new_search(shoal_arena *arena, const shoal_histogram_part *part, int64_t classes,
+                              bool has_categories);
+
+/* `sums` has the node's, for each class. Its `cells` need not be ready yet. */
+void shoal_start_search(shoal_search *search, const shoal_split_rules *rules,
+                        const shoal_cell_packing *packing, const shoal_cell_sums *sums,
+                        const uint64_t *cells);
+
+/* The result does not depend on the order of these calls. */
+void shoal_search_group(shoal_search *search, int64_t group);
+
+/* Where there is a split, completes `best` and writes the sums of its left side for each class. */
+void shoal_end_search(shoal_search *search, shoal_cell_sums *left);

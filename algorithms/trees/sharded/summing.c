@@ -1,0 +1,190 @@
+#include "algorithms/trees/sharded/summing.h"
+
+#include <string.h>
+
+enum {
+    PIECE = 2048, /* rows whose bins stay in the cache while all of a panel's groups take them */
+    NARROW_ROWS = (1 << 17) - 1,
+    NARROW_SUM = (1 << 23) - 1,
+    MOST_NARROW_MEAN = 1 << 10,
+};
+
+static const shoal_cell_packing NARROW = {.words = 1,
+                                          .has_weights = true,
+                                          .rows = {0, 0, NARROW_ROWS},
+                                          .weight = {0, 17, NARROW_SUM},
+                                          .amount = {0, 40, UINT64_MAX}};
+
+/* Puts a field above those before it, or in a new word. */
+static shoal_cell_field next_field(int *words, int *used, int64_t greatest) {
+    const int bits = 64 - __builtin_clzll((uint64_t)greatest | 1);
+    if (*used + bits > 64) {
+        ++*words;
+        *used = 0;
+    }
+    *used += bits;
+    return (shoal_cell_field){*words - 1, *used - bits, ((uint64_t)1 << bits) - 1};
+}
+
+static void choose_packing(shoal_summing *summing, shoal_row_totals totals) {
+    shoal_cell_packing packing = {.words = 1, .has_weights = summing->targets.weights};
+    int used = 0;
+    packing.rows = packing.weight = next_field(&packing.words, &used, totals.sums.rows);
+    if (packing.has_weights)
+        packing.weight = next_field(&packing.words, &used, totals.sums.weight);
+    if (!summing->classes)
+        packing.amount = next_field(&packing.words, &used, 2 * totals.magnitude);
+    summing->packing = packing;
+    summing->spills =
+        packing.words > 1 && packing.has_weights && totals.bits <= NARROW_SUM &&
+        shoal_max(totals.sums.weight, totals.magnitude) <= MOST_NARROW_MEAN * totals.sums.rows;
+}
+
+static int64_t list_rows(const uint8_t *is_taken, int64_t rows, uint32_t *order) {
+    int64_t count = 0;
+    if (!is_taken)
+        for (; count < rows; count++)
+            order[count] = (uint32_t)count;
+    else
+        for (int64_t row = 0; row < rows; row++) {
+            order[count] = (uint32_t)row;
+            count += is_taken[row] != 0;
+        }
+    return count;
+}
+
+static int64_t list_by_class(const shoal_summing *summing, uint32_t *order, shoal_cell_sums *sums) {
+    const shoal_row_targets targets = summing->targets;
+    const int64_t rows = summing->shard->rows.local;
+    memset(sums, 0, (size_t)summing->classes * sizeof *sums);
+    for (int64_t row = 0; row < rows; row++)
+        if (!targets.is_taken || targets.is_taken[row])
+            shoal_add_sums(&sums[targets.labels[row]],
+                           (shoal_cell_sums){1, targets.weights ? targets.weights[row] : 1, 0});
+    int64_t count = 0, *ends = summing->run_ends;
+    for (int64_t label = 0; label < summing->classes; count += sums[label++].rows)
+        ends[label] = count;
+    for (int64_t row = 0; row < rows; row++)
+        if (!targets.is_taken || targets.is_taken[row])
+            order[ends[targets.labels[row]]++] = (uint32_t)row;
+    return count;
+}
+
+int64_t shoal_start_summing(shoal_world *world, shoal_summing *summing,
+                            const shoal_row_targets *targets, uint32_t *order,
+                            shoal_cell_sums *root) {
+    const int64_t rows = summing->shard->rows.local;
+    summing->targets = *targets;
+    shoal_row_totals totals = SHOAL_KERNELS(bin_sums)->total_rows(
+        targets->amounts, targets->weights, targets->is_taken, rows);
+    totals.bits = totals.bits > NARROW_SUM ? NARROW_SUM + 1 : 0; /* so that it can be added */
+    shoal_allreduce(world, &totals, sizeof totals / sizeof(int64_t), SHOAL_INT64, SHOAL_ADD);
+    choose_packing(summing, totals);
+    if (!summing->classes) {
+        *root = totals.sums;
+        return list_rows(targets->is_taken, rows, order);
+    }
+    const int64_t count = list_by_class(summing, order, root);
+    shoal_allreduce(world, root, summing->classes * 3, SHOAL_INT64, SHOAL_ADD);
+    return count;
+}
+
+/* Cells are cleared only when they are about to be used, which brings them into the cache. */
+static void add_piece(const shoal_shard *shard, const shoal_listed_words *piece, bool is_first,
+                      uint64_t *cells) {
+    const shoal_bin_sums_kernels *kernels = SHOAL_KERNELS(bin_sums);
+    if (shard->sparse.starts) {
+        if (is_first)
+            memset(cells, 0, (size_t)shard->cells * sizeof *cells);
+        kernels->add_sparse(piece, shard->sparse.starts, shard->stored_cells, cells);
+        return;
+    }
+    for (int64_t at = 0; at < shard->group_count; at += 2) {
+        const shoal_column_group *group = shard->groups + at;
+        const bool is_pair = at + 1 < shard->group_count;
+        const int64_t bins = group->bins + (is_pair ? group[1].bins : 0);
+        uint64_t *own = cells + group->first_cell;
+        if (is_first)
+            memset(own, 0, (size_t)bins * SHOAL_GROUP_LANES * sizeof *own);
+        kernels->add_dense(piece, shard->panels + shoal_panel_offset(shard, at),
+                           is_pair ? SHOAL_GROUP_LANES + group[1].lanes : group->lanes, own,
+                           own + (int64_t)group->bins * SHOAL_GROUP_LANES);
+    }
+}
+
+static void sum_word(const shoal_summing *summing, int word, const uint32_t *rows, int64_t count,
+                     uint64_t *cells) {
+    uint64_t words[PIECE];
+    for (int64_t first = 0; first == 0 || first < count; first += PIECE) {
+        const shoal_listed_words piece = {rows + first, words, shoal_min(PIECE, count - first)};
+        SHOAL_KERNELS(bin_sums)->pack_rows(&summing->packing, word, summing->targets.amounts,
+                                           summing->targets.weights, &piece);
+        add_piece(summing->shard, &piece, first == 0, cells);
+    }
+}
+
+/* Sums as many rows as a narrow cell is sure to hold, and gives their number. */
+static int64_t sum_narrow(const shoal_summing *summing, const uint32_t *rows, int64_t count) {
+    uint64_t words[PIECE];
+    int64_t done = 0, room = NARROW_SUM, most = PIECE;
+    count = shoal_min(count, NARROW_ROWS);
+    for (;;) {
+        const shoal_listed_words piece = {rows + done, words, shoal_min(most, count - done)};
+        const int64_t sum = SHOAL_KERNELS(bin_sums)->pack_rows(&NARROW, 0, summing->targets.amounts,
+                                                               summing->targets.weights, &piece);
+        if (sum > room && done)
+            return done;
+        if (sum > room) {
+            most /= 2;
+            continue;
+        }
+        add_piece(summing->shard, &piece, done == 0, summing->narrow);
+        room -= sum;
+        done += piece.count;
+        if (done == count)
+            return done;
+    }
+}
+
+static void sum_run(const shoal_summing *summing, const uint32_t *rows, int64_t count,
+                    uint64_t *planes) {
+    const int64_t cells = summing->shard->cells;
+    if (!summing->spills) {
+        for (int word = 0; word < summing->packing.words; word++)
+            sum_word(summing, word, rows, count, planes + word * cells);
+        return;
+    }
+    int64_t done = 0;
+    do {
+        const int64_t more = sum_narrow(summing, rows + done, count - done);
+        SHOAL_KERNELS(bin_sums)->spill(&NARROW, summing->narrow, cells, &summing->packing, done > 0,
+                                       planes);
+        done += more;
+    } while (done < count);
+}
+
+/* How many of some rows in the order of their classes are of `label` or lower. */
+static int64_t count_up_to(const int32_t *labels, const uint32_t *rows, int64_t count,
+                           int64_t label) {
+    int64_t low = 0;
+    while (low < count) {
+        const int64_t middle = (low + count) / 2;
+        if (labels[rows[middle]] <= label)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+void shoal_sum_rows(const shoal_summing *summing, const uint32_t *rows, int64_t count,
+                    uint64_t *planes) {
+    for (int64_t label = 0; label < shoal_sums_per_node(summing->classes); label++) {
+        const int64_t run =
+            summing->classes ? count_up_to(summing->targets.labels, rows, count, label) : count;
+        sum_run(summing, rows, run,
+                planes + label * summing->packing.words * summing->shard->cells);
+        rows += run;
+        count -= run;
+    }
+}
