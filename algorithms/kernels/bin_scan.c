@@ -21,6 +21,14 @@ KERNEL_INLINE words load_words(const uint64_t *from) {
     return vector;
 }
 
+KERNEL_INLINE bool is_any_below(doubles a, doubles b) {
+#if defined(__AVX512BW__)
+    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+#else
+    return lanes_unequal((ints)(a < b), (ints){0});
+#endif
+}
+
 /* For magnitudes below 2^51. */
 KERNEL_INLINE doubles to_doubles(longs whole) {
 #ifdef __AVX512DQ__
@@ -54,7 +62,7 @@ KERNEL_INLINE doubles bar_for(const shoal_scanned_node *node, doubles gains) {
 /* Few cuts pass the bar, which takes no division. */
 KERNEL_INLINE bool consider(const shoal_scanned_node *node, cuts_at_bin at, int bin,
                             best_cuts *best) {
-    if (__builtin_expect(!lanes_below(best->bar * at.under, at.over), true))
+    if (__builtin_expect(!is_any_below(best->bar * at.under, at.over), true))
         return false;
     doubles gains = at.over / at.under - node->score;
     gains = choose_doubles((gains <= node->noise) & (gains >= -node->noise), (doubles){0}, gains);
@@ -66,7 +74,7 @@ KERNEL_INLINE bool consider(const shoal_scanned_node *node, cuts_at_bin at, int 
     best->gains = choose_doubles(is_better, gains, before);
     best->bins = (is_better & bin) | (~is_better & best->bins);
     best->bar = bar_for(node, best->gains);
-    return lanes_below(before, best->gains);
+    return is_any_below(before, best->gains);
 }
 
 KERNEL_INLINE bool scan_squares(const shoal_scanned_node *node, const uint64_t *cells,

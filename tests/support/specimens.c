@@ -10,7 +10,8 @@ enum { TASKS = SHOAL_REGRESS + 1, ROWS = 301, TINY_ROWS = 6, COLUMNS = 7, CATEGO
 /* An option's name means the same in every algorithm. These keep a job short, and fit 6 rows. */
 static const struct {
     const char *name, *value;
-} small_settings[] = {{"trees", "5"}, {"iterations", "3"}, {"clusters", "3"}, {"rank", "4"}};
+} small_settings[] = {
+    {"trees", "5"}, {"rounds", "4"}, {"iterations", "3"}, {"clusters", "3"}, {"rank", "4"}};
 
 static const char *options_of(const test_specimen *specimen) {
     const char *const forms[TEST_FORMS] = {"seed=1", "validate=0.2", "scale=standard", ""};

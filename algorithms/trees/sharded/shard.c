@@ -1,11 +1,11 @@
 #include "algorithms/trees/sharded/shard.h"
 
-#include "algorithms/kernels/binning.h"
 #include "algorithms/trees/node.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { LANES = SHOAL_GROUP_LANES, TILE_ROWS = SHOAL_BINNED_AT_ONCE };
+enum { LANES = SHOAL_GROUP_LANES, TILE_ROWS = 256 };
 
 typedef struct sorted_column {
     int32_t column, bins;
@@ -96,15 +96,15 @@ static shoal_status bin_dense(shoal_arena *arena, const shoal_table *table,
     TRY(shoal_agree(arena->world));
     shard->by_column = by_column;
     shard->panels = panels;
+    const shoal_bin_layout layout = {
+        .count = table->columns, .row_stride = 1, .place_stride = local};
     for (int64_t start = 0; start < local; start += table->rows.block) {
         const shoal_rows block = shoal_table_block(table, start);
         for (int64_t done = 0; done < block.count; done += TILE_ROWS) {
             const shoal_rows tile =
                 shoal_rows_slice(&block, done, shoal_min(TILE_ROWS, block.count - done));
             const int64_t first = start + done;
-            for (int64_t column = 0; column < table->columns; column++)
-                shoal_bin_column(binning, table->column, column, tile,
-                                 by_column + column * local + first, 1);
+            shoal_bin_dense_rows(binning, table->column, &tile, layout, by_column + first);
             for (int64_t at = 0; at < shard->group_count; at++)
                 fill_lanes(shard, &shard->groups[at], first, tile.count,
                            panels + shoal_panel_offset(shard, at));

@@ -1,0 +1,153 @@
+/* Gradient boosting (Friedman, 2001) with second-order steps (Chen and Guestrin, 2016). Each round
+ * adds, for each output, a tree whose leaves hold -rate G / (H + l2), where G and H sum the first
+ * and second derivatives of its rows' losses. A tree costs under rows x columns x depth. */
+#include "algorithms/trees/boost/booster.h"
+#include "algorithms/trees/explain/explain.h"
+#include "algorithms/trees/walk.h"
+#include "mpi/messages.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { AUTO = -1, USUAL_LEAVES = 31, USUAL_MIN_LEAF = 20, ROWS_PER_LEAF_ROW = 20 };
+
+typedef shoal_boost_settings settings;
+
+static const shoal_option options[] = {
+    {SHOAL_OPTION(settings, rounds), .preset = "100", .range = "[1,1000000]",
+     .help = "trees to add; with over two classes, for each class"},
+    {SHOAL_OPTION(settings, rate), .preset = "0.1", .range = "(0,1]",
+     .help = "the share of each tree's step that is taken"},
+    {SHOAL_OPTION(settings, depth), .preset = "none", .range = "[1,inf)", .words = "none",
+     .help = "the most splits above a leaf"},
+    {SHOAL_OPTION(settings, leaves), .preset = "auto", .range = "[2,32768]", .words = "auto",
+     .help = "the most leaves in a tree; auto is 31, or all that --depth allows"},
+    {SHOAL_OPTION(settings, min_leaf), .preset = "auto", .range = "[1,inf)", .words = "auto",
+     .help = "the fewest rows in a leaf; auto is 20, or less under 400 rows"},
+    {SHOAL_OPTION(settings, l2), .preset = "1", .range = "[0,1e30]",
+     .help = "the penalty on the squares of the leaves' values"},
+    {SHOAL_OPTION(settings, sample_rows), .preset = "1", .range = "(0,1]",
+     .help = "the share of rows that each round learns from"},
+    {SHOAL_OPTION(settings, sample_features), .preset = "1", .range = "(0,1]",
+     .help = "the share of columns that each tree may split"},
+    {SHOAL_OPTION(settings, patience), .preset = "none", .range = "[1,inf)", .words = "none",
+     .help = "stop after this many rounds with no lower loss on --validate, and keep the best"},
+    {SHOAL_OPTION(settings, bins), .preset = "255", .range = "[2,255]",
+     .help = "the most ranges that a column of numbers is cut into"},
+    {0}};
+
+static shoal_status settle_options(const shoal_fitting *fitting) {
+    settings *chosen = fitting->settings;
+    if (chosen->leaves == AUTO)
+        chosen->leaves = chosen->depth < 0 ? USUAL_LEAVES
+                                           : shoal_min((int64_t)1 << shoal_min(chosen->depth, 62),
+                                                       SHOAL_MOST_BOOSTED_LEAVES);
+    if (chosen->min_leaf == AUTO)
+        chosen->min_leaf = shoal_min(USUAL_MIN_LEAF,
+                                     shoal_max(fitting->table->rows.global / ROWS_PER_LEAF_ROW, 1));
+    if (chosen->patience > 0 && !fitting->validation)
+        shoal_misuse(fitting->world,
+                     "--patience needs rows to watch; add --validate 0.2, or a file");
+    return shoal_agree(fitting->world);
+}
+
+static shoal_status add_rounds(shoal_arena *arena, shoal_fitting *fitting, shoal_booster *booster,
+                               shoal_ensemble *model) {
+    const settings *chosen = fitting->settings;
+    const int64_t outputs = model->outputs;
+    double *gains = SHOAL_NEW(fitting->arena, double, model->columns), least = HUGE_VAL;
+    shoal_tree *trees = NULL;
+    int64_t kept = 0;
+    for (int64_t round = 0; round < chosen->rounds; round++) {
+        if ((round & (round - 1)) == 0) {
+            trees = SHOAL_RESIZE(arena, shoal_tree, trees, (2 * round + 1) * outputs);
+            TRY(shoal_agree(fitting->world));
+        }
+        TRY(shoal_boost_round(arena, booster, round, trees + round * outputs));
+        shoal_progress(fitting->world, "rounds", round + 1, chosen->rounds);
+        shoal_measure_rows(&booster->training, &fitting->history, "training");
+        const double loss =
+            fitting->validation
+                ? shoal_measure_rows(&booster->validation, &fitting->history, "validation")
+                : 0;
+        if (chosen->patience < 0 || round == 0 || loss < least) {
+            least = loss;
+            kept = round + 1;
+            memcpy(gains, booster->gains, (size_t)model->columns * sizeof *gains);
+        } else if (round + 1 - kept >= chosen->patience) {
+            shoal_note(fitting->world,
+                       "stopped after %" PRId64 " rounds, and kept the best %" PRId64, round + 1,
+                       kept);
+            break;
+        }
+    }
+    shoal_set_importance(model, gains);
+    model->trees = kept * outputs;
+    shoal_record_add(&fitting->metrics, "rounds", (double)kept);
+    return shoal_keep_trees(fitting->arena, trees, model);
+}
+
+static shoal_status fit(shoal_fitting *fitting, void *learned) {
+    SHOAL_SCRATCH(scratch, fitting->world);
+    shoal_ensemble *model = learned;
+    shoal_booster booster;
+    TRY(settle_options(fitting));
+    TRY(shoal_start_booster(scratch, fitting, &booster));
+    shoal_set_binning(model, &booster.binning);
+    model->outputs = booster.objective.outputs;
+    model->base = booster.objective.base;
+    return add_rounds(scratch, fitting, &booster, model);
+}
+
+static shoal_status check(shoal_arena *arena, const shoal_table *shape, void *model) {
+    return shoal_check_ensemble(arena->world, model, 0,
+                                shoal_boosted_outputs(shape->target.categories.count));
+}
+
+/* Turns scores into probabilities, and gives the likeliest class. */
+static int32_t softmax(double *scores, int64_t classes) {
+    const int32_t likeliest = shoal_likeliest_class(scores, classes);
+    const double greatest = scores[likeliest];
+    double total = 0;
+    for (int64_t label = 0; label < classes; label++)
+        total += scores[label] = exp(scores[label] - greatest);
+    for (int64_t label = 0; label < classes; label++)
+        scores[label] /= total;
+    return likeliest;
+}
+
+/* Writes both classes' probabilities from the second's log odds, and gives the likelier. */
+static int32_t logistic(double score, double *probability) {
+    const double odds = exp(-fabs(score)), likelier = 1 / (1 + odds);
+    probability[score > 0] = likelier;
+    probability[!(score > 0)] = odds * likelier;
+    return score > 0;
+}
+
+static shoal_status predict(shoal_arena *arena, const void *model, const shoal_table *table,
+                            shoal_prediction *prediction) {
+    const int64_t rows = table->rows.local, classes = table->target.categories.count;
+    double *sums = SHOAL_NEW(arena, double, rows *shoal_outputs(classes));
+    int32_t *labels = classes ? SHOAL_NEW(arena, int32_t, rows) : NULL;
+    TRY(shoal_agree(arena->world));
+    TRY(shoal_sum_trees(arena->world, model, table, sums));
+    for (int64_t row = rows - 1; labels && row >= 0; row--) /* two classes spread out in place */
+        labels[row] = classes == 2 ? logistic(sums[row], sums + 2 * row)
+                                   : softmax(sums + row * classes, classes);
+    prediction->labels = labels;
+    *(classes ? &prediction->probability : &prediction->numbers) = sums;
+    return SHOAL_OK;
+}
+
+const shoal_algorithm shoal_boost = {.name = "boost",
+                                     .summary = "gradient-boosted trees, for classes or numbers",
+                                     .traits = SHOAL_CLASSIFIES | SHOAL_REGRESSES |
+                                               SHOAL_TAKES_GAPS | SHOAL_TAKES_CATEGORIES,
+                                     .options = options,
+                                     .settings_bytes = sizeof(settings),
+                                     .fields = shoal_ensemble_fields,
+                                     .model_bytes = sizeof(shoal_ensemble),
+                                     .fit = fit,
+                                     .check = check,
+                                     .predict = predict,
+                                     .explain = shoal_explain_scores};
