@@ -214,8 +214,8 @@ static int plant_tile(const shoal_binning *binning, const shoal_column *columns,
             break;
         trees[width].lane = (int)lane;
         plant(binning->edges + shoal_start_of(binning->ends, column),
-              (int)shoal_length_of(binning->ends, column), columns[column].categories.count > 0,
-              trees + width);
+              shoal_is_grouped(binning, column) ? 0 : shoal_last_bin(binning, column) - 1,
+              columns[column].categories.count > 0, trees + width);
     }
     return width;
 }

@@ -5,7 +5,8 @@
 #include "algorithms/trees/bins.h"
 
 typedef struct shoal_binning_kernels {
-    /* As shoal_bin_dense_rows, but a category without its own bin gets that of a later one. */
+    /* As shoal_bin_dense_rows, but a category without its own bin gets that of a later one, and
+     * grouped ones get bin 1. */
     void (*find_bins)(const shoal_binning *binning, const shoal_column *columns,
                       const shoal_rows *rows, shoal_bin_layout layout, uint8_t *bins);
 

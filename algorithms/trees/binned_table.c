@@ -109,7 +109,7 @@ shoal_binned_table shoal_binned_shape(shoal_arena *arena, const shoal_table *tab
                                 .column = column,
                                 .last_bins = last_bins};
     for (int64_t i = 0; last_bins && column && i < table->columns; i++) {
-        last_bins[i] = (uint8_t)(1 + shoal_length_of(binning->ends, i));
+        last_bins[i] = (uint8_t)shoal_last_bin(binning, i);
         column[i] = (shoal_binned_column){.has_gaps = table->profile[i].gaps > 0,
                                           .has_categories = table->column[i].categories.count > 0};
         shape.has_gaps |= column[i].has_gaps;

@@ -20,7 +20,11 @@ void shoal_bin_dense_rows(const shoal_binning *binning, const shoal_column *colu
     SHOAL_KERNELS(binning)->find_bins(binning, columns, rows, layout, bins);
     for (int64_t place = 0; place < layout.count; place++) {
         const int64_t column = shoal_column_in(&layout, place);
-        if (columns[column].categories.count > shoal_length_of(binning->ends, column))
+        if (shoal_is_grouped(binning, column))
+            for (int64_t row = 0; row < rows->count; row++)
+                bins[row * layout.row_stride + place * layout.place_stride] = shoal_bin_of(
+                    binning, columns, column, shoal_value_at(rows, row * rows->columns + column));
+        else if (columns[column].categories.count > shoal_length_of(binning->ends, column))
             pool_rare_categories(binning, rows, column, bins + place * layout.place_stride,
                                  layout.row_stride);
     }

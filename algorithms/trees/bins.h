@@ -2,7 +2,8 @@
  *
  * A column of numbers has rising edges, and a value's bin is 1 + the number of edges below it.
  * A column of categories lists, in place of edges, the categories that have bins 1, 2, ... to
- * themselves; any others share the bin after those. */
+ * themselves; any others share the bin after those. Or else it is grouped: it has more entries than
+ * a column can have edges, and they are each category's bin. */
 #pragma once
 
 #include "mpi/table.h"
@@ -24,6 +25,14 @@ static inline int64_t shoal_length_of(const int64_t *ends, int64_t index) {
     return ends[index] - shoal_start_of(ends, index);
 }
 
+static inline bool shoal_is_grouped(const shoal_binning *binning, int64_t column) {
+    return shoal_length_of(binning->ends, column) > SHOAL_MOST_EDGES;
+}
+
+static inline int shoal_last_bin(const shoal_binning *binning, int64_t column) {
+    return 1 + (int)shoal_min(shoal_length_of(binning->ends, column), SHOAL_MOST_EDGES);
+}
+
 /* Collective. At most `bins` bins for each column of numbers. It reads the table a block at a
  * time, and a sparse one costs only its stored values. */
 SHOAL_CHECKED shoal_status shoal_learn_binning(shoal_arena *arena, const shoal_table *table,
@@ -34,12 +43,17 @@ static inline uint8_t shoal_bin_of(const shoal_binning *binning, const shoal_col
                                    int64_t column, double value) {
     const double *edges = binning->edges + shoal_start_of(binning->ends, column);
     const int64_t count = shoal_length_of(binning->ends, column);
+    if (__builtin_isnan(value))
+        return SHOAL_GAP_BIN;
+    if (shoal_is_grouped(binning, column))
+        return value >= 0 && value < (double)count ? (uint8_t)edges[(int64_t)value]
+                                                   : SHOAL_LAST_BIN;
     int64_t below = 0;
     for (int64_t left = count; left > 0; left /= 2)
         below += (left + 1) >> 1 & -(int64_t)(edges[below + ((left - 1) >> 1)] < value);
     if (columns[column].categories.count && below < count && edges[below] != value)
         below = count;
-    return __builtin_isnan(value) ? SHOAL_GAP_BIN : (uint8_t)(1 + below);
+    return (uint8_t)(1 + below);
 }
 
 /* Which columns to bin, and where to. One of the strides is 1. */

@@ -43,10 +43,10 @@ static shoal_bitmap nth(shoal_bitmap first, int64_t index) {
 
 /* Gives the first bitmap after theirs. */
 static shoal_bitmap plan_columns(const shoal_tested *tested, shoal_column_bitmaps *columns) {
+    const shoal_binning binning = shoal_ensemble_binning(&tested->ensemble);
     shoal_bitmap next = nth(SHOAL_ALL_ROWS, 1);
     for (int64_t place = 0; place < tested->count; place++) {
-        const int64_t last =
-            1 + shoal_length_of(tested->ensemble.edge_ends, tested->columns[place]);
+        const int64_t last = shoal_last_bin(&binning, tested->columns[place]);
         columns[place] = (shoal_column_bitmaps){next, (uint8_t)shoal_min(last, SHOAL_DIGIT - 1),
                                                 (uint8_t)(last / SHOAL_DIGIT)};
         next = nth(next, 1 + columns[place].lows + columns[place].highs);

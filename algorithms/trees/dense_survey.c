@@ -32,8 +32,16 @@ static int64_t list_sample(void *context, int64_t column, shoal_tally *tallies) 
     const findings *found = context;
     const shoal_rows sample = sample_of(found, column);
     int64_t count = 0;
-    for (int64_t row = 0; row < sample.count; row++)
-        count += shoal_put_tally(tallies + count, shoal_value_at(&sample, row), 1);
+    int32_t latest[SHOAL_SLOTS] = {0}; /* most repeats join their value's tally, to sort fewer */
+    for (int64_t row = 0; row < sample.count; row++) {
+        const double value = shoal_value_at(&sample, row);
+        int32_t *same = latest + shoal_slot_of(value);
+        if (count && tallies[*same].value == value) {
+            tallies[*same].rows++;
+        } else if (shoal_put_tally(tallies + count, value, 1)) {
+            *same = (int32_t)count++;
+        }
+    }
     for (int64_t i = 0; i < 2 * found->blocks; i++)
         count += shoal_put_tally(tallies + count, found->extremes[i * found->columns + column], 0);
     return count;

@@ -186,8 +186,7 @@ static bool are_sound_ends(const int64_t *ends, int64_t parts, int64_t total, in
 static bool is_sound_layout(const shoal_ensemble *model) {
     const int64_t trees = model->trees;
     return model->columns <= SHOAL_MOST_TREE_COLUMNS &&
-           are_sound_ends(model->edge_ends, model->columns, model->edge_count, 0,
-                          SHOAL_MOST_EDGES) &&
+           are_sound_ends(model->edge_ends, model->columns, model->edge_count, 0, INT32_MAX) &&
            are_sound_ends(model->node_ends, trees, model->node_words, 1, 2 * (int64_t)UINT32_MAX) &&
            are_sound_ends(model->value_ends, trees, model->value_count, 0, INT64_MAX) &&
            are_sound_ends(model->set_ends, trees, model->set_words / SET_WORDS, 0, INT32_MAX) &&
@@ -195,12 +194,16 @@ static bool is_sound_layout(const shoal_ensemble *model) {
            are_sound_ends(model->other_cover_ends, trees, model->other_cover_count, 0, INT64_MAX);
 }
 
-static bool do_edges_rise(const shoal_ensemble *model) {
-    for (int64_t column = 0; column < model->columns; column++)
-        for (int64_t at = shoal_start_of(model->edge_ends, column) + 1;
-             at < model->edge_ends[column]; at++)
-            if (!(model->edges[at - 1] < model->edges[at]))
+static bool are_sound_edges(const shoal_ensemble *model) {
+    const shoal_binning binning = shoal_ensemble_binning(model);
+    for (int64_t column = 0; column < model->columns; column++) {
+        const double *edges = model->edges + shoal_start_of(model->edge_ends, column);
+        for (int64_t at = 0; at < shoal_length_of(model->edge_ends, column); at++)
+            if (shoal_is_grouped(&binning, column)
+                    ? !(edges[at] >= 1 && edges[at] <= SHOAL_LAST_BIN)
+                    : at > 0 && !(edges[at - 1] < edges[at]))
                 return false;
+    }
     return true;
 }
 
@@ -272,7 +275,7 @@ static bool are_sound_covers(const shoal_tree *tree, int64_t count) {
 shoal_status shoal_check_ensemble(shoal_world *world, const shoal_ensemble *ensemble,
                                   int64_t leaf_classes, int64_t outputs) {
     if (ensemble->leaf_classes != leaf_classes || ensemble->outputs != outputs ||
-        !is_sound_layout(ensemble) || !do_edges_rise(ensemble))
+        !is_sound_layout(ensemble) || !are_sound_edges(ensemble))
         shoal_fail(world, "the model is damaged: its trees' arrays do not fit together");
     const int64_t end = ensemble->trees * (world->rank + 1) / world->size;
     for (int64_t index = ensemble->trees * world->rank / world->size;

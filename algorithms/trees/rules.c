@@ -50,12 +50,16 @@ static const char *describe_set(shoal_arena *arena, const shoal_labels *names,
                                 const shoal_bin_set *set, bool is_right) {
     const double *listed = model->edges + shoal_start_of(model->edge_ends, column);
     const int64_t count = shoal_length_of(model->edge_ends, column);
-    const bool has_rare = count < names->count && goes_right(set, count + 1) == is_right;
+    const shoal_binning binning = shoal_ensemble_binning(model);
+    const bool is_grouped = shoal_is_grouped(&binning, column);
+    const bool has_rare = (is_grouped || count < names->count) &&
+                          goes_right(set, shoal_last_bin(&binning, column)) == is_right;
     const bool has_gaps = goes_right(set, SHOAL_GAP_BIN) == is_right;
     shoal_list named = {0};
     for (int64_t i = 0; i < count; i++)
-        if ((goes_right(set, i + 1) == is_right) != has_rare)
-            shoal_append(arena, &named, spell_category(arena, names, listed[i]));
+        if ((goes_right(set, is_grouped ? (int64_t)listed[i] : i + 1) == is_right) != has_rare)
+            shoal_append(arena, &named,
+                         spell_category(arena, names, is_grouped ? (double)i : listed[i]));
     const char *joined = shoal_join(arena, &named, ", ");
     if (!joined)
         return has_rare ? "is present" : "is missing";

@@ -10,15 +10,16 @@ uint8_t *shoal_new_zero_bins(shoal_arena *arena, const shoal_binning *binning,
     return zero_bins;
 }
 
-/* A wide table's edges do not fit in the cache, and finding them takes two loads. */
-static inline __attribute__((always_inline)) void fetch_ahead(const shoal_binning *binning, const shoal_column *columns,
-                        const int32_t *indices) {
+/* A wide table's edges do not fit in the cache, and a search waits for one line after another. So
+ * all lines that the next cells may need are asked for at once. */
+static inline __attribute__((always_inline)) void
+fetch_ahead(const shoal_binning *binning, const shoal_column *columns, const int32_t *indices) {
     __builtin_prefetch(binning->ends + indices[LOOK_AHEAD]);
     __builtin_prefetch(&columns[indices[LOOK_AHEAD]].categories);
     const double *edges = binning->edges + shoal_start_of(binning->ends, indices[LOOK_AHEAD / 2]);
-    const int64_t count = shoal_length_of(binning->ends, indices[LOOK_AHEAD / 2]);
-    for (int quarter = 1; quarter < 4; quarter++)
-        __builtin_prefetch(edges + count * quarter / 4);
+    const int64_t count = shoal_last_bin(binning, indices[LOOK_AHEAD / 2]) - 1;
+    for (int64_t eighth = 0; eighth <= 8; eighth++)
+        __builtin_prefetch(edges + count * eighth / 8);
 }
 
 shoal_status shoal_bin_sparse_table(shoal_arena *arena, const shoal_table *table,

@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    MOST_RANKINGS = 4, /* classes by whose share categories are ranked */
+    MOST_RANKINGS = 4,       /* classes by whose share categories are ranked */
+    MOST_COMPARED = 1 << 16, /* cells of a node that is searched for constant columns up front */
 };
 
 static const uint64_t MOST_USED = (uint64_t)1 << 40;
@@ -11,13 +12,21 @@ static const uint64_t MOST_USED = (uint64_t)1 << 40;
 struct shoal_splitter {
     const shoal_binned_table *table;
     const shoal_cuts_kernels *cuts;
+    const shoal_node_bins_kernels *node_bins;
     int64_t features;
     shoal_random random;
     uint64_t fraction, used;
     int32_t *columns;      /* shuffled as they are drawn */
-    uint8_t *copies;       /* one column of a node, or a batch of them if it has few rows */
+    uint8_t *copies;       /* a batch of columns, of a node that has few rows */
+    uint8_t *single;       /* one column of any node */
     uint8_t *trial, *kept; /* keys that are being tried, and those of the best split */
     shoal_split best;
+    int32_t bin_weights[SHOAL_BINS], bin_sums[SHOAL_BINS]; /* zeros between uses */
+
+    /* Finding the columns that vary in a node only saves time, so it is done while that pays. */
+    uint8_t *varies;
+    bool knows_varying;
+    int64_t futile; /* columns that could not split the latest node */
 };
 
 shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table *table,
@@ -28,9 +37,12 @@ shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table 
         *splitter = (shoal_splitter){
             .table = table,
             .cuts = SHOAL_KERNELS(cuts),
+            .node_bins = SHOAL_KERNELS(node_bins),
             .features = features,
             .columns = SHOAL_NEW(arena, int32_t, table->columns),
-            .copies = SHOAL_NEW(arena, uint8_t, shoal_max(room, SHOAL_CUT_BATCH * SHOAL_CUT_SLACK)),
+            .copies = SHOAL_NEW(arena, uint8_t, (int64_t)SHOAL_CUT_BATCH * SHOAL_CUT_SLACK),
+            .single = SHOAL_NEW(arena, uint8_t, room),
+            .varies = SHOAL_NEW(arena, uint8_t, table->columns + SHOAL_CUT_SLACK),
             .trial = SHOAL_NEW(arena, uint8_t, room),
             .kept = SHOAL_NEW(arena, uint8_t, room)};
     return splitter;
@@ -101,31 +113,18 @@ static void try_gaps_last(shoal_splitter *splitter, const shoal_node_sums *sums,
 }
 
 /* Ranks the bins that occur by their mean of one channel, and gives their number. */
-static int rank_bins(const shoal_node_rows *node, const shoal_channel *channel, const uint8_t *bins,
-                     int last_bin, int16_t *ranks) {
-    int32_t weights[SHOAL_BINS], sums[SHOAL_BINS];
-    memset(weights, 0, (size_t)(last_bin + 1) * sizeof *weights);
-    memset(sums, 0, (size_t)(last_bin + 1) * sizeof *sums);
-    for (int32_t i = 0; i < node->sums.rows; i++)
-        weights[bins[i]] += node->weights[i] & node->weight_mask;
-    const int32_t mask = channel->amounts == node->weights ? node->weight_mask : -1;
-    for (int32_t i = channel->first; i < channel->end; i++)
-        sums[bins[i]] += channel->amounts[i] & mask;
-    int order[SHOAL_BINS], count = 0;
-    for (int bin = 0; bin <= last_bin; bin++) {
-        ranks[bin] = SHOAL_NO_RANK;
-        if (weights[bin] == 0)
-            continue;
-        int at = count++;
-        for (; at > 0 && (int64_t)sums[order[at - 1]] * weights[bin] >
-                             (int64_t)sums[bin] * weights[order[at - 1]];
-             at--)
-            order[at] = order[at - 1];
-        order[at] = bin;
+static int rank_bins(shoal_splitter *splitter, const shoal_node_rows *node,
+                     const shoal_channel *channel, const uint8_t *bins, int last_bin,
+                     int32_t *ranks) {
+    int32_t *restrict weights = splitter->bin_weights, *restrict sums = splitter->bin_sums;
+    const int32_t *amounts = channel->amounts, weight_mask = node->weight_mask;
+    const int32_t mask = amounts == node->weights ? weight_mask : -1;
+    const int32_t first = channel->first, end = channel->end;
+    for (int32_t i = 0, rows = node->sums.rows; i < rows; i++) {
+        weights[bins[i]] += node->weights[i] & weight_mask;
+        sums[bins[i]] += amounts[i] & mask & -((i >= first) & (i < end));
     }
-    for (int rank = 0; rank < count; rank++)
-        ranks[order[rank]] = (int16_t)rank;
-    return count;
+    return splitter->node_bins->rank_bins(weights, sums, last_bin, ranks);
 }
 
 /* For numbers or two classes, the best of all sets is a cut of one ranking (Fisher, 1958). With
@@ -138,14 +137,16 @@ static void try_categories(shoal_splitter *splitter, const shoal_node_rows *node
     for (int i = 1; channels > 2 && i < channels; i++)
         heaviest = sums->channels[i].total > sums->channels[heaviest].total ? i : heaviest;
     for (int i = 0; i < (channels > 2 ? shoal_min(channels, MOST_RANKINGS) : 1); i++) {
-        int16_t ranks[SHOAL_BINS];
-        const int count =
-            rank_bins(node, &sums->channels[(heaviest + i) % channels], bins, last_bin, ranks);
+        int32_t ranks[SHOAL_BINS];
+        const int count = rank_bins(splitter, node, &sums->channels[(heaviest + i) % channels],
+                                    bins, last_bin, ranks);
+        splitter->futile += count < 2;
         if (count < 2)
             return;
-        for (int32_t row = 0; row < sums->rows; row++)
-            splitter->trial[row] = (uint8_t)ranks[bins[row]];
-        const shoal_cut cut = splitter->cuts->in_keys(sums, splitter->trial, count - 1);
+        uint8_t *keys = splitter->trial;
+        for (int32_t row = 0, rows = sums->rows; row < rows; row++)
+            ((volatile uint8_t *)keys)[row] = (uint8_t)ranks[bins[row]];
+        const shoal_cut cut = splitter->cuts->in_keys(sums, keys, count - 1);
         if (improve_by_trial(splitter, cut, column, SHOAL_RANK_KEY))
             memcpy(splitter->best.ranks, ranks, (size_t)(last_bin + 1) * sizeof *ranks);
     }
@@ -171,7 +172,7 @@ static const uint8_t *copy_column(const shoal_splitter *splitter, const shoal_no
     return copy;
 }
 
-static void try_columns(shoal_splitter *splitter, const shoal_node_rows *node,
+static void try_numbers(shoal_splitter *splitter, const shoal_node_rows *node,
                         const int32_t *columns, int64_t count) {
     const shoal_binned_table *table = splitter->table;
     const shoal_column_batch batch = {.table = table->bins,
@@ -186,21 +187,42 @@ static void try_columns(shoal_splitter *splitter, const shoal_node_rows *node,
     int64_t winner = 0;
     float most = -1;
     for (int64_t i = 0; i < count; i++) {
-        if (table->column[columns[i]].has_categories)
-            cuts[i].gain = -1;
+        splitter->futile += cuts[i].gain < 0;
         winner += (i - winner) * (cuts[i].gain > most);
         most = cuts[i].gain > most ? cuts[i].gain : most;
     }
     improve(&splitter->best, cuts[winner], columns[winner], SHOAL_BIN_KEY,
             is_copied ? batch.copies + winner * SHOAL_CUT_SLACK : NULL);
+    for (int64_t i = 0; table->has_gaps && i < count; i++)
+        if (table->column[columns[i]].has_gaps)
+            try_other_keys(splitter, node, columns[i],
+                           is_copied ? batch.copies + i * SHOAL_CUT_SLACK
+                                     : copy_column(splitter, node, columns[i], splitter->single));
+}
+
+static void try_columns(shoal_splitter *splitter, const shoal_node_rows *node,
+                        const int32_t *columns, int64_t count) {
+    int32_t numbers[SHOAL_CUT_BATCH], categories[SHOAL_CUT_BATCH];
+    int64_t number_count = 0, category_count = 0;
     for (int64_t i = 0; i < count; i++) {
-        const shoal_binned_column *column = &table->column[columns[i]];
-        if (!column->has_categories && !column->has_gaps)
-            continue;
-        const uint8_t *bins = is_copied ? batch.copies + i * SHOAL_CUT_SLACK
-                                        : copy_column(splitter, node, columns[i], batch.copies);
-        try_other_keys(splitter, node, columns[i], bins);
+        const bool may_vary = !splitter->knows_varying | (splitter->varies[columns[i]] != 0);
+        const bool has_categories = splitter->table->column[columns[i]].has_categories;
+        numbers[number_count] = categories[category_count] = columns[i];
+        number_count += may_vary & !has_categories;
+        category_count += may_vary & has_categories;
     }
+    splitter->futile += count - number_count - category_count;
+    if (number_count)
+        try_numbers(splitter, node, numbers, number_count);
+    for (int64_t i = 0; i < category_count; i++)
+        try_categories(splitter, node, categories[i],
+                       copy_column(splitter, node, categories[i], splitter->single));
+}
+
+static bool find_varying(shoal_splitter *splitter, const shoal_node_rows *node) {
+    splitter->knows_varying = true;
+    return splitter->node_bins->find_varying(splitter->table->bins, splitter->table->columns,
+                                             node->drawn, node->sums.rows, splitter->varies);
 }
 
 const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node) {
@@ -209,7 +231,16 @@ const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_r
     best->cut.gain = -1;
     best->keys = NULL;
     best->key_count = node->sums.rows;
+    splitter->knows_varying = false;
+    const bool is_worth_knowing =
+        8 * splitter->futile >= features && node->sums.rows * columns <= MOST_COMPARED;
+    bool may_split = !is_worth_knowing || find_varying(splitter, node);
+    splitter->futile = 0;
     for (int64_t tried = 0; tried < (best->cut.gain >= 0 ? features : columns);) {
+        if (tried == features && !splitter->knows_varying)
+            may_split = find_varying(splitter, node);
+        if (tried == features && !may_split)
+            break;
         if (best->keys && best->keys != splitter->kept)
             best->keys = memcpy(splitter->kept, best->keys, (size_t)node->sums.rows);
         const int64_t count = tried < features ? shoal_min(SHOAL_CUT_BATCH, features - tried) : 1;

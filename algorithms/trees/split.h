@@ -4,12 +4,11 @@
  * which moves gaps to the far right; or the category's rank by its mean target. */
 #pragma once
 
+#include "algorithms/kernels/node_bins.h"
 #include "algorithms/trees/node_rows.h"
 #include "mpi/random.h"
 
 typedef enum shoal_key_kind { SHOAL_BIN_KEY, SHOAL_GAPS_LAST_KEY, SHOAL_RANK_KEY } shoal_key_kind;
-
-enum { SHOAL_NO_RANK = -1 };
 
 typedef struct shoal_split {
     shoal_cut cut;
@@ -17,7 +16,7 @@ typedef struct shoal_split {
     shoal_key_kind kind;
     const uint8_t *keys; /* by row of the node */
     int32_t key_count;
-    int16_t ranks[SHOAL_BINS]; /* by bin, for SHOAL_RANK_KEY; SHOAL_NO_RANK if no row has it */
+    int32_t ranks[SHOAL_BINS]; /* by bin, for SHOAL_RANK_KEY; SHOAL_NO_RANK if no row has it */
 } shoal_split;
 
 typedef struct shoal_splitter shoal_splitter;

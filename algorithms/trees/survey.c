@@ -7,6 +7,7 @@
  * Neither depends on the number of ranks. */
 #include "algorithms/trees/survey.h"
 
+#include "algorithms/trees/category_groups.h"
 #include "mpi/random.h"
 
 #include <string.h>
@@ -184,5 +185,6 @@ shoal_status shoal_learn_binning(shoal_arena *arena, const shoal_table *table, i
     choose_sample(&rows, sampled);
     TRY((table->is_sparse ? shoal_survey_sparse : shoal_survey_dense)(scratch, table, sampled,
                                                                       &work.survey));
-    return learn_batches(arena, &work, binning);
+    TRY(learn_batches(arena, &work, binning));
+    return shoal_group_categories(arena, table, binning);
 }

@@ -29,6 +29,12 @@ typedef struct shoal_value_set {
     double slots[SHOAL_SLOTS]; /* NaN where free */
 } shoal_value_set;
 
+static inline uint64_t shoal_slot_of(double value) {
+    uint64_t bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return (bits ^ bits >> 32) * 0x9e3779b97f4a7c15 >> (64 - SHOAL_SLOT_BITS);
+}
+
 void shoal_open_value_set(shoal_value_set *set);
 
 /* Adds one column of dense rows. */

@@ -1,7 +1,6 @@
 #include "algorithms/trees/survey.h"
 
 #include <math.h>
-#include <string.h>
 
 void shoal_open_value_set(shoal_value_set *set) {
     set->count = 0;
@@ -13,9 +12,7 @@ void shoal_note_values(shoal_value_set *set, const shoal_rows *rows, int64_t col
     const shoal_rows view = *rows;
     for (int64_t row = 0; row < view.count && set->count < SHOAL_BINS; row++) {
         const double value = shoal_value_at(&view, row * view.columns + column) + 0.0;
-        uint64_t bits = 0;
-        memcpy(&bits, &value, sizeof bits);
-        uint64_t slot = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15 >> (64 - SHOAL_SLOT_BITS);
+        uint64_t slot = shoal_slot_of(value);
         if (set->slots[slot] == value || isnan(value))
             continue;
         while (!isnan(set->slots[slot]) && set->slots[slot] != value)

@@ -257,6 +257,31 @@ static void one_split_takes_any_set_of_categories(void **state) {
     CHECK_EQUAL(numbers[2], numbers[3]); /* a new category is a gap */
 }
 
+/* Even categories add `effect`. The last has too few rows to be judged by them. */
+static test_data many_categories(double effect, bool has_classes) {
+    enum { CATEGORIES = 1000, ROWS = 12 * CATEGORIES };
+    static const int64_t count = CATEGORIES + 1;
+    double *x = SHOAL_NEW(test_arena, double, ROWS), *y = SHOAL_NEW(test_arena, double, ROWS);
+    shoal_random random = shoal_random_stream(1, 0, 0);
+    for (int64_t row = 0; row < ROWS; row++) {
+        x[row] = (double)(row ? row % CATEGORIES : CATEGORIES);
+        y[row] = (row % 2 ? 0 : effect) + 0.1 * shoal_random_normal(&random);
+        y[row] = has_classes ? (y[row] > effect / 2) * (double)(1 + row % 4 / 2) : y[row];
+    }
+    return (test_data){ROWS, 1, .values = x, .targets = y, .categories = &count};
+}
+
+static void thousands_of_categories_are_learned_unless_they_are_noise(void **state) {
+    (void)state;
+    const shoal_model numbers = train(many_categories(1, false), "trees=3 depth=1 validate=0.05");
+    CHECK_NEAR(shoal_record_last(&numbers.scores.record, "validation_rmse"), 0.1, 0.03);
+    const shoal_model classes = train(many_categories(1, true), "trees=3 depth=2 validate=0.05");
+    CHECK(shoal_record_last(&classes.scores.record, "validation_accuracy") > 0.99);
+    const shoal_model noise = train(many_categories(0, false), "trees=1 depth=1");
+    CHECK_EQUAL(((const shoal_ensemble *)noise.learned)->edge_count, SHOAL_MOST_EDGES);
+    check_same_on_all_layouts(many_categories(1, false), "trees=2 depth=3");
+}
+
 static void gaps_go_to_the_side_that_they_resemble(void **state) {
     (void)state;
     const double values[] = {1, 2, (double)NAN};
@@ -411,11 +436,12 @@ static void damaged_models_are_refused_or_safe(void **state) {
             shoal_model damaged = model;
             damaged.learned = &forest;
             shoal_prediction prediction;
-            if (model.algorithm->check(scratch, &shape, &forest) != SHOAL_OK)
+            if (model.algorithm->check(scratch, &shape, &forest) == SHOAL_OK) {
+                failed += shoal_predict(scratch, &damaged, table, &prediction) != SHOAL_OK;
+            } else {
                 refused++;
-            else if (shoal_predict(scratch, &damaged, table, &prediction) != SHOAL_OK)
-                failed += !strstr(arena->world->failure, "damaged");
-            arena->world->status = SHOAL_OK;
+                arena->world->status = SHOAL_OK;
+            }
         }
         CHECK_OK(model.algorithm->check(arena, &shape, model.learned));
         CHECK_EQUAL(failed, 0);
@@ -431,6 +457,7 @@ int main(void) {
         TEST(classes_that_a_rank_lacks_have_probabilities), TEST(probabilities_are_weighted_shares),
         TEST(close_and_huge_values_split), TEST(targets_keep_small_differences_on_large_offsets),
         TEST(rare_extremes_have_their_own_bin), TEST(one_split_takes_any_set_of_categories),
+        TEST(thousands_of_categories_are_learned_unless_they_are_noise),
         TEST(gaps_go_to_the_side_that_they_resemble), TEST(unforeseen_gaps_follow_most_rows),
         TEST(a_full_tree_fits_the_rows_that_it_drew), TEST(leaves_have_enough_rows),
         TEST(out_of_bag_error_is_that_of_trees_without_the_row),

@@ -24,7 +24,7 @@ static int64_t sort_columns(const shoal_table *table, const shoal_binning *binni
                             sorted_column *sorted) {
     int64_t count = 0;
     for (int32_t column = 0; column < table->columns; column++) {
-        const int32_t edges = (int32_t)shoal_length_of(binning->ends, column);
+        const int32_t edges = shoal_last_bin(binning, column) - 1;
         sorted[count] = (sorted_column){column, edges + 2, table->profile[column].gaps > 0,
                                         table->column[column].categories.count > 0};
         count += edges > 0 || sorted[count].has_gaps;
