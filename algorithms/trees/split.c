@@ -193,7 +193,7 @@ static void try_numbers(shoal_splitter *splitter, const shoal_node_rows *node,
     }
     improve(&splitter->best, cuts[winner], columns[winner], SHOAL_BIN_KEY,
             is_copied ? batch.copies + winner * SHOAL_CUT_SLACK : NULL);
-    for (int64_t i = 0; table->has_gaps && i < count; i++)
+    for (int64_t i = 0; i < count; i++)
         if (table->column[columns[i]].has_gaps)
             try_other_keys(splitter, node, columns[i],
                            is_copied ? batch.copies + i * SHOAL_CUT_SLACK
