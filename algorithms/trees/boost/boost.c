@@ -13,6 +13,11 @@ enum { AUTO = -1, USUAL_LEAVES = 31, USUAL_MIN_LEAF = 20, ROWS_PER_LEAF_ROW = 20
 
 typedef shoal_boost_settings settings;
 
+typedef struct boosted {
+    shoal_ensemble ensemble;
+    int64_t classes; /* from the schema */
+} boosted;
+
 static const shoal_option options[] = {
     {SHOAL_OPTION(settings, rounds), .preset = "100", .range = "[1,1000000]",
      .help = "trees to add; with over two classes, for each class"},
@@ -91,6 +96,7 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
     SHOAL_SCRATCH(scratch, fitting->world);
     shoal_ensemble *model = learned;
     shoal_booster booster;
+    ((boosted *)learned)->classes = fitting->table->target.categories.count;
     TRY(settle_options(fitting));
     TRY(shoal_start_booster(scratch, fitting, &booster));
     shoal_set_binning(model, &booster.binning);
@@ -100,8 +106,8 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
 }
 
 static shoal_status check(shoal_arena *arena, const shoal_table *shape, void *model) {
-    return shoal_check_ensemble(arena->world, model, 0,
-                                shoal_boosted_outputs(shape->target.categories.count));
+    const int64_t classes = ((boosted *)model)->classes = shape->target.categories.count;
+    return shoal_check_ensemble(arena->world, model, 0, shoal_boosted_outputs(classes));
 }
 
 /* Turns scores into probabilities, and gives the likeliest class. */
@@ -126,7 +132,7 @@ static int32_t logistic(double score, double *probability) {
 
 static shoal_status predict(shoal_arena *arena, const void *model, const shoal_table *table,
                             shoal_prediction *prediction) {
-    const int64_t rows = table->rows.local, classes = table->target.categories.count;
+    const int64_t rows = table->rows.local, classes = ((const boosted *)model)->classes;
     double *sums = SHOAL_NEW(arena, double, rows *shoal_outputs(classes));
     int32_t *labels = classes ? SHOAL_NEW(arena, int32_t, rows) : NULL;
     TRY(shoal_agree(arena->world));
@@ -146,7 +152,7 @@ const shoal_algorithm shoal_boost = {.name = "boost",
                                      .options = options,
                                      .settings_bytes = sizeof(settings),
                                      .fields = shoal_ensemble_fields,
-                                     .model_bytes = sizeof(shoal_ensemble),
+                                     .model_bytes = sizeof(boosted),
                                      .fit = fit,
                                      .check = check,
                                      .predict = predict,
