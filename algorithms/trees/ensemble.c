@@ -285,6 +285,8 @@ shoal_status shoal_check_ensemble(shoal_world *world, const shoal_ensemble *ense
             shoal_fail(world,
                        "the model is damaged: tree %" PRId64 " has a node that leads nowhere",
                        index + 1);
+        else if (!(tree.vote > 0))
+            shoal_fail(world, "the model is damaged: tree %" PRId64 " has no vote", index + 1);
         else if (!are_sound_covers(&tree, shoal_length_of(ensemble->cover_ends, index)))
             shoal_fail(world,
                        "the model is damaged: the covers of tree %" PRId64 " do not fit its leaves",

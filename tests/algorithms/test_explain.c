@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_COLUMNS = 40, MOST_OUTPUTS = 3 };
+enum { MOST_COLUMNS = 300, MOST_OUTPUTS = 3 };
 
 static shoal_explanation explain(const test_grove *grove, shoal_attribution method,
                                  int32_t positive) {
@@ -60,7 +60,8 @@ static void shapley_values_are_exact(void **state) {
 
 static void both_methods_add_up_from_the_mean(void **state) {
     (void)state;
-    const test_grove_plan plans[] = {{150, MOST_COLUMNS, 2, 1000, .is_messy = true},
+    const test_grove_plan plans[] = {{150, 40, 2, 1000, .is_messy = true},
+                                     {20, MOST_COLUMNS, 1, 257, .is_chain = true},
                                      {300, MOST_COLUMNS, 3, 5, .classes = 3},
                                      {300, 9, 6, 40, .outputs = 3}};
     for (int64_t i = 0; i < 2 * SHOAL_COUNT(plans); i++) {
@@ -97,7 +98,18 @@ static void the_methods_agree_on_stumps(void **state) {
     CHECK_EQUAL(wrong, 0);
 }
 
+static void trees_that_are_too_deep_are_explained_by_path(void **state) {
+    (void)state;
+    const test_grove grove =
+        test_random_grove(test_arena, (test_grove_plan){20, 3, 1, 258, .is_chain = true});
+    CHECK_EQUAL(explain(&grove, SHOAL_AUTO_ATTRIBUTION, 1).method, SHOAL_BY_PATH);
+    shoal_explanation exact = {.method = SHOAL_BY_SHAPLEY, .positive = 1};
+    CHECK_FAILS(shoal_explain_scores(test_arena, &grove.ensemble, grove.table, &exact),
+                "up to 256 deep");
+}
+
 int main(void) {
     return RUN_TESTS(TEST(shapley_values_are_exact), TEST(both_methods_add_up_from_the_mean),
-                     TEST(the_methods_agree_on_stumps));
+                     TEST(the_methods_agree_on_stumps),
+                     TEST(trees_that_are_too_deep_are_explained_by_path));
 }

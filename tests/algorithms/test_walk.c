@@ -55,8 +55,30 @@ static void few_rows_and_untested_columns_change_nothing(void **state) {
                                          .is_messy = kind / 2});
 }
 
+static void unsound_votes_and_covers_are_refused(void **state) {
+    (void)state;
+    const shoal_ensemble sound =
+        test_random_grove(test_arena, (test_grove_plan){9, 2, 1, .leaves = 2}).ensemble;
+    shoal_ensemble flawed = sound;
+    flawed.votes = (double[]){0};
+    CHECK_FAILS(shoal_check_ensemble(test_world, &flawed, 0, 1), "no vote");
+    CHECK_FAILS(shoal_check_ensemble(test_world, &sound, 0, 2), "do not fit");
+    flawed = sound;
+    flawed.other_cover_count = 1;
+    flawed.other_cover_ends = (int64_t[]){1};
+    flawed.other_covers = (float[]){0.5f};
+    flawed.covers = (uint8_t[]){7, 0};
+    CHECK_OK(shoal_check_ensemble(test_world, &flawed, 0, 1));
+    flawed.other_covers = (float[]){-1};
+    CHECK_FAILS(shoal_check_ensemble(test_world, &flawed, 0, 1), "covers");
+    flawed.other_covers = (float[]){0.5f};
+    flawed.covers = (uint8_t[]){0, 0};
+    CHECK_FAILS(shoal_check_ensemble(test_world, &flawed, 0, 1), "covers");
+}
+
 int main(void) {
     return RUN_TESTS(TEST(trees_of_every_size_give_the_same_bits),
+                     TEST(unsound_votes_and_covers_are_refused),
                      TEST(classes_and_outputs_get_their_own_sums),
                      TEST(few_rows_and_untested_columns_change_nothing));
 }

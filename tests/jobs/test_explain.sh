@@ -37,6 +37,12 @@ ok on 1 train forest penguins.csv --target body_mass_g --trees 5 -o mass.h5
 ok on 1 predict mass.h5 penguins.csv --explain -o mass.csv
 adds_up mass.csv "$all" 'cell["prediction"]'
 
+ok on 1 train boost penguins.csv --target sex --rounds 10 -o boost.h5
+for class in male female; do
+    ok on 1 predict boost.h5 penguins.csv --explain --positive $class -o $class.csv
+    adds_up $class.csv "$all" "log(cell[\"probability_$class\"] / (1 - cell[\"probability_$class\"]))"
+done
+
 ok on 1 train kmeans penguins.csv -o clusters.h5
 refused 2 'for tree models, not kmeans' on 1 predict clusters.h5 penguins.csv --explain -o no.csv
 refused 2 'needs --explain' on 1 predict mass.h5 penguins.csv --attribution path -o no.csv

@@ -98,7 +98,8 @@ test_grove test_random_grove(shoal_arena *arena, test_grove_plan plan) {
         test_node *nodes = grove.nodes + 2 * plan.leaves * index;
         int32_t count = 1;
         while (count < 2 * plan.leaves - 1) {
-            const int32_t at = (int32_t)shoal_random_below(&random, count);
+            const int32_t at =
+                plan.is_chain ? count - 1 : (int32_t)shoal_random_below(&random, count);
             if (!nodes[at].left) {
                 split(&grove, &random, builder, at, &nodes[at]);
                 count += 2;
