@@ -24,8 +24,8 @@ typedef struct shoal_tree_settings {
      .help = "the impurity that splits lower; auto is gini or variance"},                          \
     {SHOAL_OPTION(shoal_tree_settings, prune), .preset = "0", .range = "[0,inf)",                  \
      .help = "the fall in mean impurity that each further leaf must bring"},                       \
-    {SHOAL_OPTION(shoal_tree_settings, bins), .preset = "255", .range = "[2,255]",                 \
-     .help = "the most ranges that a column of numbers is cut into"}
+    {SHOAL_OPTION(shoal_tree_settings, bins), .preset = "255", .range = "[2,255]", .words = "exact",\
+     .help = "the most ranges that a column of numbers is cut into; exact tries every threshold"}
 /* clang-format on */
 
 typedef struct shoal_averaging {

@@ -1,5 +1,6 @@
 #include "algorithms/trees/binned_table.h"
 
+#include "algorithms/kernels/rows.h"
 #include "algorithms/trees/node.h"
 #include "mpi/shared.h"
 
@@ -100,6 +101,30 @@ static shoal_status share_sparse_bins(shoal_arena *arena, const shoal_table *tab
     return shoal_agree(world);
 }
 
+/* Whether unequal numbers might have one bin. */
+static bool may_share_bins(const shoal_binned_table *binned) {
+    for (int64_t i = 0; i < binned->columns; i++)
+        if (binned->last_bins[i] == SHOAL_LAST_BIN && !binned->column[i].has_categories)
+            return true;
+    return false;
+}
+
+static shoal_status share_values(shoal_arena *arena, const shoal_table *table,
+                                 shoal_binned_table *binned) {
+    const int64_t columns = table->columns;
+    double *values = SHOAL_NEW_SHARED(arena, double, binned->rows *columns);
+    TRY(shoal_agree(arena->world));
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        const shoal_rows rows = shoal_table_block(table, first);
+        SHOAL_KERNELS(rows)->widen(&rows, NULL, values + (table->rows.first + first) * columns,
+                                   columns);
+    }
+    shoal_shared_publish(arena->world, values, table->rows.first, table->rows.local,
+                         (size_t)columns * sizeof *values);
+    binned->values = values;
+    return shoal_agree(arena->world);
+}
+
 shoal_binned_table shoal_binned_shape(shoal_arena *arena, const shoal_table *table,
                                       const shoal_binning *binning) {
     uint8_t *last_bins = SHOAL_NEW(arena, uint8_t, table->columns);
@@ -124,11 +149,14 @@ shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table, int64
         shoal_fail(arena->world, "tree models take at most %d rows and %d columns", MOST_ROWS,
                    SHOAL_MOST_TREE_COLUMNS);
     TRY(shoal_agree(arena->world));
-    TRY(shoal_learn_binning(model_arena, table, bins, binning));
+    TRY(shoal_learn_binning(model_arena, table, bins == SHOAL_EXACT_BINS ? SHOAL_LAST_BIN : bins,
+                            binning));
     *binned = shoal_binned_shape(arena, table, binning);
     binned->rows = table->rows.global;
     TRY(shoal_agree(arena->world));
-    if (table->is_sparse)
+    if (bins == SHOAL_EXACT_BINS && may_share_bins(binned))
+        TRY(share_values(arena, table, binned));
+    else if (table->is_sparse)
         TRY(share_sparse_bins(arena, table, binning, binned));
     if (!binned->sparse.starts)
         TRY(share_dense_bins(arena, table, binning, binned));

@@ -3,6 +3,8 @@
 
 #include "algorithms/trees/sparse_bins.h"
 
+enum { SHOAL_EXACT_BINS = -1 }; /* the word "exact" */
+
 typedef struct shoal_binned_column {
     bool has_gaps, has_categories;
 } shoal_binned_column;
@@ -15,6 +17,7 @@ typedef struct shoal_binned_table {
     bool has_gaps;
     const uint8_t *bins; /* row by row; or NULL, where few cells are stored, and then */
     shoal_sparse_bins sparse;
+    const double *values; /* row by row, beside `bins`, if thresholds are exact; or NULL */
     const int32_t *labels;
     const double *numbers;
     const double *weights; /* NULL when rows count alike */
@@ -26,7 +29,8 @@ typedef struct shoal_binned_table {
 shoal_binned_table shoal_binned_shape(shoal_arena *arena, const shoal_table *table,
                                       const shoal_binning *binning);
 
-/* Collective. Learns a binning, which `model_arena` owns, and applies it. */
+/* Collective. Learns a binning, which `model_arena` owns, and applies it. With SHOAL_EXACT_BINS it
+ * keeps the values too, unless each already has a bin to itself. */
 SHOAL_CHECKED shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table,
                                            int64_t bins, shoal_arena *model_arena,
                                            shoal_binning *binning, shoal_binned_table *binned);

@@ -7,6 +7,8 @@ struct shoal_builder {
     float *covers; /* by node; 0 for a split */
     double *values;
     shoal_bin_set *sets;
+    double *bounds; /* by node, once one is set */
+    int64_t most_leaves;
     int64_t node_count, value_count, set_count, value_room, set_room;
 };
 
@@ -17,6 +19,7 @@ shoal_builder *shoal_new_builder(shoal_arena *arena, int64_t columns, int64_t cl
         *builder = (shoal_builder){.arena = arena,
                                    .columns = columns,
                                    .classes = classes,
+                                   .most_leaves = most_leaves,
                                    .nodes = SHOAL_NEW(arena, shoal_node, 3 * most_leaves + classes),
                                    .covers = SHOAL_NEW(arena, float, 2 * most_leaves),
                                    .values = SHOAL_NEW(arena, double, shoal_outputs(classes)),
@@ -63,6 +66,13 @@ int32_t shoal_split_by_set(shoal_builder *builder, int32_t node, int64_t column,
     memcpy(set->goes_right, goes_right, sizeof set->goes_right);
     set->left_child = (uint64_t)builder->node_count;
     return split(builder, node, shoal_set_node(column, builder->set_count - 1));
+}
+
+void shoal_set_bound(shoal_builder *builder, int32_t node, double bound) {
+    if (!builder->bounds)
+        builder->bounds = SHOAL_NEW(builder->arena, double, 2 * builder->most_leaves);
+    if (builder->bounds)
+        builder->bounds[node] = bound;
 }
 
 /* Until the tree is whole, a leaf's link counts back from the greatest, by its outcome. */
@@ -148,6 +158,10 @@ shoal_tree shoal_finish_tree(shoal_arena *arena, shoal_builder *builder) {
                        .set_count = builder->set_count,
                        .vote = 1};
     store_covers(arena, builder, &tree);
+    if (builder->bounds)
+        tree.bounds = copy_of(arena, builder->bounds, builder->node_count, sizeof(double));
+    shoal_release(builder->arena, builder->bounds);
+    builder->bounds = NULL;
     link_leaves(builder);
     tree.node_count = builder->node_count;
     tree.link_bits = choose_link_bits(builder);

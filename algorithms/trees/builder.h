@@ -19,6 +19,9 @@ int32_t shoal_split_at_threshold(shoal_builder *builder, int32_t node, int64_t c
 int32_t shoal_split_by_set(shoal_builder *builder, int32_t node, int64_t column,
                            const uint64_t goes_right[SHOAL_BINS / 64]);
 
+/* Gives a split its bound. Either all splits on numbers have one, or none. */
+void shoal_set_bound(shoal_builder *builder, int32_t node, double bound);
+
 /* A leaf that gives all to one class. */
 void shoal_end_in_class(shoal_builder *builder, int32_t node, int32_t label, double cover);
 

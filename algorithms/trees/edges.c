@@ -5,14 +5,6 @@
 
 enum { FEW_TALLIES = 48 };
 
-/* Unsigned integers in the order of the numbers. */
-static uint64_t sort_key(double value) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    const uint64_t sign = (uint64_t)1 << 63;
-    return bits & sign ? -bits : bits | sign;
-}
-
 static shoal_tally *sort_few_tallies(shoal_tally *tallies, int64_t count) {
     for (int64_t i = 1; i < count; i++) {
         const shoal_tally tally = tallies[i];
@@ -30,17 +22,17 @@ static shoal_tally *sort_tallies(shoal_tally *from, int64_t count, shoal_tally *
         return sort_few_tallies(from, count);
     uint64_t varying = 0;
     for (int64_t i = 1; i < count; i++)
-        varying |= sort_key(from[i].value) ^ sort_key(from[0].value);
+        varying |= shoal_sort_key(from[i].value) ^ shoal_sort_key(from[0].value);
     for (int shift = 0; shift < 64; shift += 8) {
         if ((varying >> shift & 0xff) == 0)
             continue;
         int64_t places[257] = {0};
         for (int64_t i = 0; i < count; i++)
-            places[(sort_key(from[i].value) >> shift & 0xff) + 1]++;
+            places[(shoal_sort_key(from[i].value) >> shift & 0xff) + 1]++;
         for (int digit = 1; digit < 256; digit++)
             places[digit] += places[digit - 1];
         for (int64_t i = 0; i < count; i++)
-            to[places[sort_key(from[i].value) >> shift & 0xff]++] = from[i];
+            to[places[shoal_sort_key(from[i].value) >> shift & 0xff]++] = from[i];
         shoal_tally *sorted = to;
         to = from;
         from = sorted;
@@ -57,12 +49,6 @@ int64_t shoal_merge_tallies(shoal_tally *tallies, int64_t count, shoal_tally *sp
         else
             tallies[merged++] = sorted[i];
     return merged;
-}
-
-/* At least `low` and below `high`, even for adjacent or huge numbers. */
-static double between(double low, double high) {
-    const double middle = low / 2 + high / 2;
-    return middle >= low && middle < high ? middle : low;
 }
 
 /* Bin b is the tallies up to ends[b]. Each takes an equal share of the rows that are left, and a
@@ -95,7 +81,7 @@ static void halve_widest(const shoal_tally *tallies, int64_t *ends, int64_t bins
         }
     }
     int64_t cut = shoal_start_of(ends, widest);
-    const double middle = between(tallies[cut].value, tallies[ends[widest] - 1].value);
+    const double middle = shoal_between(tallies[cut].value, tallies[ends[widest] - 1].value);
     while (tallies[cut].value <= middle)
         cut++;
     memmove(ends + widest + 1, ends + widest, (size_t)(bins - widest) * sizeof *ends);
@@ -111,7 +97,7 @@ int64_t shoal_choose_edges(const shoal_tally *tallies, int64_t count, int64_t bi
         for (made = cut_by_rows(tallies, count, bins - bins / 8, ends); made < bins; made++)
             halve_widest(tallies, ends, made);
     for (int64_t bin = 0; bin + 1 < made; bin++)
-        edges[bin] = between(tallies[ends[bin] - 1].value, tallies[ends[bin]].value);
+        edges[bin] = shoal_between(tallies[ends[bin] - 1].value, tallies[ends[bin]].value);
     return shoal_max(made - 1, 0);
 }
 

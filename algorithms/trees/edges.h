@@ -3,6 +3,29 @@
 
 #include "algorithms/trees/bins.h"
 
+#include <string.h>
+
+/* Unsigned integers in the order of the numbers. */
+static inline uint64_t shoal_sort_key(double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    const uint64_t sign = (uint64_t)1 << 63;
+    return bits & sign ? -bits : bits | sign;
+}
+
+static inline double shoal_value_of_key(uint64_t key) {
+    const uint64_t sign = (uint64_t)1 << 63, bits = key & sign ? key - sign : -key;
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* At least `low` and below `high`, even for adjacent or huge numbers. */
+static inline double shoal_between(double low, double high) {
+    const double middle = low / 2 + high / 2;
+    return middle >= low && middle < high ? middle : low;
+}
+
 typedef struct shoal_tally {
     double value;
     int64_t rows; /* of a sample that have this value; 0 for one that is only known to occur */

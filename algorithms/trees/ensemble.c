@@ -19,6 +19,8 @@ const shoal_field shoal_ensemble_fields[] = {
     {SHOAL_VECTOR(shoal_ensemble, value_ends, trees), .help = "where each tree's values end"},
     {SHOAL_VECTOR(shoal_ensemble, sets, set_words), .help = "the sets of categories of splits"},
     {SHOAL_VECTOR(shoal_ensemble, set_ends, trees), .help = "where each tree's sets end"},
+    {SHOAL_VECTOR(shoal_ensemble, bounds, bound_count), .help = "exact thresholds, by node"},
+    {SHOAL_VECTOR(shoal_ensemble, bound_ends, trees), .help = "where each tree's bounds end"},
     {SHOAL_VECTOR(shoal_ensemble, base, outputs), .help = "what the trees add to"},
     {SHOAL_VECTOR(shoal_ensemble, votes, trees), .help = "the weight of each tree"},
     {SHOAL_VECTOR(shoal_ensemble, covers, cover_count), .help = "leaves' training weights, or 0"},
@@ -62,6 +64,9 @@ shoal_tree shoal_ensemble_tree(const shoal_ensemble *ensemble, int64_t index) {
         .words = ensemble->nodes + shoal_start_of(ensemble->node_ends, index),
         .values = ensemble->values + shoal_start_of(ensemble->value_ends, index),
         .sets = (const shoal_bin_set *)ensemble->sets + shoal_start_of(ensemble->set_ends, index),
+        .bounds = ensemble->bound_count && shoal_length_of(ensemble->bound_ends, index)
+                      ? ensemble->bounds + shoal_start_of(ensemble->bound_ends, index)
+                      : NULL,
         .vote = ensemble->votes[index],
         .covers = ensemble->covers + shoal_start_of(ensemble->cover_ends, index),
         .other_covers = ensemble->other_covers + shoal_start_of(ensemble->other_cover_ends, index),
@@ -76,7 +81,7 @@ int64_t shoal_most_leaves(const shoal_ensemble *ensemble) {
 }
 
 /* One of a tree's arrays. */
-typedef enum tree_part { NODES, VALUES, SETS, COVERS, OTHER_COVERS, PARTS } tree_part;
+typedef enum tree_part { NODES, VALUES, SETS, BOUNDS, COVERS, OTHER_COVERS, PARTS } tree_part;
 
 typedef struct span {
     const void *items;
@@ -89,6 +94,7 @@ static span part_of(const shoal_tree *tree, tree_part which) {
         {tree->words, tree->node_count * shoal_words_per_node(tree->link_bits), sizeof(uint32_t)},
         {tree->values, tree->value_count, sizeof(double)},
         {tree->sets, tree->set_count, sizeof(shoal_bin_set)},
+        {tree->bounds, tree->bounds ? shoal_first_stop(tree) : 0, sizeof(double)},
         {tree->covers, shoal_leaf_count(tree), sizeof(uint8_t)},
         {tree->other_covers, tree->other_cover_count, sizeof(float)}};
     return spans[which];
@@ -158,6 +164,9 @@ shoal_status shoal_gather_trees(shoal_arena *arena, const shoal_tree *grown, int
     ensemble->sets = (const void *)arrays[SETS];
     ensemble->set_ends = ends[SETS];
     ensemble->set_words = ends[SETS][trees - 1] * SET_WORDS;
+    ensemble->bounds = (const void *)arrays[BOUNDS];
+    ensemble->bound_ends = ends[BOUNDS];
+    ensemble->bound_count = ends[BOUNDS][trees - 1];
     ensemble->covers = (const void *)arrays[COVERS];
     ensemble->cover_ends = ends[COVERS];
     ensemble->cover_count = ends[COVERS][trees - 1];
@@ -190,6 +199,7 @@ static bool is_sound_layout(const shoal_ensemble *model) {
            are_sound_ends(model->node_ends, trees, model->node_words, 1, 2 * (int64_t)UINT32_MAX) &&
            are_sound_ends(model->value_ends, trees, model->value_count, 0, INT64_MAX) &&
            are_sound_ends(model->set_ends, trees, model->set_words / SET_WORDS, 0, INT32_MAX) &&
+           are_sound_ends(model->bound_ends, trees, model->bound_count, 0, INT64_MAX) &&
            are_sound_ends(model->cover_ends, trees, model->cover_count, 1, INT64_MAX) &&
            are_sound_ends(model->other_cover_ends, trees, model->other_cover_count, 0, INT64_MAX);
 }
@@ -281,7 +291,9 @@ shoal_status shoal_check_ensemble(shoal_world *world, const shoal_ensemble *ense
     for (int64_t index = ensemble->trees * world->rank / world->size;
          index < end && !shoal_has_failed(world); index++) {
         const shoal_tree tree = shoal_ensemble_tree(ensemble, index);
-        if (!is_sound_tree(&tree, ensemble->columns))
+        if (!is_sound_tree(&tree, ensemble->columns) ||
+            (tree.bounds &&
+             shoal_length_of(ensemble->bound_ends, index) != shoal_first_stop(&tree)))
             shoal_fail(world,
                        "the model is damaged: tree %" PRId64 " has a node that leads nowhere",
                        index + 1);

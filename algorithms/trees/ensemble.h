@@ -23,6 +23,9 @@ typedef struct shoal_ensemble {
     const double *base;                           /* by output */
     const double *votes;                          /* by tree */
     const int64_t *cover_ends, *other_cover_ends; /* by tree */
+    int64_t bound_count;                          /* 0 unless grown on exact thresholds */
+    const int64_t *bound_ends;
+    const double *bounds;
     const uint8_t *covers;
     const float *other_covers;
     const double *importance;

@@ -114,10 +114,21 @@ static int32_t make_set(shoal_grower *grower, int32_t node, const shoal_split *s
     return shoal_split_by_set(grower->builder, node, split->column, goes_right);
 }
 
+static int32_t make_bound(const shoal_grower *grower, int32_t node, const shoal_split *split,
+                          bool is_right_larger) {
+    const shoal_exact_cut cut = split->exact;
+    shoal_set_bound(grower->builder, node, cut.bound);
+    return shoal_split_at_threshold(
+        grower->builder, node, split->column, cut.parts_gaps ? SHOAL_GAP_BIN : 1,
+        cut.gaps == SHOAL_NO_GAPS ? is_right_larger : cut.gaps == SHOAL_GAPS_RIGHT);
+}
+
 /* Gives the left child. */
 static int32_t make_split(shoal_grower *grower, int32_t node, const shoal_split *split,
                           bool is_right_larger, double *gains) {
     gains[split->column] += (double)split->cut.gain * grower->rows.gain_unit;
+    if (split->kind == SHOAL_SIDE_KEY)
+        return make_bound(grower, node, split, is_right_larger);
     return split->kind == SHOAL_RANK_KEY ? make_set(grower, node, split, is_right_larger)
                                          : make_threshold(grower, node, split, is_right_larger);
 }

@@ -50,7 +50,8 @@ typedef struct shoal_tree {
     const uint32_t *words;
     const double *values;
     const shoal_bin_set *sets;
-    double vote; /* multiplies every outcome */
+    const double *bounds; /* NULL, or by node before the stops: see shoal_bin_by_bound */
+    double vote;          /* multiplies every outcome */
 
     /* Each leaf's training weight, in the order of the nodes. Most of a forest's are small counts,
      * so each has a byte, where 0 stands for the next of `other_covers`. */
@@ -144,6 +145,12 @@ static inline uint32_t shoal_next_node(const shoal_tree *tree, shoal_node node, 
 
 static inline bool shoal_goes_right(const shoal_tree *tree, shoal_node split, uint8_t bin) {
     return shoal_next_node(tree, split, bin) != shoal_left_child(tree, split);
+}
+
+/* In a tree with bounds, a split on numbers compares the row's value with the node's bound. Its
+ * threshold is 1, or 0 to set the gaps apart, and this is the bin to test against that. */
+static inline uint8_t shoal_bin_by_bound(shoal_node node, double bound, uint8_t bin, double value) {
+    return bin == SHOAL_GAP_BIN || node & SHOAL_TESTS_SET ? bin : (uint8_t)(1 + (value > bound));
 }
 
 /* Adds what a leaf predicts to a row's sums. */

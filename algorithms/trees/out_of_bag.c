@@ -2,6 +2,7 @@
 
 #include "algorithms/kernels/descent.h"
 #include "algorithms/trees/bag.h"
+#include "algorithms/trees/exact/descend.h"
 #include "algorithms/trees/sparse_descent.h"
 #include "mpi/block_sum.h"
 
@@ -57,7 +58,12 @@ static void hear_tree(const verdicts *so_far, const shoal_tree *tree, const uint
         walking += so_far->draws[first + row] == 0;
     }
     uint32_t found[SHOAL_WALK_ROWS];
-    if (!known) {
+    if (tree->bounds) {
+        const int64_t cell = global_first * table->columns;
+        const shoal_rows rows = {count, table->columns, SHOAL_FLOAT64,
+                                 .values = table->values + cell};
+        shoal_descend_by_bounds(tree, &rows, table->bins + cell, so_far->draws + first, found);
+    } else if (!known) {
         const shoal_binned_rows rows = {table->bins + global_first * table->columns, table->columns,
                                         table->has_gaps};
         SHOAL_KERNELS(descent)->find_outcomes(tree, &rows, left_out, walking, found);

@@ -22,12 +22,17 @@ static const char *spell_bound(shoal_arena *arena, const shoal_schema *schema, i
 }
 
 static const char *describe_range(shoal_arena *arena, const shoal_schema *schema,
-                                  const shoal_ensemble *model, shoal_node node, bool is_right) {
+                                  const shoal_ensemble *model, const shoal_tree *tree, int64_t at,
+                                  bool is_right) {
+    const shoal_node node = shoal_node_at(tree, at);
     const int64_t column = shoal_node_column(node), threshold = shoal_node_threshold(node);
     const bool has_gaps = is_right == ((node & SHOAL_GAPS_GO_RIGHT) != 0);
-    if (threshold == SHOAL_GAP_BIN || threshold > shoal_length_of(model->edge_ends, column))
+    if (threshold == SHOAL_GAP_BIN ||
+        (!tree->bounds && threshold > shoal_length_of(model->edge_ends, column)))
         return has_gaps ? "is missing" : "is present";
-    const double bound = model->edges[shoal_start_of(model->edge_ends, column) + threshold - 1];
+    const double bound =
+        tree->bounds ? tree->bounds[at]
+                     : model->edges[shoal_start_of(model->edge_ends, column) + threshold - 1];
     return shoal_format(arena, "%s %s%s",
                         is_right ? ">" : "<=", spell_bound(arena, schema, column, bound),
                         has_gaps ? " or missing" : "");
@@ -76,7 +81,7 @@ const char *shoal_describe_side(shoal_arena *arena, const shoal_schema *schema,
     const char *test = node & SHOAL_TESTS_SET
                            ? describe_set(scratch, &schema->column[column].categories, model,
                                           column, &tree->sets[shoal_node_link(node)], is_right)
-                           : describe_range(scratch, schema, model, node, is_right);
+                           : describe_range(scratch, schema, model, tree, at, is_right);
     char spare[SHOAL_NUMBER_BYTES];
     const bool is_named = schema->column[column].name && !schema->is_unnamed;
     return shoal_format(arena, "%s%s %s", is_named ? "" : "column ",

@@ -20,6 +20,7 @@ struct shoal_splitter {
     uint8_t *copies;       /* a batch of columns, of a node that has few rows */
     uint8_t *single;       /* one column of any node */
     uint8_t *trial, *kept; /* keys that are being tried, and those of the best split */
+    shoal_sweep *sweep;    /* for exact thresholds */
     shoal_split best;
     int32_t bin_weights[SHOAL_BINS], bin_sums[SHOAL_BINS]; /* zeros between uses */
 
@@ -39,6 +40,7 @@ shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table 
             .cuts = SHOAL_KERNELS(cuts),
             .node_bins = SHOAL_KERNELS(node_bins),
             .features = features,
+            .sweep = table->values ? shoal_new_sweep(arena, table) : NULL,
             .columns = SHOAL_NEW(arena, int32_t, table->columns),
             .copies = SHOAL_NEW(arena, uint8_t, (int64_t)SHOAL_CUT_BATCH * SHOAL_CUT_SLACK),
             .single = SHOAL_NEW(arena, uint8_t, room),
@@ -225,6 +227,21 @@ static bool find_varying(shoal_splitter *splitter, const shoal_node_rows *node) 
                                              node->drawn, node->sums.rows, splitter->varies);
 }
 
+static void try_columns_exactly(shoal_splitter *splitter, const shoal_node_rows *node,
+                                const int32_t *columns, int64_t count) {
+    for (const int32_t *column = columns; column < columns + count; column++) {
+        if (splitter->table->column[*column].has_categories) {
+            try_categories(splitter, node, *column,
+                           copy_column(splitter, node, *column, splitter->copies));
+            continue;
+        }
+        const shoal_exact_cut cut = shoal_sweep_column(splitter->sweep, node, *column);
+        if (improve(&splitter->best, (shoal_cut){(float)cut.gain, 0}, *column, SHOAL_SIDE_KEY,
+                    splitter->kept))
+            splitter->best.exact = cut;
+    }
+}
+
 const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node) {
     const int64_t columns = splitter->table->columns, features = splitter->features;
     shoal_split *best = &splitter->best;
@@ -245,11 +262,16 @@ const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_r
             best->keys = memcpy(splitter->kept, best->keys, (size_t)node->sums.rows);
         const int64_t count = tried < features ? shoal_min(SHOAL_CUT_BATCH, features - tried) : 1;
         draw_columns(splitter, tried, count);
-        try_columns(splitter, node, splitter->columns + tried, count);
+        if (splitter->sweep)
+            try_columns_exactly(splitter, node, splitter->columns + tried, count);
+        else
+            try_columns(splitter, node, splitter->columns + tried, count);
         tried += count;
     }
     if (best->cut.gain < 0)
         return NULL;
+    if (best->kind == SHOAL_SIDE_KEY)
+        shoal_find_sides(splitter->table, node, best->column, best->exact, splitter->kept);
     if (!best->keys)
         best->keys = copy_column(splitter, node, best->column, splitter->kept);
     return best;

@@ -1,14 +1,20 @@
 /* Finds a node's best split among randomly drawn columns. All calls are local.
  *
  * Every kind of split is a threshold on one key per row. The key is the bin; or the bin less 1,
- * which moves gaps to the far right; or the category's rank by its mean target. */
+ * which moves gaps to the far right; or the category's rank by its mean target; or, where
+ * thresholds are exact, the side that the row goes to. */
 #pragma once
 
 #include "algorithms/kernels/node_bins.h"
-#include "algorithms/trees/node_rows.h"
+#include "algorithms/trees/exact/sweep.h"
 #include "mpi/random.h"
 
-typedef enum shoal_key_kind { SHOAL_BIN_KEY, SHOAL_GAPS_LAST_KEY, SHOAL_RANK_KEY } shoal_key_kind;
+typedef enum shoal_key_kind {
+    SHOAL_BIN_KEY,
+    SHOAL_GAPS_LAST_KEY,
+    SHOAL_RANK_KEY,
+    SHOAL_SIDE_KEY
+} shoal_key_kind;
 
 typedef struct shoal_split {
     shoal_cut cut;
@@ -17,6 +23,7 @@ typedef struct shoal_split {
     const uint8_t *keys; /* by row of the node */
     int32_t key_count;
     int32_t ranks[SHOAL_BINS]; /* by bin, for SHOAL_RANK_KEY; SHOAL_NO_RANK if no row has it */
+    shoal_exact_cut exact;     /* for SHOAL_SIDE_KEY */
 } shoal_split;
 
 typedef struct shoal_splitter shoal_splitter;

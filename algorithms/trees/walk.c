@@ -3,6 +3,7 @@
 
 #include "algorithms/kernels/descent.h"
 #include "algorithms/trees/bitmap_walk.h"
+#include "algorithms/trees/exact/descend.h"
 #include "algorithms/trees/sparse_descent.h"
 
 enum { BATCH_BYTES = 8 << 20, GROUP_WORDS = 96 << 10 };
@@ -80,6 +81,8 @@ static shoal_status sum_held(shoal_arena *arena, const shoal_ensemble *ensemble,
 shoal_status shoal_sum_trees(shoal_world *world, const shoal_ensemble *ensemble,
                              const shoal_table *table, double *sums) {
     SHOAL_SCRATCH(scratch, world);
+    if (ensemble->bound_count)
+        return sum_held(scratch, ensemble, table, sums);
     shoal_tested tested = shoal_find_tested(scratch, ensemble, table);
     TRY(shoal_agree(world));
     if (table->is_sparse && tested.count > MOST_SPREAD_COLUMNS &&
@@ -99,6 +102,7 @@ shoal_status shoal_sum_trees(shoal_world *world, const shoal_ensemble *ensemble,
 struct shoal_held_bins {
     shoal_binned_rows rows;
     shoal_sparse_descent *sparse; /* in their place, or NULL */
+    shoal_rows values;            /* beside them, for trees with bounds */
     int64_t count;
 };
 
@@ -107,7 +111,7 @@ shoal_status shoal_hold_bins(shoal_arena *arena, const shoal_ensemble *ensemble,
     const shoal_binning binning = shoal_ensemble_binning(ensemble);
     const int64_t columns = ensemble->columns, count = table->rows.local;
     *held = SHOAL_NEW(arena, shoal_held_bins, 1);
-    if (table->is_sparse && columns > MOST_SPREAD_COLUMNS) {
+    if (table->is_sparse && columns > MOST_SPREAD_COLUMNS && !ensemble->bound_count) {
         shoal_sparse_bins sparse;
         TRY(shoal_bin_sparse_table(arena, table, &binning, &sparse));
         **held = (shoal_held_bins){
@@ -117,6 +121,8 @@ shoal_status shoal_hold_bins(shoal_arena *arena, const shoal_ensemble *ensemble,
     uint8_t *bins = SHOAL_NEW(arena, uint8_t, count * columns);
     TRY(shoal_agree(arena->world));
     **held = (shoal_held_bins){.rows = {.bins = bins, .columns = columns}, .count = count};
+    if (ensemble->bound_count)
+        TRY(shoal_table_hold(arena, table, &(*held)->values));
     for (int64_t first = 0; first < count; first += table->rows.block) {
         const shoal_rows rows = shoal_table_block(table, first);
         (*held)->rows.may_have_gaps |=
@@ -135,7 +141,14 @@ void shoal_add_tree(const shoal_held_bins *held, const shoal_tree *tree, double 
     shoal_binned_rows rows = held->rows;
     for (int64_t row = 0; row < held->count; row += SHOAL_WALK_ROWS) {
         const int64_t walking = shoal_min(SHOAL_WALK_ROWS, held->count - row);
-        add_tree(*tree, &rows, walking, sums + row * stride, stride);
+        if (tree->bounds) {
+            uint32_t outcomes[SHOAL_WALK_ROWS];
+            const shoal_rows values = shoal_rows_slice(&held->values, row, walking);
+            shoal_descend_by_bounds(tree, &values, rows.bins, NULL, outcomes);
+            add_outcomes(*tree, outcomes, walking, sums + row * stride, stride);
+        } else {
+            add_tree(*tree, &rows, walking, sums + row * stride, stride);
+        }
         rows.bins += walking * rows.columns;
     }
 }

@@ -144,12 +144,14 @@ static shoal_status explain_sums(shoal_arena *arena, const shoal_ensemble *ensem
     shoal_bin_next_rows(&tested, rows, bins, tested.count, 1);
     for (int64_t output = 0; output < outputs; output++)
         baselines[output] = value_of(&asked, ensemble->base, output);
-    const shoal_ledger ledger = {rows,
-                                 tested.count,
-                                 bins,
-                                 tested.columns,
-                                 .row_stride = table->columns * outputs,
-                                 .column_stride = outputs};
+    shoal_ledger ledger = {rows,
+                           tested.count,
+                           bins,
+                           tested.columns,
+                           .row_stride = table->columns * outputs,
+                           .column_stride = outputs};
+    if (ensemble->bound_count)
+        TRY(shoal_table_hold(scratch, table, &ledger.values));
     credit_trees(world, &asked, &weighed, ledger, explanation);
     for (int64_t at = outputs; at < rows * outputs; at++)
         baselines[at] = baselines[at - outputs];

@@ -19,7 +19,19 @@ typedef struct shoal_ledger {
     const int32_t *columns; /* by place: the column that gets the credit */
     double *contributions;  /* at row * row_stride + column * column_stride + output */
     int64_t row_stride, column_stride;
+    shoal_rows values; /* for trees with bounds */
 } shoal_ledger;
+
+/* The bin that node `at` tests. */
+static inline uint8_t shoal_bin_at(const shoal_ledger *ledger, int64_t row, const shoal_tree *tree,
+                                   int64_t at, shoal_node node) {
+    const int64_t place = shoal_node_column(node);
+    const uint8_t bin = ledger->bins[row * ledger->places + place];
+    return tree->bounds
+               ? shoal_bin_by_bound(node, tree->bounds[at], bin,
+                                    shoal_cell_at(&ledger->values, row, ledger->columns[place]))
+               : bin;
+}
 
 /* Each split on a row's way earns the change in the mean. It costs the depth for each row. */
 void shoal_credit_paths(const shoal_weighed_tree *tree, const shoal_ledger *ledger);

@@ -19,7 +19,8 @@ void shoal_credit_paths(const shoal_weighed_tree *weighed, const shoal_ledger *l
             const int64_t row = rows[i], at = places[i];
             const shoal_node node = shoal_node_at(&tree, at);
             const int64_t place = shoal_node_column(node);
-            const int64_t next = shoal_next_node(&tree, node, own.bins[row * own.places + place]);
+            const int64_t next =
+                shoal_next_node(&tree, node, shoal_bin_at(ledger, row, &tree, at, node));
             const int64_t child = next < first_stop ? next : at;
             double *credit =
                 own.contributions + row * own.row_stride + own.columns[place] * own.column_stride;

@@ -73,12 +73,18 @@ static void plan_branch(const search *work, const level *earlier, double share, 
     }
 }
 
-static void find_sides(const search *work, shoal_node node, uint8_t *restrict goes_right) {
+static void find_sides(const search *work, int64_t at, shoal_node node,
+                       uint8_t *restrict goes_right) {
     const shoal_tree tree = work->weighed->tree;
     const int64_t stride = work->ledger->places, rows = work->rows;
     const uint8_t *bins = work->ledger->bins + work->first_row * stride + shoal_node_column(node);
-    for (int64_t row = 0; row < rows; row++)
-        goes_right[row] = shoal_goes_right(&tree, node, bins[row * stride]);
+    if (tree.bounds)
+        for (int64_t row = 0; row < rows; row++)
+            goes_right[row] = shoal_goes_right(
+                &tree, node, shoal_bin_at(work->ledger, work->first_row + row, &tree, at, node));
+    else
+        for (int64_t row = 0; row < rows; row++)
+            goes_right[row] = shoal_goes_right(&tree, node, bins[row * stride]);
 }
 
 /* Adds the subtree of `child`, at the level below `above`, to that one's total. */
@@ -113,7 +119,7 @@ static bool visit(const search *work, int64_t at, level *here) { // NOLINT(misc-
         earlier--;
     uint8_t goes_right[ROWS] = {0}, before[ROWS];
     memcpy(before, earlier->branch.courses, ROWS);
-    find_sides(work, node, goes_right);
+    find_sides(work, at, node, goes_right);
     for (int side = 0; side < 2; side++) {
         for (int row = 0; row < ROWS; row++)
             below->branch.courses[row] = before[row] ? SHOAL_STRAYED : goes_right[row] != side;
