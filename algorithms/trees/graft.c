@@ -1,5 +1,7 @@
 #include "algorithms/trees/graft.h"
 
+#include "algorithms/trees/covers.h"
+
 int32_t shoal_copy_node(shoal_builder *builder, int32_t open, const shoal_tree *tree, int64_t at,
                         double cover) {
     const shoal_node node = shoal_node_at(tree, at);
@@ -17,4 +19,22 @@ int32_t shoal_copy_node(shoal_builder *builder, int32_t open, const shoal_tree *
     else
         shoal_add_outcome(tree, outcome, shoal_end_in_values(builder, open, cover));
     return 0;
+}
+
+void shoal_graft(shoal_world *world, shoal_builder *builder, int32_t open, const shoal_tree *tree) {
+    SHOAL_SCRATCH(scratch, world);
+    const int64_t nodes = shoal_first_stop(tree);
+    double *covers = SHOAL_NEW(scratch, double, nodes);
+    int32_t *copies = SHOAL_NEW(scratch, int32_t, nodes);
+    if (!covers || !copies || !shoal_find_covers(tree, covers))
+        return;
+    copies[0] = open;
+    for (int64_t at = 0; at < nodes; at++) {
+        const int32_t copy = shoal_copy_node(builder, copies[at], tree, at, covers[at]);
+        if (copy) {
+            const int64_t left = shoal_left_child(tree, shoal_node_at(tree, at));
+            copies[left] = copy;
+            copies[left + 1] = copy + 1;
+        }
+    }
 }

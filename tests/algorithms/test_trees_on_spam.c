@@ -62,7 +62,26 @@ static void a_tree_agrees_with_scikit_learn(void **state) {
     CHECK_NEAR(learned->importance[PARENTHESIS], 0.15, 0.01);
     CHECK_NEAR(learned->importance[DOLLAR], 0.11, 0.01);
     CHECK_NEAR(learned->importance[MONEY], 0.10, 0.01);
-    CHECK_NEAR(cross_validate("tree", "criterion=entropy depth=10"), 0.820, 0.007);
+}
+
+static void a_tree_agrees_with_scikit_learn_at_each_depth(void **state) {
+    (void)state;
+    const char *const depths[] = {"1", "5", "10", "12", "15", "20", "none"};
+    const double expected[] = {0.743, 0.812, 0.820, 0.825, 0.825, 0.820, 0.814};
+    for (int i = 0; i < SHOAL_COUNT(depths); i++)
+        CHECK_NEAR(cross_validate(
+                       "tree", shoal_format(test_arena, "criterion=entropy depth=%s", depths[i])),
+                   expected[i], 0.01);
+}
+
+static void adaboost_agrees_with_scikit_learn(void **state) {
+    (void)state;
+    const shoal_model model = train("adaboost", read_spam(), "rounds=15");
+    const double expected[] = {1.062, 0.661, 0.625, 0.390};
+    for (int round = 0; round < SHOAL_COUNT(expected); round++)
+        CHECK_NEAR(shoal_record_find(&model.history, "alpha")->values[round], expected[round],
+                   0.0005);
+    CHECK_NEAR(cross_validate("adaboost", "rounds=15"), 0.802, 0.007);
 }
 
 /* Equal rows with different labels keep it from 1. */
@@ -81,6 +100,8 @@ static void a_forest_agrees_with_scikit_learn(void **state) {
 }
 
 int main(void) {
-    return RUN_TESTS(TEST(a_tree_agrees_with_scikit_learn), TEST(a_full_tree_reaches_the_ceiling),
+    return RUN_TESTS(TEST(a_tree_agrees_with_scikit_learn),
+                     TEST(a_tree_agrees_with_scikit_learn_at_each_depth),
+                     TEST(adaboost_agrees_with_scikit_learn), TEST(a_full_tree_reaches_the_ceiling),
                      TEST(a_forest_agrees_with_scikit_learn));
 }

@@ -16,7 +16,7 @@ struct shoal_sharded_grower {
     shoal_arena *arena;
     shoal_tree_limits limits;
     bool is_best_first;
-    int64_t min_leaf;
+    int64_t min_node;
     shoal_summing summing;
     shoal_finder *finder;
     uint32_t *order, *spare;
@@ -105,7 +105,7 @@ static bool add_node(shoal_sharded_grower *grower, int64_t depth) {
     }
     grower->nodes[at] = (shoal_grown_node){
         .depth = depth, .rows = all.rows, .weight = all.weight, .amount = all.amount};
-    return depth < grower->limits.depth && all.rows / 2 >= grower->min_leaf &&
+    return depth < grower->limits.depth && all.rows >= grower->min_node &&
            present > (grower->limits.classes > 0);
 }
 
@@ -181,7 +181,8 @@ static shoal_status split_some(shoal_sharded_grower *grower, int64_t most_summed
 shoal_status shoal_grow_sharded(shoal_sharded_grower *grower, const shoal_row_targets *targets,
                                 const shoal_split_rules *rules, shoal_grown_tree *tree) {
     grower->node_count = grower->open_count = grower->batch_count = grower->summed_count = 0;
-    grower->min_leaf = shoal_max(rules->min_leaf, 1);
+    grower->min_node =
+        shoal_max(rules->min_node, 2 * shoal_min(shoal_max(rules->min_leaf, 1), INT64_MAX / 2));
     TRY(make_room(grower, 1));
     const int64_t count = shoal_start_summing(grower->arena->world, &grower->summing, targets,
                                               grower->order, grower->sums);

@@ -23,6 +23,7 @@ typedef struct shoal_row_targets {
 typedef struct shoal_split_rules {
     shoal_gain_kind kind;
     int64_t min_leaf;         /* rows on each side */
+    int64_t min_node;         /* rows that a node needs to be split; 0 for any */
     double min_weight;        /* on each side, which always needs some */
     double least_gain;        /* a split must gain more; below 0 allows one that gains nothing */
     double l2;                /* for SHOAL_SQUARES_GAIN */

@@ -1,0 +1,213 @@
+#include "algorithms/trees/adaboost/verdicts.h"
+
+#include "algorithms/kernels/descent.h"
+#include "algorithms/trees/adaboost/median.h"
+#include "algorithms/trees/tested.h"
+#include "algorithms/trees/walk.h"
+#include "mpi/block_sum.h"
+
+#include <math.h>
+
+enum { TILE = SHOAL_WALK_ROWS };
+
+/* The first is a wrong class or the squared error, the second the log loss or the absolute error.
+ */
+enum { FIRST_LOSS, SECOND_LOSS, LOSSES };
+
+/* What the trees so far say about a tile of rows. */
+typedef struct jury {
+    const shoal_ensemble *model;
+    const shoal_table *table;
+    shoal_tested tested;
+    uint8_t *bins;
+    bool has_gaps;
+    int64_t first, count;
+    uint32_t outcomes[TILE]; /* of the latest tree */
+
+    double *votes; /* by row and class */
+    int32_t leaders[TILE];
+
+    shoal_ranked_leaves leaves;
+    uint64_t *ballots;
+    shoal_running_median medians[TILE];
+} jury;
+
+static shoal_status start_jury(shoal_arena *arena, const shoal_ensemble *model,
+                               const shoal_table *table, jury *self) {
+    const int64_t rows = shoal_min(TILE, table->rows.local);
+    *self = (jury){.model = model, .table = table, .leaves = shoal_rank_leaves(arena, model)};
+    self->votes = SHOAL_NEW(arena, double, rows * model->leaf_classes);
+    self->ballots = SHOAL_NEW(arena, uint64_t, rows * self->leaves.words);
+    self->tested = shoal_find_tested(arena, model, table);
+    self->bins = SHOAL_NEW(arena, uint8_t, rows * self->tested.count);
+    return shoal_agree(arena->world);
+}
+
+static void start_tile(jury *self, int64_t first, int64_t end) {
+    self->first = first;
+    self->count = shoal_min(TILE, end - first);
+    const size_t rows = (size_t)self->count;
+    shoal_bin_next_rows(&self->tested, self->count, self->bins, self->tested.count, 1);
+    self->has_gaps = memchr(self->bins, SHOAL_GAP_BIN, rows * (size_t)self->tested.count);
+    memset(self->votes, 0, rows * (size_t)self->model->leaf_classes * sizeof *self->votes);
+    memset(self->leaders, 0, rows * sizeof *self->leaders);
+    memset(self->ballots, 0, rows * (size_t)self->leaves.words * sizeof *self->ballots);
+    memset(self->medians, 0, rows * sizeof *self->medians);
+}
+
+/* Gives the ranks of the tree's leaves, by outcome. */
+static const int64_t *hear_tree(jury *self, int64_t index) {
+    const shoal_tree tree = shoal_ensemble_tree(&self->tested.ensemble, index);
+    const shoal_binned_rows rows = {self->bins, self->tested.count, self->has_gaps};
+    SHOAL_KERNELS(descent)->find_outcomes(&tree, &rows, NULL, self->count, self->outcomes);
+    return self->leaves.ranks + shoal_start_of(self->model->value_ends, index);
+}
+
+static shoal_status predict_numbers(shoal_arena *arena, const shoal_ensemble *model,
+                                    const shoal_table *table, shoal_prediction *prediction) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    prediction->numbers = SHOAL_NEW(arena, double, table->rows.local);
+    jury self;
+    TRY(start_jury(scratch, model, table, &self));
+    const int64_t words = self.leaves.words;
+    for (int64_t first = 0; first < table->rows.local; first += TILE) {
+        start_tile(&self, first, table->rows.local);
+        const int64_t count = self.count;
+        for (int64_t index = 0; index < model->trees; index++) {
+            const int64_t *ranks = hear_tree(&self, index);
+            for (int64_t row = 0; row < count; row++)
+                shoal_mark_ballot(self.ballots + row * words, ranks[self.outcomes[row]]);
+        }
+        for (int64_t row = 0; row < count; row++)
+            prediction->numbers[first + row] =
+                shoal_median_of(&self.leaves, self.ballots + row * words);
+    }
+    return shoal_agree(arena->world);
+}
+
+static double odds_against(const double *votes, int64_t label, int64_t leader) {
+    return label == leader ? 1 : exp(votes[label] - votes[leader]);
+}
+
+shoal_status shoal_predict_adaboost(shoal_arena *arena, const void *model, const shoal_table *table,
+                                    shoal_prediction *prediction) {
+    const int64_t rows = table->rows.local, classes = ((const shoal_ensemble *)model)->leaf_classes;
+    if (!classes)
+        return predict_numbers(arena, model, table, prediction);
+    prediction->probability = SHOAL_NEW(arena, double, rows *classes);
+    prediction->labels = SHOAL_NEW(arena, int32_t, rows);
+    TRY(shoal_agree(arena->world));
+    TRY(shoal_sum_trees(arena->world, model, table, prediction->probability));
+    for (int64_t row = 0; row < rows; row++) {
+        double *votes = prediction->probability + row * classes, total = 0;
+        prediction->labels[row] = shoal_likeliest_class(votes, classes);
+        const double most = votes[prediction->labels[row]];
+        for (int64_t label = 0; label < classes; label++)
+            total += votes[label] = votes[label] == most ? 1 : exp(votes[label] - most);
+        for (int64_t label = 0; label < classes; label++)
+            votes[label] /= total;
+    }
+    return SHOAL_OK;
+}
+
+static void score_classes(jury *self, int64_t index, double *losses) {
+    const int64_t classes = self->model->leaf_classes;
+    const double vote = self->model->votes[index];
+    hear_tree(self, index);
+    double wrong = 0;
+    for (int64_t row = 0; row < self->count; row++) {
+        double *votes = self->votes + row * classes;
+        const int32_t label = (int32_t)self->outcomes[row], leader = self->leaders[row];
+        const double held = votes[leader], given = votes[label] += vote;
+        self->leaders[row] +=
+            (label - leader) * ((given > held) | ((given == held) & (label < leader)));
+        wrong += shoal_weight(self->table, self->first + row) *
+                 (self->leaders[row] != self->table->labels[self->first + row]);
+    }
+    losses[FIRST_LOSS] += wrong;
+}
+
+static void score_probabilities(const jury *self, double *losses) {
+    const int64_t classes = self->model->leaf_classes;
+    for (int64_t row = 0; row < self->count; row++) {
+        const double *votes = self->votes + row * classes;
+        double total = 0;
+        for (int64_t label = 0; label < classes; label++)
+            total += odds_against(votes, label, self->leaders[row]);
+        const double lag =
+            votes[self->leaders[row]] - votes[self->table->labels[self->first + row]];
+        losses[SECOND_LOSS] += shoal_weight(self->table, self->first + row) *
+                               fmin(lag + log(total), -log(DBL_EPSILON));
+    }
+}
+
+static void score_numbers(jury *self, int64_t index, double *losses) {
+    const int64_t *ranks = hear_tree(self, index);
+    double squares = 0, sizes = 0;
+    for (int64_t row = 0; row < self->count; row++) {
+        const double error =
+            shoal_move_median(&self->leaves, self->ballots + row * self->leaves.words,
+                              ranks[self->outcomes[row]], &self->medians[row]) -
+            self->table->numbers[self->first + row];
+        const double weight = shoal_weight(self->table, self->first + row);
+        squares += weight * error * error;
+        sizes += weight * fabs(error);
+    }
+    losses[FIRST_LOSS] += squares;
+    losses[SECOND_LOSS] += sizes;
+}
+
+/* `losses` has each round's, and then the rows' weight. */
+static void score_tile(jury *self, bool is_validation, double *losses) {
+    for (int64_t index = 0; index < self->model->trees; index++, losses += LOSSES) {
+        if (!self->model->leaf_classes)
+            score_numbers(self, index, losses);
+        else
+            score_classes(self, index, losses);
+        if (self->model->leaf_classes && is_validation)
+            score_probabilities(self, losses);
+    }
+    for (int64_t row = 0; row < self->count; row++)
+        *losses += shoal_weight(self->table, self->first + row);
+}
+
+static void record_round(shoal_record *history, bool has_classes, bool is_validation, double first,
+                         double second) {
+    if (!is_validation) {
+        shoal_record_add(history, has_classes ? "training_error" : "training_rmse",
+                         has_classes ? first : sqrt(first));
+        return;
+    }
+    shoal_record_add(history, has_classes ? "validation_accuracy" : "validation_rmse",
+                     has_classes ? 1 - first : sqrt(first));
+    shoal_record_add(history, has_classes ? "validation_log_loss" : "validation_mae", second);
+}
+
+static shoal_status score_table(shoal_fitting *fitting, const shoal_ensemble *model,
+                                const shoal_table *table) {
+    SHOAL_SCRATCH(scratch, fitting->world);
+    const shoal_partition rows = table->rows;
+    const bool is_validation = table == fitting->validation;
+    shoal_block_sum *sums = shoal_block_sum_new(scratch, &rows, model->trees * LOSSES + 1, NULL);
+    jury self;
+    TRY(start_jury(scratch, model, table, &self));
+    for (int64_t first = 0; first < rows.local; first += rows.block) {
+        const int64_t end = shoal_min(first + rows.block, rows.local);
+        double *losses = shoal_block_sum_next(sums);
+        for (int64_t row = first; row < end; row += TILE) {
+            start_tile(&self, row, end);
+            score_tile(&self, is_validation, losses);
+        }
+    }
+    const double *totals = shoal_block_sum_total(sums);
+    const double weight = totals[model->trees * LOSSES];
+    for (int64_t index = 0; index < model->trees; index++, totals += LOSSES)
+        record_round(&fitting->history, model->leaf_classes, is_validation,
+                     totals[FIRST_LOSS] / weight, totals[SECOND_LOSS] / weight);
+    return shoal_agree(fitting->world);
+}
+
+shoal_status shoal_score_rounds(shoal_fitting *fitting, const shoal_ensemble *model) {
+    TRY(score_table(fitting, model, fitting->table));
+    return fitting->validation ? score_table(fitting, model, fitting->validation) : SHOAL_OK;
+}

@@ -1,0 +1,24 @@
+/* Brings all the rows of some nodes of a sharded tree to one rank each. */
+#pragma once
+
+#include "algorithms/trees/binned_table.h"
+#include "algorithms/trees/sharded/grower.h"
+
+/* A node that one rank is to finish. */
+typedef struct shoal_twig {
+    const shoal_grown_node *node;
+    int owner;
+} shoal_twig;
+
+typedef struct shoal_handover {
+    const shoal_table *table;
+    const shoal_shard *shard;
+    const uint32_t *order; /* the grown tree's */
+    bool has_weights;      /* on any rank */
+} shoal_handover;
+
+/* Collective. Sets the rows of `received`, which are those of this rank's twigs. Its `order` has
+ * them twig by twig, then class by class, and then as in the table. */
+SHOAL_CHECKED shoal_status shoal_hand_over(shoal_arena *arena, const shoal_handover *from,
+                                           const shoal_twig *twigs, int64_t count,
+                                           shoal_binned_table *received);
