@@ -263,7 +263,7 @@ static void find_extremes(const shoal_rows *given, double *least, double *greate
     for (int64_t left = 0; left < stride; left += RUN) {
         const int64_t width = shoal_min(RUN, stride - left);
         double lows[RUN], highs[RUN];
-        for (int64_t i = 0; i < width; i++) {
+        for (int64_t i = 0; i < RUN; i++) {
             lows[i] = HUGE_VAL;
             highs[i] = -HUGE_VAL;
         }

@@ -9,8 +9,8 @@
 /* Sums over a tree's rows, and its nodes' numbers, fit in 31 bits. */
 enum { MOST_ROWS = 1000 * 1000 * 1000 };
 
-/* A sparse table stays so if it lists fewer than one cell in this many. */
-enum { SPARSE_FROM = 24 };
+/* Bins are held sparse if fewer than one in this many differ from their column's bin of 0. */
+enum { DENSE_SHARE = 20 };
 
 /* Collective. Every rank's values, or NULL with a noted failure. */
 static const void *share(shoal_arena *arena, const shoal_partition *rows, const void *own,
@@ -74,19 +74,12 @@ static shoal_status share_dense_bins(shoal_arena *arena, const shoal_table *tabl
     return shoal_agree(arena->world);
 }
 
-/* Leaves `binned` as it is if the table is better held dense. */
-static shoal_status share_sparse_bins(shoal_arena *arena, const shoal_table *table,
-                                      const shoal_binning *binning, shoal_binned_table *binned) {
+static shoal_status share_sparse_bins(shoal_arena *arena, shoal_partition rows,
+                                      shoal_sparse_bins own, shoal_binned_table *binned) {
     shoal_world *world = arena->world;
-    SHOAL_SCRATCH(scratch, world);
-    const shoal_partition rows = table->rows;
-    shoal_sparse_bins own;
-    TRY(shoal_bin_sparse_table(scratch, table, binning, &own));
     shoal_partition cells = {.first = own.starts[rows.local], .local = own.starts[rows.local]};
     cells.global = shoal_total(world, cells.local);
     shoal_totals_before(world, &cells.first, 1);
-    if (cells.global * SPARSE_FROM >= rows.global * table->columns)
-        return SHOAL_OK;
     if (cells.global > UINT32_MAX)
         shoal_fail(world, "a forest takes at most %" PRIu32 " sparse values", UINT32_MAX);
     int64_t *starts = SHOAL_NEW_SHARED(arena, int64_t, rows.global + 1);
@@ -97,7 +90,6 @@ static shoal_status share_sparse_bins(shoal_arena *arena, const shoal_table *tab
     binned->sparse.starts = starts;
     binned->sparse.columns = share(arena, &cells, own.columns, sizeof *own.columns);
     binned->sparse.bins = share(arena, &cells, own.bins, sizeof *own.bins);
-    binned->sparse.zero_bins = shoal_new_zero_bins(arena, binning, table->column);
     return shoal_agree(world);
 }
 
@@ -123,6 +115,35 @@ static shoal_status share_values(shoal_arena *arena, const shoal_table *table,
                          (size_t)columns * sizeof *values);
     binned->values = values;
     return shoal_agree(arena->world);
+}
+
+/* The cells decide how the bins are held, and not the form that they came in. */
+static shoal_status share_bins(shoal_arena *arena, const shoal_table *table,
+                               const shoal_binning *binning, shoal_binned_table *binned) {
+    shoal_world *world = arena->world;
+    SHOAL_SCRATCH(scratch, world);
+    const shoal_partition rows = table->rows;
+    const int64_t columns = table->columns, dense_from = rows.global * columns / DENSE_SHARE;
+    const uint8_t *zero_bins = shoal_new_zero_bins(arena, binning, table->column);
+    binned->sparse.zero_bins = zero_bins;
+    shoal_sparse_bins own;
+    if (table->is_sparse) {
+        TRY(shoal_bin_sparse_table(scratch, table, binning, &own));
+        if (shoal_total(world, own.starts[rows.local]) < dense_from)
+            return share_sparse_bins(arena, rows, own, binned);
+        shoal_arena_clear(scratch);
+        return share_dense_bins(arena, table, binning, binned);
+    }
+    TRY(share_dense_bins(arena, table, binning, binned));
+    const uint8_t *bins = binned->bins + rows.first * columns;
+    if (shoal_total(world, shoal_count_listed(bins, rows.local, columns, zero_bins, dense_from)) >=
+        dense_from)
+        return SHOAL_OK;
+    own = shoal_list_bins(scratch, bins, rows.local, columns, zero_bins);
+    TRY(shoal_agree(world));
+    shoal_release(arena, binned->bins);
+    binned->bins = NULL;
+    return share_sparse_bins(arena, rows, own, binned);
 }
 
 shoal_binned_table shoal_binned_shape(shoal_arena *arena, const shoal_table *table,
@@ -154,12 +175,12 @@ shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table, int64
     *binned = shoal_binned_shape(arena, table, binning);
     binned->rows = table->rows.global;
     TRY(shoal_agree(arena->world));
-    if (bins == SHOAL_EXACT_BINS && may_share_bins(binned))
+    if (bins == SHOAL_EXACT_BINS && may_share_bins(binned)) {
         TRY(share_values(arena, table, binned));
-    else if (table->is_sparse)
-        TRY(share_sparse_bins(arena, table, binning, binned));
-    if (!binned->sparse.starts)
         TRY(share_dense_bins(arena, table, binning, binned));
+    } else {
+        TRY(share_bins(arena, table, binning, binned));
+    }
     TRY(share_targets(arena, table, binned));
     return order_rows(arena, binned);
 }

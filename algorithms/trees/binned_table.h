@@ -15,7 +15,7 @@ typedef struct shoal_binned_table {
     const shoal_binned_column *column;
     const uint8_t *last_bins; /* by column */
     bool has_gaps;
-    const uint8_t *bins; /* row by row; or NULL, where few cells are stored, and then */
+    const uint8_t *bins; /* row by row; or NULL, where most cells are 0, and then */
     shoal_sparse_bins sparse;
     const double *values; /* row by row, beside `bins`, if thresholds are exact; or NULL */
     const int32_t *labels;

@@ -5,6 +5,7 @@
 
 #include "algorithms/trees/edges.h"
 #include "mpi/exact_sum.h"
+#include "mpi/messages.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,9 +26,7 @@ static bool counts(const shoal_table *table, int64_t row) {
 }
 
 static double amount_of(const targets *all, int64_t row) {
-    return all->table->target.categories.count
-               ? 1
-               : (all->table->numbers[row] / 2 - all->least) / all->range;
+    return all->table->numbers ? (all->table->numbers[row] / 2 - all->least) / all->range : 1;
 }
 
 /* `sums` has the number of rows, and then each output's sum. */
@@ -137,6 +136,11 @@ static shoal_status try_groups(shoal_world *world, const targets *all, const sho
     if (do_pooled_differ(all, binning, column, sums)) {
         form_groups(all, categories, sums, tallies, bins);
         *length = categories;
+        char spare[SHOAL_NUMBER_BYTES];
+        shoal_note(world,
+                   "the %" PRId64 " categories of column '%s' are grouped by their targets, which "
+                   "flatters an out-of-bag score",
+                   categories, shoal_column_name(all->table->column, column, spare));
     }
     return shoal_agree(world);
 }

@@ -52,3 +52,32 @@ shoal_status shoal_bin_sparse_table(shoal_arena *arena, const shoal_table *table
     *binned = (shoal_sparse_bins){zero_bins, starts, columns, bins};
     return shoal_agree(arena->world);
 }
+
+int64_t shoal_count_listed(const uint8_t *bins, int64_t rows, int64_t columns,
+                           const uint8_t *zero_bins, int64_t enough) {
+    int64_t count = 0;
+    for (int64_t row = 0; row < rows && count < enough; row++) {
+        int32_t in_row = 0;
+        for (int64_t column = 0; column < columns; column++)
+            in_row += bins[row * columns + column] != zero_bins[column];
+        count += in_row;
+    }
+    return count;
+}
+
+shoal_sparse_bins shoal_list_bins(shoal_arena *arena, const uint8_t *bins, int64_t rows,
+                                  int64_t columns, const uint8_t *zero_bins) {
+    const int64_t room = shoal_count_listed(bins, rows, columns, zero_bins, INT64_MAX) + 1;
+    int64_t *starts = SHOAL_NEW(arena, int64_t, rows + 1), kept = 0;
+    int32_t *indices = SHOAL_NEW(arena, int32_t, room);
+    uint8_t *listed = SHOAL_NEW(arena, uint8_t, room);
+    for (int64_t row = 0; starts && indices && listed && row < rows; row++, bins += columns) {
+        for (int32_t column = 0; column < columns; column++) {
+            indices[kept] = column;
+            listed[kept] = bins[column];
+            kept += bins[column] != zero_bins[column];
+        }
+        starts[row + 1] = kept;
+    }
+    return (shoal_sparse_bins){zero_bins, starts, indices, listed};
+}

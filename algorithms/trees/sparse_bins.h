@@ -18,3 +18,11 @@ uint8_t *shoal_new_zero_bins(shoal_arena *arena, const shoal_binning *binning,
 SHOAL_CHECKED shoal_status shoal_bin_sparse_table(shoal_arena *arena, const shoal_table *table,
                                                   const shoal_binning *binning,
                                                   shoal_sparse_bins *binned);
+
+/* Local. How many cells of dense bins would be listed; or at least `enough`, if that many would. */
+int64_t shoal_count_listed(const uint8_t *bins, int64_t rows, int64_t columns,
+                           const uint8_t *zero_bins, int64_t enough);
+
+/* Local. Lists them. When memory runs out it notes a failure: agree before using the result. */
+shoal_sparse_bins shoal_list_bins(shoal_arena *arena, const uint8_t *bins, int64_t rows,
+                                  int64_t columns, const uint8_t *zero_bins);

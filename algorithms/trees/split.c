@@ -223,6 +223,8 @@ static void try_columns(shoal_splitter *splitter, const shoal_node_rows *node,
 
 static bool find_varying(shoal_splitter *splitter, const shoal_node_rows *node) {
     splitter->knows_varying = true;
+    if (splitter->sweep) /* values may vary within a bin */
+        return true;
     return splitter->node_bins->find_varying(splitter->table->bins, splitter->table->columns,
                                              node->drawn, node->sums.rows, splitter->varies);
 }

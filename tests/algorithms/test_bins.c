@@ -84,7 +84,7 @@ static void rare_values_have_their_own_bins(void **state) {
     }
     const test_data data = {.rows = ROWS, .columns = 2, .values = values};
     const shoal_binning binning = learn(test_arena, test_table(test_arena, data));
-    CHECK_EQUAL(binning.ends[0], ROWS / 1000 + 1);
+    CHECK_EQUAL(binning.ends[0], ROWS / 1000.0 + 1);
     CHECK(binning.edges[binning.ends[0]] < 0);
     CHECK(binning.edges[binning.ends[1] - 1] > 1);
 }

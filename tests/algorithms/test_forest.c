@@ -1,11 +1,12 @@
 #include "algorithms/trees/bag.h"
 #include "algorithms/trees/ensemble.h"
+#include "io/model_file.h"
 #include "tests/support/training.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { COLUMNS = 5, CATEGORY_COLUMN = 3, GAPPY_COLUMN = 4 };
+enum { COLUMNS = 5, CATEGORY_COLUMN = 3, GAPPY_COLUMN = 4, THIN_WIDTH = 12 * COLUMNS };
 
 static shoal_model train_on(shoal_arena *arena, test_data data, const char *options) {
     shoal_model model;
@@ -56,19 +57,18 @@ static test_data random_data(int64_t rows, bool has_classes, bool is_messy, uint
                        .categories = is_messy ? CATEGORIES : NULL};
 }
 
-/* Most cells become 0, and columns of zeros are added until the table is held sparse. */
-static test_data thinned(test_data data) {
-    enum { WIDTH = 12 * COLUMNS };
-    double *values = SHOAL_NEW(test_arena, double, data.rows *WIDTH);
-    int64_t *categories = SHOAL_NEW(test_arena, int64_t, WIDTH);
+/* Most cells become 0, and columns of zeros are added. With THIN_WIDTH, bins are held sparse. */
+static test_data thinned(test_data data, int64_t width) {
+    double *values = SHOAL_NEW(test_arena, double, data.rows *width);
+    int64_t *categories = SHOAL_NEW(test_arena, int64_t, width);
     shoal_random random = shoal_random_stream(0, 0, 0);
     for (int64_t cell = 0; cell < data.rows * COLUMNS; cell++)
         if (shoal_random_uniform(&random) < 0.4)
-            values[cell / COLUMNS * WIDTH + cell % COLUMNS] =
+            values[cell / COLUMNS * width + cell % COLUMNS] =
                 data.values[cell] - (cell % COLUMNS == 1 ? 0.5 : 0);
     if (data.categories)
         memcpy(categories, data.categories, COLUMNS * sizeof *categories);
-    data.columns = WIDTH;
+    data.columns = width;
     data.values = values;
     data.categories = categories;
     data.is_sparse = true;
@@ -124,7 +124,8 @@ static void ranks_and_nodes_do_not_change_the_model(void **state) {
     for (int kind = 0; kind < 4; kind++)
         check_same_on_all_layouts(random_data(1003, kind % 2, kind / 2, 1), "trees=9 features=2");
     for (int kind = 0; kind < 4; kind++)
-        check_same_on_all_layouts(thinned(random_data(503, kind % 2, kind / 2, 1)), "trees=5");
+        check_same_on_all_layouts(thinned(random_data(503, kind % 2, kind / 2, 1), THIN_WIDTH),
+                                  "trees=5");
     check_same_on_all_layouts(random_data(20000, true, false, 1), "trees=2 depth=4");
     check_same_on_all_layouts(random_data(3, false, false, 1), "trees=5");
 }
@@ -134,11 +135,15 @@ static void sparse_and_dense_rows_give_one_forest(void **state) {
     (void)state;
     static const char *const limits[] = {"depth=3", "depth=6 min-leaf=60"};
     for (int kind = 0; kind < 8; kind++) {
-        test_data data = thinned(random_data(2000, kind % 2, kind / 2 % 2, 2));
+        const test_data full = random_data(2000, kind % 2, kind / 2 % 2, 2);
+        test_data data = thinned(full, THIN_WIDTH);
         const char *options = shoal_format(test_arena, "trees=2 features=all %s", limits[kind / 4]);
         const shoal_model sparse = train(data, options);
         const double *found = predict(&sparse, data);
         data.is_sparse = false;
+        const shoal_model spread = train(data, options);
+        check_same(&spread, &sparse);
+        data = thinned(full, COLUMNS);
         const shoal_model dense = train(data, options);
         const double *expected = predict(&dense, data);
         double distance = 0;
@@ -205,14 +210,17 @@ static void probabilities_are_weighted_shares(void **state) {
     CHECK_NEAR(probability[0] + probability[1], 1, 1e-12);
 }
 
-static void close_and_huge_values_split(void **state) {
+static void close_and_huge_values_split_also_after_saving(void **state) {
     (void)state;
     const double pairs[][2] = {{0, 1e-8},      {1, 1 + 0x1p-23},   {1, 1 + 0x1p-52},
                                {3e38, 3.2e38}, {1.7e9, 1.7e9 + 1}, {-1e150, 1e150}};
     for (int64_t i = 0; i < SHOAL_COUNT(pairs); i++) {
         const shoal_model model =
             train(repeated(pairs[i], (const double[]){0, 1}, 2, 20), "trees=3");
-        const double *probability = predict(&model, column_of(pairs[i], 2));
+        shoal_model loaded;
+        CHECK_OK(test_save(test_arena, &model, test_path("pair.h5")));
+        CHECK_OK(shoal_load_model(test_arena, test_path("pair.h5"), &loaded));
+        const double *probability = predict(&loaded, column_of(pairs[i], 2));
         CHECK(probability[0] == 1 && probability[3] == 1);
     }
 }
@@ -266,7 +274,7 @@ static test_data many_categories(double effect, bool has_classes) {
     for (int64_t row = 0; row < ROWS; row++) {
         x[row] = (double)(row ? row % CATEGORIES : CATEGORIES);
         y[row] = (row % 2 ? 0 : effect) + 0.1 * shoal_random_normal(&random);
-        y[row] = has_classes ? (y[row] > effect / 2) * (double)(1 + row % 4 / 2) : y[row];
+        y[row] = has_classes ? (y[row] > effect / 2) * (row % 4 < 2 ? 1 : 2) : y[row];
     }
     return (test_data){ROWS, 1, .values = x, .targets = y, .categories = &count};
 }
@@ -455,7 +463,8 @@ int main(void) {
         TEST(a_sparse_tree_fits_targets_of_any_size),
         TEST(the_validation_curve_scores_each_smaller_forest),
         TEST(classes_that_a_rank_lacks_have_probabilities), TEST(probabilities_are_weighted_shares),
-        TEST(close_and_huge_values_split), TEST(targets_keep_small_differences_on_large_offsets),
+        TEST(close_and_huge_values_split_also_after_saving),
+        TEST(targets_keep_small_differences_on_large_offsets),
         TEST(rare_extremes_have_their_own_bin), TEST(one_split_takes_any_set_of_categories),
         TEST(thousands_of_categories_are_learned_unless_they_are_noise),
         TEST(gaps_go_to_the_side_that_they_resemble), TEST(unforeseen_gaps_follow_most_rows),
