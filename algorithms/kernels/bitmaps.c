@@ -167,6 +167,11 @@ static void find_leaves(const shoal_bitmap_split *splits, int64_t count, bool ma
 }
 
 #if defined(__AVX512BW__)
+/* By the low five bits of each position. */
+KERNEL_INLINE ints pick_of_32(const ints two[2], ints positions) {
+    return (ints)_mm512_permutex2var_epi32((x86_ints)two[0], (x86_ints)positions, (x86_ints)two[1]);
+}
+
 /* Holds 32 or 64 values in registers, as their lower and their upper halves, because permutes take
  * twice as many of those. */
 KERNEL_INLINE void add_few_values(const double *values, bool has_64, const uint16_t *leaves,
@@ -186,10 +191,10 @@ KERNEL_INLINE void add_few_values(const double *values, bool has_64, const uint1
         UNROLLED
         for (int half = 0; half < 2; half++) {
             const ints *from = halves[half];
-            found[half] = pick_lanes(from[0], from[1], leaf);
+            found[half] = pick_of_32(from, leaf);
             if (has_64)
-                found[half] = (ints)_mm512_mask_blend_epi32(
-                    is_late, (x86_ints)found[half], (x86_ints)pick_lanes(from[2], from[3], leaf));
+                found[half] = (ints)_mm512_mask_blend_epi32(is_late, (x86_ints)found[half],
+                                                            (x86_ints)pick_of_32(from + 2, leaf));
         }
         UNROLLED
         for (int at = 0; at < FLOAT_LANES; at += DOUBLE_LANES)

@@ -18,7 +18,7 @@ static double brute_force(const test_grove *grove, int64_t row, int64_t column, 
     const int64_t columns = grove->plan.columns;
     double value = 0;
     for (unsigned subset = 0; subset < 1u << columns; subset++) {
-        bool is_known[MOST_COLUMNS];
+        bool is_known[MOST_COLUMNS] = {0};
         for (int64_t other = 0; other < columns; other++)
             is_known[other] = subset >> other & 1;
         double sums[MOST_OUTPUTS];

@@ -33,16 +33,22 @@ ok on 1 predict sex.h5 penguins.csv --explain --positive female --attribution pa
 has "$err" "probability of 'female'"
 adds_up sex.csv "$all" 'cell["probability_female"]'
 
-ok on 1 train forest penguins.csv --target body_mass_g --trees 5 -o mass.h5
-ok on 1 predict mass.h5 penguins.csv --explain -o mass.csv
-adds_up mass.csv "$all" 'cell["prediction"]'
+for model in "forest --trees=5" "tree --bins=exact" "adaboost --depth=3"; do
+    name=${model% *}-mass
+    ok on 1 train "${model% *}" "${model#* }" penguins.csv --target body_mass_g -o "$name.h5"
+    ok on 1 predict "$name.h5" penguins.csv --explain -o "$name.csv"
+    adds_up "$name.csv" "$all" 'cell["prediction"]'
+done
 
-ok on 1 train boost penguins.csv --target sex --rounds 10 -o boost.h5
-for class in male female; do
-    ok on 1 predict boost.h5 penguins.csv --explain --positive $class -o $class.csv
-    adds_up $class.csv "$all" "log(cell[\"probability_$class\"] / (1 - cell[\"probability_$class\"]))"
+for algorithm in boost adaboost; do
+    ok on 1 train $algorithm penguins.csv --target sex --rounds 5 -o $algorithm.h5
+    for class in male female; do
+        why=$algorithm-$class.csv chance="cell[\"probability_$class\"]"
+        ok on 1 predict $algorithm.h5 penguins.csv --explain --positive $class -o $why
+        adds_up $why "$all" "log($chance / (1 - $chance))"
+    done
 done
 
 ok on 1 train kmeans penguins.csv -o clusters.h5
 refused 2 'for tree models, not kmeans' on 1 predict clusters.h5 penguins.csv --explain -o no.csv
-refused 2 'needs --explain' on 1 predict mass.h5 penguins.csv --attribution path -o no.csv
+refused 2 'needs --explain' on 1 predict sex.h5 penguins.csv --attribution path -o no.csv

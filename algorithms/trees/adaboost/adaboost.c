@@ -244,13 +244,24 @@ static shoal_status fit(shoal_fitting *fitting, void *model) {
     return shoal_score_rounds(fitting, model);
 }
 
+/* A median is not a sum, so a number's contributions are those of the trees' mean. */
 static shoal_status explain(shoal_arena *arena, const void *model, const shoal_table *table,
                             shoal_explanation *explanation) {
-    if (!((const shoal_ensemble *)model)->leaf_classes)
-        shoal_misuse(arena->world, "--explain cannot share out adaboost's numbers, which are "
-                                   "medians and not sums; boost's can be explained");
-    TRY(shoal_agree(arena->world));
-    return shoal_explain_scores(arena, model, table, explanation);
+    if (explanation->classes)
+        return shoal_explain_scores(arena, model, table, explanation);
+    SHOAL_SCRATCH(scratch, arena->world);
+    shoal_prediction medians = {0};
+    TRY(shoal_explain_mean(arena, model, table, explanation));
+    TRY(shoal_predict_adaboost(scratch, model, table, &medians));
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        double moved = 0;
+        for (int64_t column = 0; column < table->columns; column++)
+            moved += explanation->contributions[row * table->columns + column];
+        explanation->baselines[row] = medians.numbers[row] - moved;
+    }
+    shoal_note(arena->world, "the contributions are to the trees' mean; each row's baseline also "
+                             "holds the step from that to their median");
+    return SHOAL_OK;
 }
 
 const shoal_algorithm shoal_adaboost = {.name = "adaboost",

@@ -34,7 +34,7 @@ static inline uint8_t shoal_bin_at(const shoal_ledger *ledger, int64_t row, cons
 }
 
 /* Each split on a row's way earns the change in the mean. It costs the depth for each row. */
-void shoal_credit_paths(const shoal_weighed_tree *tree, const shoal_ledger *ledger);
+void shoal_credit_paths(const shoal_weighed_tree *weighed, const shoal_ledger *ledger);
 
 /* The points at which shoal_credit_shapley works on every node, for each row. */
 static inline int64_t shoal_shapley_points(int64_t depth, int64_t columns) {
