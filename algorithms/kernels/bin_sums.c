@@ -2,6 +2,8 @@
 
 #include "algorithms/kernels/vector.h"
 
+enum { BINS_AHEAD = 48 };
+
 static uint32_t magnitude_of(int32_t amount) {
     return amount < 0 ? -(uint32_t)amount : (uint32_t)amount;
 }
@@ -59,8 +61,8 @@ KERNEL_INLINE int64_t pack_present(const shoal_cell_packing *packing, int word,
     return weight > magnitude ? weight : magnitude;
 }
 
-static int64_t pack_rows(const shoal_cell_packing *packing, int word, const int32_t *amounts,
-                         const int32_t *weights, const shoal_listed_words *list) {
+static int64_t pack_rows(const shoal_cell_packing *packing, int word, const shoal_listed_words *list) {
+const int32_t *amounts = list->amounts, *weights = list->weights;
     const bool has_amounts = amounts && packing->amount.word == word;
     if (weights && packing->weight.word == word)
         return has_amounts ? pack_present(packing, word, amounts, weights, *list)
@@ -69,10 +71,14 @@ static int64_t pack_rows(const shoal_cell_packing *packing, int word, const int3
                        : pack_present(packing, word, NULL, NULL, *list);
 }
 
-KERNEL_INLINE void add_lanes(shoal_listed_words list, const uint8_t *bins, int lanes,
-                             uint64_t *cells, uint64_t *next_cells) {
-    for (int64_t i = 0; i < list.count; i++) {
-        __builtin_prefetch(bins + (size_t)list.rows[i + SHOAL_ROWS_AHEAD] * SHOAL_PANEL_BYTES);
+KERNEL_INLINE void add_lanes(shoal_listed_words list, const uint8_t *bins, int lanes, bool fetches_bins, uint64_t *cells, uint64_t *next_cells) {
+const int32_t *amounts = list.amounts ? list.amounts : list.weights;
+const int32_t *weights = list.weights ? list.weights : list.amounts;
+ for (int64_t i = 0; i < list.count; i++) { if (fetches_bins) { __builtin_prefetch(bins + (size_t)list.rows[i + BINS_AHEAD] * SHOAL_PANEL_BYTES);
+} else if (amounts) {
+__builtin_prefetch(amounts + list.rows[i + SHOAL_LISTED_ROWS], 0, 2);
+__builtin_prefetch(weights + list.rows[i + SHOAL_LISTED_ROWS], 0, 2);
+}
         const uint8_t *row = bins + (size_t)list.rows[i] * SHOAL_PANEL_BYTES;
         const uint64_t word = list.words[i];
         UNROLLED
@@ -83,16 +89,14 @@ KERNEL_INLINE void add_lanes(shoal_listed_words list, const uint8_t *bins, int l
     }
 }
 
-static void add_dense(const shoal_listed_words *list, const uint8_t *bins, int lanes,
-                      uint64_t *cells, uint64_t *next_cells) {
-    if (lanes > 12)
-        add_lanes(*list, bins, 16, cells, next_cells);
+static void add_dense(const shoal_listed_words *list, const uint8_t *bins, int lanes, bool fetches_bins, uint64_t *cells, uint64_t *next_cells) { if (lanes > 12)
+        add_lanes(*list, bins, 16, fetches_bins, cells, next_cells);
     else if (lanes > 8)
-        add_lanes(*list, bins, 12, cells, next_cells);
+        add_lanes(*list, bins, 12, fetches_bins, cells, next_cells);
     else if (lanes > 4)
-        add_lanes(*list, bins, 8, cells, next_cells);
+        add_lanes(*list, bins, 8, fetches_bins, cells, next_cells);
     else
-        add_lanes(*list, bins, 4, cells, next_cells);
+        add_lanes(*list, bins, 4, fetches_bins, cells, next_cells);
 }
 
 static void add_sparse(const shoal_listed_words *given, const int64_t *starts,

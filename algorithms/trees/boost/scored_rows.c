@@ -124,7 +124,7 @@ shoal_status shoal_new_scored_rows(shoal_arena *arena, const shoal_table *table,
                                         SHOAL_NEW(arena, float, padded * objective->outputs),
                                         SHOAL_NEW(arena, float, padded), labels, weights},
                                 .leaves = SHOAL_NEW(arena, uint16_t, local),
-                                .order = SHOAL_NEW(arena, uint32_t, local),
+                                .order = SHOAL_NEW(arena, uint32_t, local + SHOAL_ROWS_AHEAD),
                                 .spare = SHOAL_NEW(arena, uint32_t, local),
                                 .sum = shoal_block_sum_new(arena, &shard->rows, 2, NULL)};
     TRY(shoal_agree(arena->world));

@@ -22,6 +22,8 @@ static inline int64_t divide(const shoal_shard *shard, bool is_sparse, int32_t c
 #pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++) {
         const uint32_t row = rows[i];
+        if (!is_sparse)
+            __builtin_prefetch(bins + rows[i + 128]);
         rows[i - right] = row;
         spare[right] = row;
         right += sides[is_sparse ? sparse_bin(shard, row, column) : bins[row]];
