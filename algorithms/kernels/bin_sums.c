@@ -61,8 +61,9 @@ KERNEL_INLINE int64_t pack_present(const shoal_cell_packing *packing, int word,
     return weight > magnitude ? weight : magnitude;
 }
 
-static int64_t pack_rows(const shoal_cell_packing *packing, int word, const shoal_listed_words *list) {
-const int32_t *amounts = list->amounts, *weights = list->weights;
+static int64_t pack_rows(const shoal_cell_packing *packing, int word,
+                         const shoal_listed_words *list) {
+    const int32_t *amounts = list->amounts, *weights = list->weights;
     const bool has_amounts = amounts && packing->amount.word == word;
     if (weights && packing->weight.word == word)
         return has_amounts ? pack_present(packing, word, amounts, weights, *list)
@@ -71,14 +72,17 @@ const int32_t *amounts = list->amounts, *weights = list->weights;
                        : pack_present(packing, word, NULL, NULL, *list);
 }
 
-KERNEL_INLINE void add_lanes(shoal_listed_words list, const uint8_t *bins, int lanes, bool fetches_bins, uint64_t *cells, uint64_t *next_cells) {
-const int32_t *amounts = list.amounts ? list.amounts : list.weights;
-const int32_t *weights = list.weights ? list.weights : list.amounts;
- for (int64_t i = 0; i < list.count; i++) { if (fetches_bins) { __builtin_prefetch(bins + (size_t)list.rows[i + BINS_AHEAD] * SHOAL_PANEL_BYTES);
-} else if (amounts) {
-__builtin_prefetch(amounts + list.rows[i + SHOAL_LISTED_ROWS], 0, 2);
-__builtin_prefetch(weights + list.rows[i + SHOAL_LISTED_ROWS], 0, 2);
-}
+KERNEL_INLINE void add_lanes(shoal_listed_words list, const uint8_t *bins, int lanes,
+                             bool fetches_bins, uint64_t *cells, uint64_t *next_cells) {
+    const int32_t *amounts = list.amounts ? list.amounts : list.weights;
+    const int32_t *weights = list.weights ? list.weights : list.amounts;
+    for (int64_t i = 0; i < list.count; i++) {
+        if (fetches_bins) {
+            __builtin_prefetch(bins + (size_t)list.rows[i + BINS_AHEAD] * SHOAL_PANEL_BYTES);
+        } else if (amounts) {
+            __builtin_prefetch(amounts + list.rows[i + SHOAL_LISTED_ROWS], 0, 2);
+            __builtin_prefetch(weights + list.rows[i + SHOAL_LISTED_ROWS], 0, 2);
+        }
         const uint8_t *row = bins + (size_t)list.rows[i] * SHOAL_PANEL_BYTES;
         const uint64_t word = list.words[i];
         UNROLLED
@@ -89,7 +93,9 @@ __builtin_prefetch(weights + list.rows[i + SHOAL_LISTED_ROWS], 0, 2);
     }
 }
 
-static void add_dense(const shoal_listed_words *list, const uint8_t *bins, int lanes, bool fetches_bins, uint64_t *cells, uint64_t *next_cells) { if (lanes > 12)
+static void add_dense(const shoal_listed_words *list, const uint8_t *bins, int lanes,
+                      bool fetches_bins, uint64_t *cells, uint64_t *next_cells) {
+    if (lanes > 12)
         add_lanes(*list, bins, 16, fetches_bins, cells, next_cells);
     else if (lanes > 8)
         add_lanes(*list, bins, 12, fetches_bins, cells, next_cells);

@@ -7,7 +7,7 @@
 enum {
     SHOAL_PANEL_BYTES = 32,
     SHOAL_LISTED_ROWS = 1024, /* whose bins stay in the cache until all groups have taken them */
-SHOAL_ROWS_AHEAD = SHOAL_LISTED_ROWS, /* entries that are read beyond a list, to prefetch */
+    SHOAL_ROWS_AHEAD = SHOAL_LISTED_ROWS, /* entries that are read beyond a list, to prefetch */
 };
 
 /* Bounds on what any rows of a list sum to. */
@@ -21,7 +21,7 @@ typedef struct shoal_listed_words {
     const uint32_t *rows;
     uint64_t *words; /* by place in the list */
     int64_t count;
-const int32_t *amounts, *weights; /* by row, or NULL */
+    const int32_t *amounts, *weights; /* by row, or NULL */
 } shoal_listed_words;
 
 typedef struct shoal_bin_sums_kernels {
@@ -29,12 +29,15 @@ typedef struct shoal_bin_sums_kernels {
     shoal_row_totals (*total_rows)(const int32_t *amounts, const int32_t *weights,
                                    const uint8_t *is_taken, int64_t count);
     /* Writes one word of each listed row, and gives the greater of their weight and magnitude. */
-    int64_t (*pack_rows)(const shoal_cell_packing *packing, int word, const shoal_listed_words *list);
+    int64_t (*pack_rows)(const shoal_cell_packing *packing, int word,
+                         const shoal_listed_words *list);
 
     /* Adds to one group's cells, or to two groups' if `lanes` exceeds 8. A row's bins start at
      * `bins` + row x SHOAL_PANEL_BYTES. Lanes are taken four at a time. The
- * additions leave time to fetch later rows' bins, or else the next list's amounts and weights. */
-    void (*add_dense)(const shoal_listed_words *list, const uint8_t *bins, int lanes, bool fetches_bins, uint64_t *cells, uint64_t *next_cells);
+     * additions leave time to fetch later rows' bins, or else the next list's amounts and weights.
+     */
+    void (*add_dense)(const shoal_listed_words *list, const uint8_t *bins, int lanes,
+                      bool fetches_bins, uint64_t *cells, uint64_t *next_cells);
     void (*add_sparse)(const shoal_listed_words *list, const int64_t *starts,
                        const uint32_t *stored_cells, uint64_t *cells);
 

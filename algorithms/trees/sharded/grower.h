@@ -83,7 +83,8 @@ SHOAL_CHECKED shoal_status shoal_grow_sharded(shoal_sharded_grower *grower,
                                               shoal_grown_tree *tree);
 
 /* Local. Takes `count` rows of any shard with the same binning down the tree: sorts `order` leaf by
- * leaf, and replaces the tree's `order` and each node's `first` and `count`. `spare` is as long, and `order` has SHOAL_ROWS_AHEAD more. */
+ * leaf, and replaces the tree's `order` and each node's `first` and `count`. `spare` is as long,
+ * and `order` has SHOAL_ROWS_AHEAD more. */
 void shoal_route_rows(const shoal_shard *shard, uint32_t *order, int64_t count, uint32_t *spare,
                       shoal_grown_tree *tree);
 

@@ -1,4 +1,5 @@
 /* Sorts a node's rows into its children's, keeping their order. */
+#include "algorithms/kernels/sides.h"
 #include "algorithms/trees/sharded/grower.h"
 
 #include <string.h>
@@ -14,19 +15,13 @@ static uint8_t sparse_bin(const shoal_shard *shard, uint32_t row, int32_t column
 }
 
 /* Gives the number that go right, which are in `spare`. */
-static inline int64_t divide(const shoal_shard *shard, bool is_sparse, int32_t column,
-                             const uint8_t *sides, uint32_t *rows, int64_t count,
-                             uint32_t *restrict spare) {
-    const uint8_t *bins = is_sparse ? NULL : shard->by_column + column * shard->rows.local;
+static int64_t divide_sparse(const shoal_shard *shard, int32_t column, const uint8_t *sides,
+                             uint32_t *rows, int64_t count, uint32_t *restrict spare) {
     int64_t right = 0;
-#pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++) {
         const uint32_t row = rows[i];
-        if (!is_sparse)
-            __builtin_prefetch(bins + rows[i + 128]);
-        rows[i - right] = row;
-        spare[right] = row;
-        right += sides[is_sparse ? sparse_bin(shard, row, column) : bins[row]];
+        rows[i - right] = spare[right] = row;
+        right += sides[sparse_bin(shard, row, column)];
     }
     return right;
 }
@@ -39,9 +34,11 @@ void shoal_divide_rows(const shoal_shard *shard, uint32_t *order, uint32_t *spar
         sides[bin] = shoal_sends_right(&parent->split, bin);
     uint32_t *rows = order + parent->first;
     const int32_t column = parent->split.column;
-    const int64_t right = shard->sparse.starts
-                              ? divide(shard, true, column, sides, rows, parent->count, spare)
-                              : divide(shard, false, column, sides, rows, parent->count, spare);
+    const int64_t right =
+        shard->sparse.starts
+            ? divide_sparse(shard, column, sides, rows, parent->count, spare)
+            : SHOAL_KERNELS(sides)->divide(shard->by_column + column * shard->rows.local, sides,
+                                           rows, parent->count, spare);
     const int64_t left = parent->count - right;
     memcpy(rows + left, spare, (size_t)right * sizeof *rows);
     shoal_grown_node *children = &nodes[parent->left];

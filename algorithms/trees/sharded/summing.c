@@ -107,8 +107,8 @@ static void add_piece(const shoal_shard *shard, const shoal_listed_words *piece,
         if (is_first)
             memset(own, 0, (size_t)bins * SHOAL_GROUP_LANES * sizeof *own);
         kernels->add_dense(piece, shard->panels + shoal_panel_offset(shard, at),
-                           is_pair ? SHOAL_GROUP_LANES + group[1].lanes : group->lanes, at % 4 == 0, own,
-                           own + (int64_t)group->bins * SHOAL_GROUP_LANES);
+                           is_pair ? SHOAL_GROUP_LANES + group[1].lanes : group->lanes, at % 4 == 0,
+                           own, own + (int64_t)group->bins * SHOAL_GROUP_LANES);
     }
 }
 
@@ -116,7 +116,8 @@ static void sum_word(const shoal_summing *summing, int word, const uint32_t *row
                      uint64_t *cells) {
     uint64_t words[PIECE];
     for (int64_t first = 0; first == 0 || first < count; first += PIECE) {
-        const shoal_listed_words piece = {rows + first, words, shoal_min(PIECE, count - first), summing->targets.amounts, summing->targets.weights};
+        const shoal_listed_words piece = {rows + first, words, shoal_min(PIECE, count - first),
+                                          summing->targets.amounts, summing->targets.weights};
         SHOAL_KERNELS(bin_sums)->pack_rows(&summing->packing, word, &piece);
         add_piece(summing->shard, &piece, first == 0, cells);
     }
@@ -128,7 +129,8 @@ static int64_t sum_narrow(const shoal_summing *summing, const uint32_t *rows, in
     int64_t done = 0, room = NARROW_SUM, most = PIECE;
     count = shoal_min(count, NARROW_ROWS);
     for (;;) {
-        const shoal_listed_words piece = {rows + done, words, shoal_min(most, count - done), summing->targets.amounts, summing->targets.weights};
+        const shoal_listed_words piece = {rows + done, words, shoal_min(most, count - done),
+                                          summing->targets.amounts, summing->targets.weights};
         const int64_t sum = SHOAL_KERNELS(bin_sums)->pack_rows(&NARROW, 0, &piece);
         if (sum > room && done)
             return done;
