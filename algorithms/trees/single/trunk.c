@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-enum { TWIG_ROWS_PER_OUTPUT = 1024, LEAST_TWIGS = 8, LEAST_ROUNDED_GAIN = 1 << 10 };
+enum { TWIG_ROWS_PER_CLASS = 1536, SPARSE_TWIG_ROWS_PER_CLASS = 512, LEAST_TWIGS = 8, LEAST_ROUNDED_GAIN = 1 << 10 };
 
 typedef struct trunk {
     shoal_handover rows;
@@ -27,9 +27,10 @@ typedef struct trunk {
     double **totals; /* by node, for large rounded leaves: see total_leaf */
 } trunk;
 
+/* Histograms grow with the classes. A sparse tree is deep, so its twigs cost more for each row. */
 static int64_t most_twig_rows(const shoal_table *table, int64_t classes) {
-    return shoal_min(table->rows.global / LEAST_TWIGS,
-                     TWIG_ROWS_PER_OUTPUT * shoal_max(classes, 2));
+    const int64_t per_class = table->is_sparse ? SPARSE_TWIG_ROWS_PER_CLASS : TWIG_ROWS_PER_CLASS;
+    return shoal_min(table->rows.global / LEAST_TWIGS, per_class * shoal_max(classes, 2));
 }
 
 static shoal_status grow_trunk(shoal_arena *arena, trunk *work) {

@@ -6,7 +6,7 @@
 
 /* Twigs are handed over in batches, which bring a rank about this much, so that they take little
  * memory and are still in the cache when they grow. */
-enum { BATCH_BYTES = 4 << 20, LEAST_BATCH = 16 };
+enum { BATCH_BYTES = 2 << 20, LEAST_BATCH = 16 };
 
 typedef struct nursery {
     const shoal_handover *from;
