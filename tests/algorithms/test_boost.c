@@ -193,9 +193,26 @@ static void nothing_to_split_leaves_the_base(void **state) {
     CHECK_NEAR(predict(&model, data)[1], 0.25, 1e-6);
 }
 
+/* Each of 1,000 words has 200 weights, and having one of them tells the class. */
+static void wide_sparse_bins_are_thinned(void **state) {
+    (void)state;
+    enum { ROWS = 800, WORDS = 1000, TELLING = 7 };
+    static double x[ROWS * WORDS], y[ROWS];
+    shoal_random random = shoal_random_stream(2, 0, 0);
+    for (int64_t at = 0; at < SHOAL_COUNT(x); at++)
+        x[at] = shoal_random_below(&random, 4) ? 0 : shoal_random_normal(&random);
+    for (int64_t row = 0; row < ROWS; row++)
+        y[row] = x[row * WORDS + TELLING] != 0;
+    const shoal_model model = train((test_data){ROWS, WORDS, x, .targets = y, .is_sparse = true},
+                                    "rounds=1 rate=1 leaves=3");
+    CHECK(((const shoal_ensemble *)model.learned)->edge_count < 12 * (int64_t)WORDS);
+    CHECK_EQUAL(shoal_record_last(&model.history, "training_accuracy"), 1);
+}
+
 int main(void) {
     return RUN_TESTS(TEST(a_round_takes_a_newton_step), TEST(ranks_and_sparsity_change_no_bit),
                      TEST(the_history_has_the_scores_of_evaluate),
                      TEST(patience_keeps_the_best_round), TEST(rare_classes_do_not_diverge),
-                     TEST(scales_and_extremes_do_no_harm), TEST(nothing_to_split_leaves_the_base));
+                     TEST(scales_and_extremes_do_no_harm), TEST(wide_sparse_bins_are_thinned),
+                     TEST(nothing_to_split_leaves_the_base));
 }

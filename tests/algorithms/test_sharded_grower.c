@@ -194,7 +194,8 @@ static void small_tables_get_the_best_splits(void **state) {
     }
 }
 
-/* These need more than a word for a cell: through narrow cells that spill, or a pass for each. */
+/* These need more than a word for a cell: through narrow cells that spill, or a pass for each.
+ * With so many rows, the columns that have few bins are also bundled. */
 static void large_sums_are_exact(void **state) {
     (void)state;
     trial t = {.rows = 40000, .limits = {0, 2, INT64_MAX}, .rules = {.min_leaf = 1}};

@@ -2,10 +2,9 @@
  * cross-validated ones move by about 0.005 with the folds. */
 #include "algorithms/trees/ensemble.h"
 #include "io/text/delimited.h"
-#include "mpi/random.h"
 #include "tests/support/training.h"
 
-enum { MONEY = 3, DOLLAR = 26, EXCLAMATION = 28, PARENTHESIS = 29, FOLDS = 5 };
+enum { MONEY = 3, DOLLAR = 26, EXCLAMATION = 28, PARENTHESIS = 29 };
 
 static const shoal_table *read_spam(void) {
     shoal_table *table = SHOAL_NEW(test_arena, shoal_table, 1);
@@ -26,25 +25,14 @@ static double accuracy_of(const shoal_model *model, const shoal_table *table) {
     return shoal_record_last(&scores.record, "accuracy");
 }
 
-static const shoal_table *rows_of_fold(const shoal_table *table, int fold, bool is_inside) {
-    bool *is_chosen = SHOAL_NEW(test_arena, bool, table->rows.local);
-    for (int64_t row = 0; row < table->rows.local; row++) {
-        const int64_t place = shoal_shuffled_place(0, table->rows.first + row, table->rows.global);
-        is_chosen[row] = (place % FOLDS == fold) == is_inside;
-    }
-    shoal_table *chosen = SHOAL_NEW(test_arena, shoal_table, 1);
-    CHECK_OK(shoal_table_select(test_arena, table, is_chosen, chosen));
-    return chosen;
-}
-
 static double cross_validate(const char *algorithm, const char *options) {
     const shoal_table *table = read_spam();
     double total = 0;
-    for (int fold = 0; fold < FOLDS; fold++) {
-        const shoal_model model = train(algorithm, rows_of_fold(table, fold, false), options);
-        total += accuracy_of(&model, rows_of_fold(table, fold, true));
+    for (int fold = 0; fold < TEST_FOLDS; fold++) {
+        const shoal_model model = train(algorithm, test_fold(table, fold, false), options);
+        total += accuracy_of(&model, test_fold(table, fold, true));
     }
-    return total / FOLDS;
+    return total / TEST_FOLDS;
 }
 
 static void a_tree_agrees_with_scikit_learn(void **state) {
@@ -99,9 +87,14 @@ static void a_forest_agrees_with_scikit_learn(void **state) {
     CHECK_NEAR(shoal_record_last(&model.scores.record, "oob_accuracy"), 0.842, 0.005);
 }
 
+static void boosting_is_as_accurate_as_lightgbm(void **state) {
+    (void)state;
+    CHECK_NEAR(cross_validate("boost", ""), 0.846, 0.005);
+}
+
 int main(void) {
-    return RUN_TESTS(TEST(a_tree_agrees_with_scikit_learn),
-                     TEST(a_tree_agrees_with_scikit_learn_at_each_depth),
-                     TEST(adaboost_agrees_with_scikit_learn), TEST(a_full_tree_reaches_the_ceiling),
-                     TEST(a_forest_agrees_with_scikit_learn));
+    return RUN_TESTS(
+        TEST(a_tree_agrees_with_scikit_learn), TEST(a_tree_agrees_with_scikit_learn_at_each_depth),
+        TEST(adaboost_agrees_with_scikit_learn), TEST(a_full_tree_reaches_the_ceiling),
+        TEST(a_forest_agrees_with_scikit_learn), TEST(boosting_is_as_accurate_as_lightgbm));
 }

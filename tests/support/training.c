@@ -1,6 +1,7 @@
 #include "tests/support/training.h"
 
 #include "io/model_file.h"
+#include "mpi/random.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,4 +95,15 @@ void *test_gather(shoal_arena *arena, const void *items, int64_t count, size_t s
     shoal_parcel all;
     CHECK_OK(shoal_concatenate(arena, items, count, size, &all));
     return all.items;
+}
+
+const shoal_table *test_fold(const shoal_table *table, int fold, bool is_inside) {
+    bool *is_chosen = SHOAL_NEW(test_arena, bool, table->rows.local);
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        const int64_t place = shoal_shuffled_place(0, table->rows.first + row, table->rows.global);
+        is_chosen[row] = (place % TEST_FOLDS == fold) == is_inside;
+    }
+    shoal_table *chosen = SHOAL_NEW(test_arena, shoal_table, 1);
+    CHECK_OK(shoal_table_select(test_arena, table, is_chosen, chosen));
+    return chosen;
 }

@@ -34,3 +34,8 @@ SHOAL_CHECKED shoal_status test_save(shoal_arena *arena, const shoal_model *mode
 /* Every rank's `count` items, in rank order. */
 #define TEST_GATHER(arena, items, count) test_gather(arena, items, count, sizeof *(items))
 void *test_gather(shoal_arena *arena, const void *items, int64_t count, size_t size);
+
+enum { TEST_FOLDS = 5 };
+
+/* The rows inside or outside one of the shuffled folds. */
+const shoal_table *test_fold(const shoal_table *table, int fold, bool is_inside);

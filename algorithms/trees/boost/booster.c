@@ -1,11 +1,12 @@
 #include "algorithms/trees/boost/booster.h"
 
+#include "algorithms/trees/boost/thinning.h"
 #include "algorithms/trees/sharded/store.h"
 
 #include <math.h>
 
 enum { FOR_ROWS = SHOAL_FOR_ALGORITHM, FOR_TREES };
-enum { LEAST_CATEGORY = 10, CATEGORY_PRIOR = 10 }; /* rows */
+enum { LEAST_CATEGORY = 10, CATEGORY_PRIOR = 10, THINNED_BIN = 20 }; /* rows */
 enum { FULL_WEIGHT = 1 << 26 };
 
 /* Where a class is rare or nearly certain the loss is nearly straight, and a Newton step overshoots
@@ -14,8 +15,11 @@ static const double LEAST_HESSIAN = 1e-3, GREATEST_STEP = 2;
 
 static shoal_status bin_tables(shoal_arena *arena, const shoal_fitting *fitting,
                                shoal_booster *booster) {
-    TRY(shoal_learn_shard(arena, fitting->table, booster->settings->bins, fitting->arena,
-                          &booster->binning, &booster->shard));
+    const shoal_boost_settings *settings = booster->settings;
+    TRY(shoal_learn_binning(fitting->arena, fitting->table, settings->bins, &booster->binning));
+    TRY(shoal_thin_binning(fitting->arena, fitting->table,
+                           shoal_min(settings->min_leaf, THINNED_BIN), &booster->binning));
+    TRY(shoal_group_shard(arena, fitting->table, &booster->binning, &booster->shard));
     TRY(shoal_new_scored_rows(arena, fitting->table, &booster->shard, &booster->objective,
                               &booster->training));
     if (!fitting->validation)

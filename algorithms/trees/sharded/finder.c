@@ -40,17 +40,18 @@ static shoal_histogram_part share_groups(const shoal_world *world, const shoal_s
     shoal_histogram_part part = {0};
     int64_t group = 0;
     for (int rank = 0; rank < world->size; rank++) {
-        const int64_t first = group, end = shard->cells * (rank + 1) / world->size;
-        while (group < shard->group_count &&
-               shard->groups[group].first_cell +
-                       shard->groups[group].bins * SHOAL_GROUP_LANES / 2 <=
+        const int64_t first = group, end = shard->grouping.cells * (rank + 1) / world->size;
+        while (group < shard->grouping.group_count &&
+               shard->grouping.groups[group].first_cell +
+                       shard->grouping.groups[group].bins * SHOAL_GROUP_LANES / 2 <=
                    end)
             group++;
-        bounds[rank + 1] =
-            group < shard->group_count ? shard->groups[group].first_cell : shard->cells;
+        bounds[rank + 1] = group < shard->grouping.group_count
+                               ? shard->grouping.groups[group].first_cell
+                               : shard->grouping.cells;
         if (rank == world->rank)
-            part = (shoal_histogram_part){shard->groups + first, group - first, bounds[rank],
-                                          bounds[rank + 1] - bounds[rank]};
+            part = (shoal_histogram_part){shard->grouping.groups + first, group - first,
+                                          bounds[rank], bounds[rank + 1] - bounds[rank]};
     }
     return part;
 }
@@ -63,7 +64,7 @@ shoal_status shoal_new_finder(shoal_arena *arena, const shoal_summing *summing, 
     const int64_t planes = sums * (SHOAL_MOST_CELL_WORDS - (summing->classes > 0));
     int64_t *bounds = SHOAL_NEW(arena, int64_t, world->size + 1);
     shoal_finder *made = *finder = SHOAL_NEW(arena, shoal_finder, 1);
-    if (planes * shard->cells > MOST_CELLS)
+    if (planes * shard->grouping.cells > MOST_CELLS)
         shoal_fail(world,
                    "a histogram of all columns, bins and classes is too large; lower --bins");
     TRY(shoal_agree(world));
@@ -73,17 +74,19 @@ shoal_status shoal_new_finder(shoal_arena *arena, const shoal_summing *summing, 
         .summing = summing,
         .part = share_groups(world, shard, bounds),
         .most_open = most_open,
-        .batch_planes = shoal_max(2 * planes, shoal_min(summed, BATCH_CELLS / shard->cells)),
+        .batch_planes =
+            shoal_max(2 * planes, shoal_min(summed, BATCH_CELLS / shard->grouping.cells)),
         .finding_words = (int64_t)((sizeof(finding) + (size_t)sums * sizeof(shoal_cell_sums)) / 8)};
     made->pool_planes =
-        made->batch_planes + shoal_min(most_open * planes, KEPT_CELLS / shard->cells);
+        made->batch_planes + shoal_min(most_open * planes, KEPT_CELLS / shard->grouping.cells);
     made->pool = SHOAL_NEW(arena, uint64_t, made->pool_planes * made->part.plane);
     made->unused = SHOAL_NEW(arena, int64_t, made->pool_planes / sums);
     const int64_t most_sought = 2 * shoal_min(made->batch_planes / sums, SHOAL_MOST_SUMMED);
     made->merits = SHOAL_NEW(arena, uint64_t, most_sought);
     made->best_merits = SHOAL_NEW(arena, uint64_t, most_sought);
     made->findings = SHOAL_NEW(arena, uint64_t, most_sought * made->finding_words);
-    const bool has_categories = shard->group_count && shard->groups[0].has_categories;
+    const bool has_categories =
+        shard->grouping.group_count && shard->grouping.groups[0].has_categories;
     for (int i = 0; i < 2; i++)
         made->searches[i] = shoal_new_search(arena, &made->part, summing->classes, has_categories);
     return shoal_scattered_sum_new(arena, made->batch_planes, bounds, &made->sum);
@@ -204,7 +207,7 @@ static void drop_spare_histograms(shoal_finder *finder, shoal_sought_node *batch
 }
 
 void shoal_find_splits(shoal_finder *finder, shoal_sought_node *batch, int64_t count) {
-    const int64_t cells = finder->planes * finder->summing->shard->cells;
+    const int64_t cells = finder->planes * finder->summing->shard->grouping.cells;
     int64_t summed = 0;
     for (int64_t i = 0; i < count; i++)
         if (batch[i].histogram == SHOAL_NO_HISTOGRAM)

@@ -41,7 +41,7 @@ shoal_status shoal_new_sharded_grower(shoal_arena *arena, const shoal_shard *sha
     made->is_best_first = limits.leaves < most;
     made->summing = (shoal_summing){.shard = shard,
                                     .classes = limits.classes,
-                                    .narrow = SHOAL_NEW(arena, uint64_t, shard->cells),
+                                    .narrow = SHOAL_NEW(arena, uint64_t, shard->grouping.cells),
                                     .run_ends = SHOAL_NEW(arena, int64_t, limits.classes)};
     made->order = SHOAL_NEW(arena, uint32_t, shard->rows.local + SHOAL_ROWS_AHEAD);
     made->spare = SHOAL_NEW(arena, uint32_t, shard->rows.local);

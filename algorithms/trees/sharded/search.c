@@ -211,6 +211,8 @@ static void search_sets(shoal_search *search, int64_t at, int64_t k) {
 
 void shoal_search_group(shoal_search *search, int64_t group) {
     const int64_t classes = search->node.class_count;
+    if (search->part->groups[group].lanes == 0)
+        return;
     if (search->part->groups[group].has_categories) {
         for (int64_t k = 0; k < (classes > 2 ? shoal_min(classes, MOST_RANKINGS) : 1); k++)
             search_sets(search, group, k);

@@ -1,30 +1,28 @@
-/* One rank's rows as bins, laid out for histograms and for dividing a node's rows.
- *
- * Columns that can be split are sorted by kind and by their number of bins, and then taken eight at
- * a time as the lanes of a group. A histogram has, for each group and bin, one cell for each lane.
- */
+/* One rank's rows as bins, laid out for histograms and for dividing a node's rows. */
 #pragma once
 
 #include "algorithms/kernels/bin_sums.h"
+#include "algorithms/trees/sharded/groups.h"
 #include "algorithms/trees/sparse_bins.h"
 
-typedef struct shoal_column_group {
-    int64_t first_cell;
-    int32_t bins, lanes; /* the most bins of any lane, with the gaps'; and the lanes in use */
-    bool has_gaps, has_categories;
-    int32_t columns[SHOAL_GROUP_LANES];
-} shoal_column_group;
+/* Sparse bins again, column by column. */
+typedef struct shoal_sparse_columns {
+    const int64_t *ends;
+    const uint32_t *rows;
+    const uint8_t *bins;
+    uint8_t *spread; /* room to spread out one column; zeros between calls */
+} shoal_sparse_columns;
 
 typedef struct shoal_shard {
     shoal_partition rows;
     int64_t columns;
-    int64_t group_count, cells;
-    const shoal_column_group *groups;
+    shoal_grouping grouping;
 
     /* Dense rows are held twice: column by column, and in panels of 32 lanes, each row by row. */
     const uint8_t *by_column, *panels;
 
-    shoal_sparse_bins sparse;     /* all NULL for dense rows */
+    shoal_sparse_bins sparse; /* all NULL for dense rows */
+    shoal_sparse_columns sparse_columns;
     const uint32_t *stored_cells; /* where in a histogram each sparse cell counts */
 } shoal_shard;
 
@@ -38,6 +36,10 @@ static inline int64_t shoal_panel_offset(const shoal_shard *shard, int64_t group
 SHOAL_CHECKED shoal_status shoal_learn_shard(shoal_arena *arena, const shoal_table *table,
                                              int64_t bins, shoal_arena *model_arena,
                                              shoal_binning *binning, shoal_shard *shard);
+
+/* Collective. The same for a binning that is given. */
+SHOAL_CHECKED shoal_status shoal_group_shard(shoal_arena *arena, const shoal_table *table,
+                                             const shoal_binning *binning, shoal_shard *shard);
 
 /* Collective. A shard without groups, whose rows can be routed but not learned from. */
 SHOAL_CHECKED shoal_status shoal_bin_shard(shoal_arena *arena, const shoal_table *table,

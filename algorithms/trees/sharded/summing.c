@@ -95,21 +95,31 @@ static void add_piece(const shoal_shard *shard, const shoal_listed_words *piece,
     const shoal_bin_sums_kernels *kernels = SHOAL_KERNELS(bin_sums);
     if (shard->sparse.starts) {
         if (is_first)
-            memset(cells, 0, (size_t)shard->cells * sizeof *cells);
+            memset(cells, 0, (size_t)shard->grouping.cells * sizeof *cells);
         kernels->add_sparse(piece, shard->sparse.starts, shard->stored_cells, cells);
         return;
     }
-    for (int64_t at = 0; at < shard->group_count; at += 2) {
-        const shoal_column_group *group = shard->groups + at;
-        const bool is_pair = at + 1 < shard->group_count;
+    for (int64_t at = 0; at < shard->grouping.summed_groups; at += 2) {
+        const shoal_column_group *group = shard->grouping.groups + at;
+        const bool is_pair = at + 1 < shard->grouping.summed_groups;
         const int64_t bins = group->bins + (is_pair ? group[1].bins : 0);
         uint64_t *own = cells + group->first_cell;
         if (is_first)
             memset(own, 0, (size_t)bins * SHOAL_GROUP_LANES * sizeof *own);
         kernels->add_dense(piece, shard->panels + shoal_panel_offset(shard, at),
-                           is_pair ? SHOAL_GROUP_LANES + group[1].lanes : group->lanes, at % 4 == 0,
-                           own, own + (int64_t)group->bins * SHOAL_GROUP_LANES);
+                           is_pair * SHOAL_GROUP_LANES + group[is_pair].lanes +
+                               group[is_pair].bundles,
+                           at % 4 == 0, own, own + (int64_t)group->bins * SHOAL_GROUP_LANES);
     }
+}
+
+static void unfold_bundles(const shoal_grouping *grouping, uint64_t *cells) {
+    if (grouping->bundle_count == 0)
+        return;
+    const int64_t first = grouping->groups[grouping->summed_groups].first_cell;
+    memset(cells + first, 0, (size_t)(grouping->cells - first) * sizeof *cells);
+    for (int64_t at = 0; at < grouping->bundle_count; at++)
+        shoal_unfold_bundle(&grouping->bundles[at], cells);
 }
 
 static void sum_word(const shoal_summing *summing, int word, const uint32_t *rows, int64_t count,
@@ -121,6 +131,7 @@ static void sum_word(const shoal_summing *summing, int word, const uint32_t *row
         SHOAL_KERNELS(bin_sums)->pack_rows(&summing->packing, word, &piece);
         add_piece(summing->shard, &piece, first == 0, cells);
     }
+    unfold_bundles(&summing->shard->grouping, cells);
 }
 
 /* Sums as many rows as a narrow cell is sure to hold, and gives their number. */
@@ -148,7 +159,7 @@ static int64_t sum_narrow(const shoal_summing *summing, const uint32_t *rows, in
 
 static void sum_run(const shoal_summing *summing, const uint32_t *rows, int64_t count,
                     uint64_t *planes) {
-    const int64_t cells = summing->shard->cells;
+    const int64_t cells = summing->shard->grouping.cells;
     if (!summing->spills) {
         for (int word = 0; word < summing->packing.words; word++)
             sum_word(summing, word, rows, count, planes + word * cells);
@@ -157,6 +168,7 @@ static void sum_run(const shoal_summing *summing, const uint32_t *rows, int64_t 
     int64_t done = 0;
     do {
         const int64_t more = sum_narrow(summing, rows + done, count - done);
+        unfold_bundles(&summing->shard->grouping, summing->narrow);
         SHOAL_KERNELS(bin_sums)->spill(&NARROW, summing->narrow, cells, &summing->packing, done > 0,
                                        planes);
         done += more;
@@ -183,7 +195,7 @@ void shoal_sum_rows(const shoal_summing *summing, const uint32_t *rows, int64_t 
         const int64_t run =
             summing->classes ? count_up_to(summing->targets.labels, rows, count, label) : count;
         sum_run(summing, rows, run,
-                planes + label * summing->packing.words * summing->shard->cells);
+                planes + label * summing->packing.words * summing->shard->grouping.cells);
         rows += run;
         count -= run;
     }

@@ -57,8 +57,9 @@ static inline shoal_status send_items(shoal_arena *arena, const shipment *sent, 
 static void pack_panel(const shoal_shard *shard, int64_t panel, const shipment *sent,
                        uint8_t *packed) {
     int32_t columns[SHOAL_PANEL_BYTES], lanes[SHOAL_PANEL_BYTES], count = 0;
-    const shoal_column_group *groups = shard->groups + panel * PANEL_GROUPS;
-    for (int i = 0; i < PANEL_GROUPS && groups + i < shard->groups + shard->group_count; i++)
+    const shoal_column_group *groups = shard->grouping.groups + panel * PANEL_GROUPS;
+    for (int i = 0;
+         i < PANEL_GROUPS && groups + i < shard->grouping.groups + shard->grouping.group_count; i++)
         for (int lane = 0; lane < groups[i].lanes; lane++, count++) {
             columns[count] = groups[i].columns[lane];
             lanes[count] = i * SHOAL_GROUP_LANES + lane;
@@ -78,7 +79,7 @@ static shoal_status send_dense_bins(shoal_arena *arena, const shoal_shard *shard
                                     const shipment *sent, shoal_binned_table *received) {
     uint8_t *packed = SHOAL_NEW(arena, uint8_t, sent->count * shard->columns);
     TRY(shoal_agree(arena->world));
-    for (int64_t panel = 0; panel * PANEL_GROUPS < shard->group_count; panel++)
+    for (int64_t panel = 0; panel * PANEL_GROUPS < shard->grouping.group_count; panel++)
         pack_panel(shard, panel, sent, packed);
     shoal_parcel parcel;
     TRY(shoal_exchange(arena, packed, sent->counts, (size_t)shard->columns, &parcel));
