@@ -95,14 +95,10 @@ KERNEL_INLINE void add_lanes(shoal_listed_words list, const uint8_t *bins, int l
 
 static void add_dense(const shoal_listed_words *list, const uint8_t *bins, int lanes,
                       bool fetches_bins, uint64_t *cells, uint64_t *next_cells) {
-    if (lanes > 12)
-        add_lanes(*list, bins, 16, fetches_bins, cells, next_cells);
-    else if (lanes > 8)
-        add_lanes(*list, bins, 12, fetches_bins, cells, next_cells);
-    else if (lanes > 4)
-        add_lanes(*list, bins, 8, fetches_bins, cells, next_cells);
-    else
-        add_lanes(*list, bins, 4, fetches_bins, cells, next_cells);
+    UNROLLED
+    for (int fixed = 1; fixed <= 2 * SHOAL_GROUP_LANES; fixed++) /* a loop of its own for each */
+        if (lanes == fixed)
+            add_lanes(*list, bins, fixed, fetches_bins, cells, next_cells);
 }
 
 static void add_sparse(const shoal_listed_words *given, const int64_t *starts,

@@ -33,7 +33,7 @@ typedef struct shoal_bin_sums_kernels {
                          const shoal_listed_words *list);
 
     /* Adds to one group's cells, or to two groups' if `lanes` exceeds 8. A row's bins start at
-     * `bins` + row x SHOAL_PANEL_BYTES. Lanes are taken four at a time. The
+     * `bins` + row x SHOAL_PANEL_BYTES.  The
      * additions leave time to fetch later rows' bins, or else the next list's amounts and weights.
      */
     void (*add_dense)(const shoal_listed_words *list, const uint8_t *bins, int lanes,

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { SHOAL_MOST_BUNDLED_BINS = 17, SHOAL_BUNDLE_ROOM = 8 };
+enum { SHOAL_MOST_BUNDLED_BINS = 33, SHOAL_BUNDLE_ROOM = 8 };
 
 typedef struct shoal_digit {
     int32_t column, radix, first_bin;

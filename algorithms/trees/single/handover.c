@@ -59,7 +59,8 @@ static void pack_panel(const shoal_shard *shard, int64_t panel, const shipment *
     int32_t columns[SHOAL_PANEL_BYTES], lanes[SHOAL_PANEL_BYTES], count = 0;
     const shoal_column_group *groups = shard->grouping.groups + panel * PANEL_GROUPS;
     for (int i = 0;
-         i < PANEL_GROUPS && groups + i < shard->grouping.groups + shard->grouping.group_count; i++)
+         i < PANEL_GROUPS && groups + i < shard->grouping.groups + shard->grouping.summed_groups;
+         i++)
         for (int lane = 0; lane < groups[i].lanes; lane++, count++) {
             columns[count] = groups[i].columns[lane];
             lanes[count] = i * SHOAL_GROUP_LANES + lane;
@@ -75,12 +76,24 @@ static void pack_panel(const shoal_shard *shard, int64_t panel, const shipment *
     }
 }
 
+static void pack_bundle(const shoal_shard *shard, const shoal_bundle *bundle, const shipment *sent,
+                        uint8_t *restrict packed) {
+    for (int at = 0; at < bundle->count; at++) {
+        const int64_t column = bundle->digits[at].column;
+        const uint8_t *bins = shard->by_column + column * shard->rows.local;
+        for (int64_t i = 0; i < sent->count; i++)
+            packed[i * shard->columns + column] = bins[sent->rows[i]];
+    }
+}
+
 static shoal_status send_dense_bins(shoal_arena *arena, const shoal_shard *shard,
                                     const shipment *sent, shoal_binned_table *received) {
     uint8_t *packed = SHOAL_NEW(arena, uint8_t, sent->count * shard->columns);
     TRY(shoal_agree(arena->world));
-    for (int64_t panel = 0; panel * PANEL_GROUPS < shard->grouping.group_count; panel++)
+    for (int64_t panel = 0; panel * PANEL_GROUPS < shard->grouping.summed_groups; panel++)
         pack_panel(shard, panel, sent, packed);
+    for (int64_t at = 0; at < shard->grouping.bundle_count; at++)
+        pack_bundle(shard, &shard->grouping.bundles[at], sent, packed);
     shoal_parcel parcel;
     TRY(shoal_exchange(arena, packed, sent->counts, (size_t)shard->columns, &parcel));
     shoal_release(arena, packed);
