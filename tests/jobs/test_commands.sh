@@ -24,6 +24,14 @@ same "$(dump forest.h5 /model)" "$(dump imported.h5 /model)"
 ok on 1 show forest.h5
 has "$out" forest Gentoo bill_length_mm
 
+# A tree is shown as rules, in which nothing can act on the terminal.
+printf 'a\033[2Jb,y\n1,no\n2,no\n3,y\033es\n' >escapes.csv
+ok on 2 train tree escapes.csv --target y -o escapes.h5
+ok on 2 show escapes.h5
+has "$out" 'a\?\[2Jb > 2.5 \(1 row\) -> y\?es, 100%'
+ok on 1 show escapes.h5 --json
+same "$(json rules 0)" "all (3 rows)"
+
 # Columns are found by name, and the target is not needed.
 ok on 1 train forest penguins.csv --target species --trees 3 --depth 1 -o weak.h5
 awk -F, -v OFS=, '{ print NR == 1 ? "id" : NR, $8, $7, $6, $5, $4, $3, $2 }' penguins.csv >new.csv
