@@ -234,7 +234,7 @@ static void try_columns_exactly(shoal_splitter *splitter, const shoal_node_rows 
     for (const int32_t *column = columns; column < columns + count; column++) {
         if (splitter->table->column[*column].has_categories) {
             try_categories(splitter, node, *column,
-                           copy_column(splitter, node, *column, splitter->copies));
+                           copy_column(splitter, node, *column, splitter->single));
             continue;
         }
         const shoal_exact_cut cut = shoal_sweep_column(splitter->sweep, node, *column);

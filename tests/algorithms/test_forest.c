@@ -127,6 +127,7 @@ static void ranks_and_nodes_do_not_change_the_model(void **state) {
         check_same_on_all_layouts(thinned(random_data(503, kind % 2, kind / 2, 1), THIN_WIDTH),
                                   "trees=5");
     check_same_on_all_layouts(random_data(20000, true, false, 1), "trees=2 depth=4");
+    check_same_on_all_layouts(random_data(1003, true, true, 1), "trees=4 bins=exact prune=0.001");
     check_same_on_all_layouts(random_data(3, false, false, 1), "trees=5");
 }
 

@@ -119,6 +119,20 @@ static void an_exact_threshold_lies_between_two_neighbours(void **state) {
                 "|  column 1 > -22223.5 or missing (122223 rows) -> 1, 100%");
 }
 
+static void an_exact_tree_fits_numbers_categories_and_gaps(void **state) {
+    (void)state;
+    enum { ROWS = 6000 };
+    double *x = SHOAL_NEW(test_arena, double, 3 * (int64_t)ROWS), *y = x + 2 * (int64_t)ROWS;
+    shoal_random random = shoal_random_stream(2, 0, 0);
+    for (int64_t row = 0; row < ROWS; row++) {
+        x[2 * row] = row % 50 ? shoal_random_normal(&random) : (double)NAN;
+        x[2 * row + 1] = (double)(row % 7);
+        y[row] = (double)(row % 7 % 2) + (row % 50 ? shoal_random_uniform(&random) : 0.5);
+    }
+    check_fit((test_data){ROWS, 2, x, .targets = y, .categories = (const int64_t[]){0, 7}},
+              "bins=exact", y);
+}
+
 static void a_full_tree_fits_sparse_rows(void **state) {
     (void)state;
     enum { ROWS = 600, COLUMNS = 200 };
@@ -181,7 +195,8 @@ int main(void) {
         TEST(limits_shape_the_tree), TEST(leaves_are_weighted_means), TEST(exclusive_or_is_learned),
         TEST(a_split_stays_while_it_gains_more_than_it_costs), TEST(close_and_huge_values_split),
         TEST(extremes_do_not_blur_the_other_rows),
-        TEST(an_exact_threshold_lies_between_two_neighbours), TEST(a_full_tree_fits_sparse_rows),
+        TEST(an_exact_threshold_lies_between_two_neighbours),
+        TEST(an_exact_tree_fits_numbers_categories_and_gaps), TEST(a_full_tree_fits_sparse_rows),
         TEST(a_new_category_is_a_gap), TEST(rules_are_in_the_units_of_the_input),
         TEST(rules_name_categories_and_gaps));
 }
