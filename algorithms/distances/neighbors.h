@@ -1,0 +1,65 @@
+/* The exact k nearest of a rank's points for each of some queries. All calls are local.
+ *
+ * Neighbours are ordered by float64 squared distance, and then by row. A search merges into running
+ * lists, so the result is the same however the points are shared out. Every method must therefore
+ * give a pair the same bits: up to SHOAL_FEW_COLUMNS columns, the squared gaps are added in column
+ * order with nothing fused. */
+#pragma once
+
+#include "mpi/table.h"
+
+#include <math.h>
+
+enum { SHOAL_FEW_COLUMNS = 16 };
+
+typedef struct shoal_neighbor {
+    double square; /* of the distance */
+    int64_t row;
+} shoal_neighbor;
+
+/* What a list is filled with at first. Any point comes before it. */
+#define SHOAL_NO_NEIGHBOR ((shoal_neighbor){INFINITY, INT64_MAX})
+
+static inline bool shoal_is_nearer(shoal_neighbor a, shoal_neighbor b) {
+    return a.square < b.square || (a.square == b.square && a.row < b.row);
+}
+
+/* A list is a heap of k neighbours whose farthest is list[0]. This puts `offered` in that one's
+ * place, if it is nearer. */
+static inline void shoal_offer_neighbor(shoal_neighbor *list, int64_t k, shoal_neighbor offered) {
+    if (!shoal_is_nearer(offered, list[0]))
+        return;
+    int64_t at = 0;
+    for (int64_t child = 1; child < k; at = child, child = 2 * at + 1) {
+        child += child + 1 < k && shoal_is_nearer(list[child], list[child + 1]);
+        if (!shoal_is_nearer(offered, list[child]))
+            break;
+        list[at] = list[child];
+    }
+    list[at] = offered;
+}
+
+/* Turns a finished heap into a list with the nearest first. */
+static inline void shoal_sort_neighbors(shoal_neighbor *list, int64_t k) {
+    for (int64_t last = k - 1; last > 0; last--) {
+        const shoal_neighbor farthest = list[0];
+        shoal_offer_neighbor(list, last, list[last]);
+        list[last] = farthest;
+    }
+}
+
+typedef struct shoal_neighbor_task {
+    shoal_rows points; /* at least one; they outlive the index */
+    int64_t first_row; /* the number that lists give the first point */
+    int64_t k;
+    int64_t queries; /* about how many will come in all, which says how much to prepare */
+} shoal_neighbor_task;
+
+typedef struct shoal_neighbor_method {
+    /* Notes a failure when memory runs out. */
+    void *(*create)(shoal_arena *arena, const shoal_neighbor_task *task);
+
+    /* Merges into `lists`, which is queries x k. The queries are any number of rows of either
+     * type, and are sparse only if the points are. */
+    void (*search)(void *index, const shoal_rows *queries, shoal_neighbor *lists);
+} shoal_neighbor_method;
