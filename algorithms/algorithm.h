@@ -14,6 +14,17 @@ typedef struct shoal_prediction {
     double *numbers;
     double *embedding; /* rows x components */
     int64_t components;
+
+    /* Signed distances from a boundary, rows x decisions. With two classes there is one, positive
+     * for the later class. */
+    double *decision;
+    int64_t decisions;
+    const shoal_labels *decision_names; /* where there are several */
+
+    bool wants_neighbors; /* set by the caller */
+    int64_t *neighbors;   /* rows x neighbor_count: training rows, from 0, the nearest first */
+    double *distances;
+    int64_t neighbor_count;
 } shoal_prediction;
 
 /* Everything that one fit is given, and what it records. */
@@ -36,6 +47,8 @@ typedef enum shoal_trait {
     SHOAL_LEARNS_RATINGS = 1 << 2,   /* a user or an item that it was not trained on is a gap */
     SHOAL_TAKES_GAPS = 1 << 3,       /* otherwise a gap is filled with its column's mean */
     SHOAL_TAKES_CATEGORIES = 1 << 4, /* otherwise each category becomes a column of 0 and 1 */
+    SHOAL_WANTS_STANDARD = 1 << 5,   /* dense columns of numbers are standardised by default */
+    SHOAL_FINDS_NEIGHBORS = 1 << 6,  /* and lists them for `predict --nearest` */
 } shoal_trait;
 
 static inline bool shoal_is_supervised(unsigned traits) {

@@ -16,8 +16,8 @@ const shoal_option shoal_training_options[] = {
      .help = "fixes every random choice"},
     {SHOAL_OPTION(shoal_training, task), .preset = "auto", .words = "auto|classify|regress",
      .help = "auto takes text, or up to 32 distinct whole numbers, as classes"},
-    {SHOAL_OPTION(shoal_training, scale), .preset = "none", .words = "none|standard|log1p",
-     .help = "how columns of numbers are rescaled"},
+    {SHOAL_OPTION(shoal_training, scale), .preset = "auto", .words = "none|standard|log1p|auto",
+     .help = "how columns of numbers are rescaled; auto standardises dense ones for knn and svm"},
     {SHOAL_OPTION(shoal_training, balance),
      .help = "weight the rows so that all classes count alike"},
     {0}};
@@ -92,6 +92,7 @@ static shoal_status prepare_tables(shoal_arena *arena, shoal_lesson *lesson, sho
     if (needs_profile && !raw.profile)
         TRY(shoal_profile_table(arena, &raw));
     TRY(shoal_learn_schema(arena, &raw, traits, lesson->training.scale, schema));
+    lesson->training.scale = schema->scale;
     TRY(shoal_encode(arena, schema, &raw, table));
     if (needs_profile && !table->profile)
         TRY(shoal_profile_table(arena, table));
@@ -108,7 +109,6 @@ static shoal_status record_as_validation(const shoal_scores *scores, shoal_recor
 
 static shoal_status predict_encoded(shoal_arena *arena, const shoal_model *model,
                                     const shoal_table *table, shoal_prediction *prediction) {
-    *prediction = (shoal_prediction){0};
     TRY(model->algorithm->predict(arena, model->learned, table, prediction));
     shoal_decide(arena->world, model->decision, &model->schema.target.categories, table->rows.local,
                  prediction);
@@ -119,7 +119,7 @@ static shoal_status score(const shoal_model *model, const shoal_table *table, bo
                           shoal_scores *scores) {
     shoal_world *world = scores->record.arena->world;
     SHOAL_SCRATCH(scratch, world);
-    shoal_prediction prediction;
+    shoal_prediction prediction = {0};
     TRY(predict_encoded(scratch, model, table, &prediction));
     TRY(shoal_score_prediction(table, &prediction, model->algorithm->traits, scores));
     const int32_t positive =
@@ -172,7 +172,8 @@ void shoal_check_training(shoal_world *world, const shoal_algorithm *algorithm,
         shoal_misuse(world, "%s has no target, so it takes no --task", algorithm->name);
     if (training->balance && !(algorithm->traits & SHOAL_CLASSIFIES))
         shoal_misuse(world, "%s has no classes to --balance", algorithm->name);
-    if (training->scale != SHOAL_UNSCALED && algorithm->traits & SHOAL_LEARNS_RATINGS)
+    if ((training->scale == SHOAL_STANDARD || training->scale == SHOAL_LOG1P) &&
+        algorithm->traits & SHOAL_LEARNS_RATINGS)
         shoal_misuse(world, "%s has no columns of numbers to --scale", algorithm->name);
 }
 
@@ -212,12 +213,27 @@ shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *
     return SHOAL_OK;
 }
 
-shoal_status shoal_predict(shoal_arena *arena, const shoal_model *model, const shoal_table *table,
-                           shoal_prediction *prediction) {
+static shoal_status predict_raw(shoal_arena *arena, const shoal_model *model,
+                                const shoal_table *table, shoal_prediction *prediction) {
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_table encoded;
     TRY(shoal_encode(scratch, &model->schema, table, &encoded));
     return predict_encoded(arena, model, &encoded, prediction);
+}
+
+shoal_status shoal_predict(shoal_arena *arena, const shoal_model *model, const shoal_table *table,
+                           shoal_prediction *prediction) {
+    *prediction = (shoal_prediction){0};
+    return predict_raw(arena, model, table, prediction);
+}
+
+shoal_status shoal_predict_with_neighbors(shoal_arena *arena, const shoal_model *model,
+                                          const shoal_table *table, shoal_prediction *prediction) {
+    *prediction = (shoal_prediction){.wants_neighbors = true};
+    if (!(model->algorithm->traits & SHOAL_FINDS_NEIGHBORS))
+        shoal_misuse(arena->world, "--nearest is for knn, not %s", model->algorithm->name);
+    TRY(shoal_agree(arena->world));
+    return predict_raw(arena, model, table, prediction);
 }
 
 shoal_status shoal_explain(shoal_arena *arena, const shoal_model *model, const shoal_table *table,
@@ -234,6 +250,7 @@ shoal_status shoal_explain(shoal_arena *arena, const shoal_model *model, const s
     TRY(shoal_agree(arena->world));
     shoal_table encoded;
     TRY(shoal_encode(scratch, &model->schema, table, &encoded));
+    *prediction = (shoal_prediction){0};
     TRY(predict_encoded(arena, model, &encoded, prediction));
     return model->algorithm->explain(arena, model->learned, &encoded, explanation);
 }

@@ -57,6 +57,12 @@ SHOAL_CHECKED shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson,
 SHOAL_CHECKED shoal_status shoal_predict(shoal_arena *arena, const shoal_model *model,
                                          const shoal_table *table, shoal_prediction *prediction);
 
+/* It is a misuse unless the algorithm finds them. */
+SHOAL_CHECKED shoal_status shoal_predict_with_neighbors(shoal_arena *arena,
+                                                        const shoal_model *model,
+                                                        const shoal_table *table,
+                                                        shoal_prediction *prediction);
+
 /* Predicts too. It is a misuse unless the algorithm can explain. */
 SHOAL_CHECKED shoal_status shoal_explain(shoal_arena *arena, const shoal_model *model,
                                          const shoal_table *table, shoal_attribution method,

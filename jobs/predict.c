@@ -3,10 +3,10 @@
 #include "jobs/job.h"
 #include "mpi/messages.h"
 
-enum { MOST_RESULTS = 6 };
+enum { MOST_RESULTS = 9 };
 
 typedef struct settings {
-    bool explain;
+    bool explain, nearest;
     shoal_attribution attribution;
 } settings;
 
@@ -15,6 +15,8 @@ static const shoal_option options[] = {
      .help = "add each column's contribution to a tree model's prediction"},
     {SHOAL_OPTION(settings, attribution), .preset = "auto", .words = "auto|shapley|path",
      .help = "how --explain shares it out; auto is shapley unless the trees are large"},
+    {SHOAL_OPTION(settings, nearest),
+     .help = "add the training rows that knn found, and their distances"},
     {0}};
 
 static int64_t list_results(const shoal_model *model, const shoal_prediction *prediction,
@@ -36,6 +38,19 @@ static int64_t list_results(const shoal_model *model, const shoal_prediction *pr
     if (prediction->embedding)
         *next++ = (shoal_result){"embedding", SHOAL_FLOAT64, prediction->embedding,
                                  .width = prediction->components, .heading = "component"};
+    if (prediction->decision)
+        *next++ = (shoal_result){"decision",
+                                 SHOAL_FLOAT64,
+                                 prediction->decision,
+                                 .width = prediction->decisions > 1 ? prediction->decisions : 0,
+                                 .heading = "decision",
+                                 .parts = prediction->decision_names};
+    if (prediction->neighbors) {
+        *next++ = (shoal_result){"neighbors", SHOAL_INT64, prediction->neighbors,
+                                 .width = prediction->neighbor_count, .heading = "neighbor"};
+        *next++ = (shoal_result){"distances", SHOAL_FLOAT64, prediction->distances,
+                                 .width = prediction->neighbor_count, .heading = "distance"};
+    }
     return next - items;
 }
 
@@ -95,12 +110,18 @@ static shoal_status run(shoal_job *job) {
     const bool explains = chosen->explain;
     if (!explains && chosen->attribution != SHOAL_AUTO_ATTRIBUTION)
         shoal_misuse(job->world, "--attribution needs --explain");
+    if (explains && chosen->nearest)
+        shoal_misuse(job->world, "--explain is for tree models, and --nearest for knn");
     TRY(shoal_agree(job->world));
     TRY(shoal_prepare_output(job));
     TRY(shoal_open_model_and_data(job, false, &model, &table));
-    TRY(explains ? shoal_explain(job->arena, &model, &table, chosen->attribution, &prediction,
-                                 &explanation)
-                 : shoal_predict(job->arena, &model, &table, &prediction));
+    if (explains)
+        TRY(shoal_explain(job->arena, &model, &table, chosen->attribution, &prediction,
+                          &explanation));
+    else if (chosen->nearest)
+        TRY(shoal_predict_with_neighbors(job->arena, &model, &table, &prediction));
+    else
+        TRY(shoal_predict(job->arena, &model, &table, &prediction));
     chosen->attribution = explanation.method;
     shoal_end_phase(job, "predict");
     shoal_result *items = SHOAL_NEW(job->arena, shoal_result, table.kept_count + MOST_RESULTS);

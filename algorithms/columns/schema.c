@@ -17,6 +17,8 @@ shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, un
     double *centre = SHOAL_NEW(arena, double, table->columns);
     double *spread = SHOAL_NEW(arena, double, table->columns);
     TRY(shoal_agree(arena->world));
+    const bool is_automatic = scale == SHOAL_AUTO_SCALE;
+    scale = is_automatic ? SHOAL_UNSCALED : scale;
     int64_t count = 0;
     for (int64_t column = 0; column < table->columns; column++) {
         if (table->column[column].is_word && table->profile[column].greatest == 0)
@@ -28,7 +30,9 @@ shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, un
             continue;
         const shoal_profile *profile = &table->profile[column];
         fill[at] = profile->mean;
-        if (scale == SHOAL_STANDARD) {
+        if (is_automatic ? traits & SHOAL_WANTS_STANDARD && !is_mostly_zeros(table, column)
+                         : scale == SHOAL_STANDARD) {
+            scale = SHOAL_STANDARD;
             centre[at] = is_mostly_zeros(table, column) ? 0 : profile->mean;
             spread[at] = profile->variance > 0 ? sqrt(profile->variance) : 1;
             char spare[SHOAL_NUMBER_BYTES];

@@ -4,11 +4,16 @@
 #include "mpi/table.h"
 
 typedef enum shoal_task { SHOAL_INFER_TASK, SHOAL_CLASSIFY, SHOAL_REGRESS } shoal_task;
-typedef enum shoal_scale { SHOAL_UNSCALED, SHOAL_STANDARD, SHOAL_LOG1P } shoal_scale;
+typedef enum shoal_scale {
+    SHOAL_UNSCALED,
+    SHOAL_STANDARD,
+    SHOAL_LOG1P,
+    SHOAL_AUTO_SCALE
+} shoal_scale;
 
 typedef struct shoal_schema {
-    unsigned traits; /* the algorithm's; they say what must be filled and expanded */
-    shoal_scale scale;
+    unsigned traits;   /* the algorithm's; they say what must be filled and expanded */
+    shoal_scale scale; /* never SHOAL_AUTO_SCALE */
     int64_t columns;
     const shoal_column *column;
     bool is_unnamed;

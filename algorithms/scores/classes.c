@@ -10,14 +10,16 @@ enum { MOST_RANKED_CLASSES = 100 };
 shoal_status shoal_score_ranking(const shoal_table *table, const shoal_prediction *prediction,
                                  shoal_scores *scores) {
     const int64_t classes = table->target.categories.count;
-    if (!prediction->probability || classes > MOST_RANKED_CLASSES)
+    const bool has_one_decision = classes == 2 && prediction->decision;
+    if (!(prediction->probability || has_one_decision) || classes > MOST_RANKED_CLASSES)
         return SHOAL_OK;
     double sum = 0;
     double count = 0;
     for (int32_t label = classes == 2; label < classes; label++) {
         double auc = 0;
-        TRY(shoal_auc(scores->record.arena->world, table, label, prediction->probability + label,
-                      classes, &auc));
+        TRY(shoal_auc(scores->record.arena->world, table, label,
+                      has_one_decision ? prediction->decision : prediction->probability + label,
+                      has_one_decision ? 1 : classes, &auc));
         sum += isnan(auc) ? 0 : auc;
         count += !isnan(auc);
     }
