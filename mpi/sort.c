@@ -1,8 +1,37 @@
 #include "mpi/sort.h"
 
-enum { DIGIT_BITS = 11, DIGITS = 6, BUCKETS = 1 << DIGIT_BITS, FEW = 48, SAMPLES_PER_RANK = 32 };
+enum { FEW = 24, MOST_DIGIT_BITS = 12, SAMPLES_PER_RANK = 32 };
 
-static void sort_few(shoal_pair *pairs, int64_t count) {
+/* Sorts by the leading bits of the keys' range, until no more than a few unequal pairs are alike.
+ */
+static void sort_roughly(shoal_pair *pairs, int64_t count, shoal_pair *spare) {
+    uint64_t least = UINT64_MAX, greatest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        least = pairs[i].key < least ? pairs[i].key : least;
+        greatest = pairs[i].key > greatest ? pairs[i].key : greatest;
+    }
+    if (least == greatest)
+        return;
+    const int bits = (int)shoal_min(MOST_DIGIT_BITS, 65 - __builtin_clzll((uint64_t)count));
+    const int shift = (int)shoal_max(0, 64 - __builtin_clzll(greatest - least) - bits);
+    const int64_t digits = (int64_t)((greatest - least) >> shift) + 1;
+    int64_t ends[(1 << MOST_DIGIT_BITS) + 1];
+    memset(ends, 0, (size_t)(digits + 1) * sizeof *ends);
+    for (int64_t i = 0; i < count; i++)
+        ends[((pairs[i].key - least) >> shift) + 1]++;
+    for (int64_t digit = 1; digit < digits; digit++)
+        ends[digit] += ends[digit - 1];
+    for (int64_t i = 0; i < count; i++)
+        spare[ends[(pairs[i].key - least) >> shift]++] = pairs[i];
+    memcpy(pairs, spare, (size_t)count * sizeof *pairs);
+    for (int64_t digit = 0, first = 0; digit < digits; first = ends[digit++])
+        if (ends[digit] - first > FEW)
+            sort_roughly(pairs + first, ends[digit] - first, spare);
+}
+
+void shoal_sort_pairs(shoal_pair *pairs, int64_t count, shoal_pair *spare) {
+    if (count > FEW)
+        sort_roughly(pairs, count, spare);
     for (int64_t i = 1; i < count; i++) {
         const shoal_pair moved = pairs[i];
         int64_t at = i;
@@ -10,35 +39,6 @@ static void sort_few(shoal_pair *pairs, int64_t count) {
             pairs[at] = pairs[at - 1];
         pairs[at] = moved;
     }
-}
-
-/* By digits from the lowest, passing over those in which all keys agree. */
-void shoal_sort_pairs(shoal_pair *pairs, int64_t count, shoal_pair *spare) {
-    if (count <= FEW) {
-        sort_few(pairs, count);
-        return;
-    }
-    int64_t next[DIGITS][BUCKETS] = {0};
-    for (int64_t i = 0; i < count; i++)
-        for (int digit = 0; digit < DIGITS; digit++)
-            next[digit][(pairs[i].key >> digit * DIGIT_BITS) % BUCKETS]++;
-    shoal_pair *from = pairs;
-    for (int digit = 0; digit < DIGITS; digit++) {
-        const int shift = digit * DIGIT_BITS;
-        if (next[digit][(from->key >> shift) % BUCKETS] == count)
-            continue;
-        for (int64_t bucket = 0, start = 0; bucket < BUCKETS; bucket++) {
-            const int64_t size = next[digit][bucket];
-            next[digit][bucket] = start;
-            start += size;
-        }
-        shoal_pair *to = from == pairs ? spare : pairs;
-        for (int64_t i = 0; i < count; i++)
-            to[next[digit][(from[i].key >> shift) % BUCKETS]++] = from[i];
-        from = to;
-    }
-    if (from != pairs)
-        memcpy(pairs, from, (size_t)count * sizeof *pairs);
 }
 
 static shoal_status sort_parcel(shoal_world *world, const shoal_parcel *parcel) {

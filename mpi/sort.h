@@ -17,6 +17,12 @@ static inline uint64_t shoal_key_of_number(double number) {
     return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
 }
 
+static inline double shoal_number_of_key(uint64_t key) {
+    double number = 0;
+    memcpy(&number, &(uint64_t){key >> 63 ? key ^ UINT64_C(1) << 63 : ~key}, sizeof number);
+    return number;
+}
+
 /* Local. `spare` has room for as many. */
 void shoal_sort_pairs(shoal_pair *pairs, int64_t count, shoal_pair *spare);
 

@@ -105,16 +105,16 @@ static double key_of(const targets *all, const int64_t *sums) {
     return 2 * (double)chosen + mean_of(sums, chosen);
 }
 
-/* Writes each category's bin. `tallies` has room for two each. */
+/* Writes each category's bin. `tallies` has room for one each, and `spare` for two. */
 static void form_groups(const targets *all, int64_t categories, const int64_t *sums,
-                        shoal_tally *tallies, double *bins) {
+                        shoal_tally *tallies, shoal_pair *spare, double *bins) {
     int64_t count = 0;
     for (int64_t i = 0; i < categories; i++, sums += 1 + all->outputs) {
         bins[i] = sums[0] < LEAST_ROWS ? (double)NAN : key_of(all, sums);
         if (!isnan(bins[i]))
             tallies[count++] = (shoal_tally){bins[i], sums[0]};
     }
-    count = shoal_merge_tallies(tallies, count, tallies + categories);
+    count = shoal_merge_tallies(tallies, count, spare);
     double edges[SHOAL_MOST_EDGES];
     const int64_t end = shoal_choose_edges(tallies, count, SHOAL_LAST_BIN - 1, edges);
     const shoal_binning of_keys = {1, &end, edges};
@@ -129,12 +129,13 @@ static shoal_status try_groups(shoal_world *world, const targets *all, const sho
     SHOAL_SCRATCH(scratch, world);
     const int64_t categories = all->table->column[column].categories.count;
     int64_t *sums = SHOAL_NEW(scratch, int64_t, categories * (1 + all->outputs));
-    shoal_tally *tallies = SHOAL_NEW(scratch, shoal_tally, 2 * categories);
+    shoal_tally *tallies = SHOAL_NEW(scratch, shoal_tally, categories);
+    shoal_pair *pairs = SHOAL_NEW(scratch, shoal_pair, 2 * categories);
     TRY(shoal_agree(world));
     sum_categories(all, column, sums);
     SHOAL_ALLREDUCE(world, sums, categories * (1 + all->outputs), SHOAL_ADD);
     if (do_pooled_differ(all, binning, column, sums)) {
-        form_groups(all, categories, sums, tallies, bins);
+        form_groups(all, categories, sums, tallies, pairs, bins);
         *length = categories;
         char spare[SHOAL_NUMBER_BYTES];
         shoal_note(world,

@@ -3,51 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEW_TALLIES = 48 };
-
-static shoal_tally *sort_few_tallies(shoal_tally *tallies, int64_t count) {
-    for (int64_t i = 1; i < count; i++) {
-        const shoal_tally tally = tallies[i];
-        int64_t at = i;
-        for (; at > 0 && tallies[at - 1].value > tally.value; at--)
-            tallies[at] = tallies[at - 1];
-        tallies[at] = tally;
-    }
-    return tallies;
-}
-
-/* A radix sort that skips the bytes which all keys share. Gives the array that has the result. */
-static shoal_tally *sort_tallies(shoal_tally *from, int64_t count, shoal_tally *to) {
-    if (count <= FEW_TALLIES)
-        return sort_few_tallies(from, count);
-    uint64_t varying = 0;
-    for (int64_t i = 1; i < count; i++)
-        varying |= shoal_sort_key(from[i].value) ^ shoal_sort_key(from[0].value);
-    for (int shift = 0; shift < 64; shift += 8) {
-        if ((varying >> shift & 0xff) == 0)
-            continue;
-        int64_t places[257] = {0};
-        for (int64_t i = 0; i < count; i++)
-            places[(shoal_sort_key(from[i].value) >> shift & 0xff) + 1]++;
-        for (int digit = 1; digit < 256; digit++)
-            places[digit] += places[digit - 1];
-        for (int64_t i = 0; i < count; i++)
-            to[places[shoal_sort_key(from[i].value) >> shift & 0xff]++] = from[i];
-        shoal_tally *sorted = to;
-        to = from;
-        from = sorted;
-    }
-    return from;
-}
-
-int64_t shoal_merge_tallies(shoal_tally *tallies, int64_t count, shoal_tally *spare) {
-    const shoal_tally *sorted = sort_tallies(tallies, count, spare);
+int64_t shoal_merge_tallies(shoal_tally *tallies, int64_t count, shoal_pair *spare) {
+    for (int64_t i = 0; i < count; i++)
+        spare[i] = (shoal_pair){shoal_key_of_number(tallies[i].value), tallies[i].rows};
+    shoal_sort_pairs(spare, count, spare + count);
     int64_t merged = 0;
     for (int64_t i = 0; i < count; i++)
-        if (merged && tallies[merged - 1].value == sorted[i].value)
-            tallies[merged - 1].rows += sorted[i].rows;
+        if (i && spare[i - 1].key == spare[i].key)
+            tallies[merged - 1].rows += spare[i].value;
         else
-            tallies[merged++] = sorted[i];
+            tallies[merged++] = (shoal_tally){shoal_number_of_key(spare[i].key), spare[i].value};
     return merged;
 }
 

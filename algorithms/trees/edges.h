@@ -2,23 +2,7 @@
 #pragma once
 
 #include "algorithms/trees/bins.h"
-
-#include <string.h>
-
-/* Unsigned integers in the order of the numbers. */
-static inline uint64_t shoal_sort_key(double value) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    const uint64_t sign = (uint64_t)1 << 63;
-    return bits & sign ? -bits : bits | sign;
-}
-
-static inline double shoal_value_of_key(uint64_t key) {
-    const uint64_t sign = (uint64_t)1 << 63, bits = key & sign ? key - sign : -key;
-    double value = 0;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
+#include "mpi/sort.h"
 
 /* At least `low` and below `high`, even for adjacent or huge numbers. */
 static inline double shoal_between(double low, double high) {
@@ -31,8 +15,8 @@ typedef struct shoal_tally {
     int64_t rows; /* of a sample that have this value; 0 for one that is only known to occur */
 } shoal_tally;
 
-/* Sorts by value and merges equal values, giving how many are left. `spare` is as large. */
-int64_t shoal_merge_tallies(shoal_tally *tallies, int64_t count, shoal_tally *spare);
+/* Sorts by value and merges equal values, giving how many are left. `spare` is twice as long. */
+int64_t shoal_merge_tallies(shoal_tally *tallies, int64_t count, shoal_pair *spare);
 
 /* Writes fewer than `bins` edges between merged tallies, and gives their number. Every value has
  * its own bin if there are enough. Otherwise most bins hold equally many rows, and the rest halve

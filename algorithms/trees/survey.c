@@ -12,14 +12,16 @@
 
 #include <string.h>
 
-enum { BATCH_TALLIES = 1 << 17, SPARSE_BATCH = 1 << 10 };
+/* A small batch stays in the cache, and touches few fresh pages. */
+enum { BATCH_TALLIES = 1 << 13, SPARSE_BATCH = 1 << 10 };
 
 typedef struct learning {
     const shoal_table *table;
     int64_t bins;
     shoal_survey survey;
     int64_t most_listed; /* tallies of one column, on all ranks */
-    shoal_tally *merged, *spare;
+    shoal_tally *merged;
+    shoal_pair *spare;
 
     shoal_arena *arena; /* owns `sent` */
     shoal_tally *sent;
@@ -178,7 +180,7 @@ shoal_status shoal_learn_binning(shoal_arena *arena, const shoal_table *table, i
                      .bins = bins,
                      .most_listed = most,
                      .merged = SHOAL_NEW(scratch, shoal_tally, most),
-                     .spare = SHOAL_NEW(scratch, shoal_tally, most),
+                     .spare = SHOAL_NEW(scratch, shoal_pair, 2 * most),
                      .arena = scratch};
     int64_t *sampled = SHOAL_NEW(scratch, int64_t, SHOAL_SAMPLE_ROWS + 1);
     TRY(shoal_agree(world));

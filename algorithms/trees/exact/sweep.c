@@ -3,19 +3,16 @@
 #include "algorithms/trees/edges.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { FEW_ITEMS = 24, MOST_DIGIT_BITS = 12 };
-
-typedef struct item {
-    uint64_t key;
-    int32_t weight;
-    int32_t target; /* weight x a number, or the channel of a class */
-} item;
+/* A row's key is that of its value. It carries its weight, and its target: weight x a number, or
+ * the channel of a class. */
+static shoal_pair item_of(uint64_t key, int32_t weight, int32_t target) {
+    return (shoal_pair){key, target * ((int64_t)1 << 32) + weight};
+}
 
 struct shoal_sweep {
     const shoal_binned_table *table;
-    item *items, *spare;
+    shoal_pair *items, *spare;
     int32_t *left;   /* by channel */
     double *logs[2]; /* by side and channel: weight x log2(weight) */
     const shoal_node_sums *node;
@@ -25,51 +22,12 @@ shoal_sweep *shoal_new_sweep(shoal_arena *arena, const shoal_binned_table *table
     shoal_sweep *sweep = SHOAL_NEW(arena, shoal_sweep, 1);
     if (sweep)
         *sweep = (shoal_sweep){.table = table,
-                               .items = SHOAL_NEW(arena, item, table->usable),
-                               .spare = SHOAL_NEW(arena, item, table->usable),
+                               .items = SHOAL_NEW(arena, shoal_pair, table->usable),
+                               .spare = SHOAL_NEW(arena, shoal_pair, table->usable),
                                .left = SHOAL_NEW(arena, int32_t, table->classes),
                                .logs = {SHOAL_NEW(arena, double, table->classes),
                                         SHOAL_NEW(arena, double, table->classes)}};
     return sweep;
-}
-
-/* Sorts by the leading bits of the keys' range, until no more than a few unequal items are alike.
- */
-static void sort_roughly(item *items, int32_t count, item *spare) {
-    uint64_t least = UINT64_MAX, greatest = 0;
-    for (int32_t i = 0; i < count; i++) {
-        least = items[i].key < least ? items[i].key : least;
-        greatest = items[i].key > greatest ? items[i].key : greatest;
-    }
-    if (least == greatest)
-        return;
-    const int bits = (int)shoal_min(MOST_DIGIT_BITS, 33 - __builtin_clz((unsigned)count));
-    const int shift = (int)shoal_max(0, 64 - __builtin_clzll(greatest - least) - bits);
-    const int64_t digits = (int64_t)((greatest - least) >> shift) + 1;
-    int32_t ends[(1 << MOST_DIGIT_BITS) + 1];
-    memset(ends, 0, (size_t)(digits + 1) * sizeof *ends);
-    for (int32_t i = 0; i < count; i++)
-        ends[((items[i].key - least) >> shift) + 1]++;
-    for (int64_t digit = 1; digit < digits; digit++)
-        ends[digit] += ends[digit - 1];
-    for (int32_t i = 0; i < count; i++)
-        spare[ends[(items[i].key - least) >> shift]++] = items[i];
-    memcpy(items, spare, (size_t)count * sizeof *items);
-    for (int32_t digit = 0, first = 0; digit < digits; first = ends[digit++])
-        if (ends[digit] - first > FEW_ITEMS)
-            sort_roughly(items + first, ends[digit] - first, spare);
-}
-
-static void sort_items(item *items, int32_t count, item *spare) {
-    if (count > FEW_ITEMS)
-        sort_roughly(items, count, spare);
-    for (int32_t i = 1; i < count; i++) {
-        const item moved = items[i];
-        int32_t at = i;
-        for (; at > 0 && items[at - 1].key > moved.key; at--)
-            items[at] = items[at - 1];
-        items[at] = moved;
-    }
 }
 
 /* Puts the gaps first, under a key of 0, and gives their number. */
@@ -81,13 +39,13 @@ static int32_t list_items(shoal_sweep *sweep, const shoal_node_rows *node, int64
         const shoal_channel channel = node->sums.channels[k];
         for (int32_t i = channel.first; i < channel.end; i++) {
             const double value = values[node->drawn[i].row * table->columns];
-            const item row = {isnan(value) ? 0 : shoal_sort_key(value),
-                              node->weights[i] & node->weight_mask,
-                              table->classes ? k : channel.amounts[i]};
+            const shoal_pair row = item_of(isnan(value) ? 0 : shoal_key_of_number(value),
+                                           node->weights[i] & node->weight_mask,
+                                           table->classes ? k : channel.amounts[i]);
             sweep->items[row.key ? --back : gaps++] = row;
         }
     }
-    sort_items(sweep->items + gaps, node->sums.rows - gaps, sweep->spare);
+    shoal_sort_pairs(sweep->items + gaps, node->sums.rows - gaps, sweep->spare);
     return gaps;
 }
 
@@ -115,21 +73,22 @@ static sides start_sides(const shoal_sweep *sweep) {
     return start;
 }
 
-static inline void move_left(const shoal_sweep *sweep, shoal_criterion criterion, item row,
+static inline void move_left(const shoal_sweep *sweep, shoal_criterion criterion, shoal_pair item,
                              sides *now) {
-    now->weight += row.weight;
+    const int32_t weight = (int32_t)item.value, target = (int32_t)(item.value >> 32);
+    now->weight += weight;
     if (criterion == SHOAL_VARIANCE) {
-        now->target += row.target;
+        now->target += target;
         return;
     }
-    const int64_t left = sweep->left[row.target] += row.weight;
-    const int64_t parts[2] = {left, sweep->node->channels[row.target].total - left};
-    now->squares[0] += row.weight * (2 * parts[0] - row.weight);
-    now->squares[1] -= row.weight * (2 * parts[1] + row.weight);
+    const int64_t left = sweep->left[target] += weight;
+    const int64_t parts[2] = {left, sweep->node->channels[target].total - left};
+    now->squares[0] += weight * (2 * parts[0] - weight);
+    now->squares[1] -= weight * (2 * parts[1] + weight);
     for (int side = 0; criterion == SHOAL_ENTROPY && side < 2; side++) {
         const double after = times_log(parts[side]);
-        now->logs += after - sweep->logs[side][row.target];
-        sweep->logs[side][row.target] = after;
+        now->logs += after - sweep->logs[side][target];
+        sweep->logs[side][target] = after;
     }
 }
 
@@ -149,7 +108,7 @@ static inline double gain_of(const shoal_node_sums *node, shoal_criterion criter
 static inline void try_cuts(const shoal_sweep *sweep, shoal_criterion criterion, int32_t first,
                             shoal_gap_side gaps, shoal_exact_cut *best) {
     const shoal_node_sums node = *sweep->node;
-    const item *items = sweep->items;
+    const shoal_pair *items = sweep->items;
     sides now = start_sides(sweep);
     /* The node's purity, or its mean. */
     const double whole =
@@ -169,8 +128,8 @@ static inline void try_cuts(const shoal_sweep *sweep, shoal_criterion criterion,
         return;
     *best = (shoal_exact_cut){.gain = fmax(most, 0), .parts_gaps = !items[last].key, .gaps = gaps};
     if (!best->parts_gaps)
-        best->bound = shoal_between(shoal_value_of_key(items[last].key),
-                                    shoal_value_of_key(items[last + 1].key));
+        best->bound = shoal_between(shoal_number_of_key(items[last].key),
+                                    shoal_number_of_key(items[last + 1].key));
 }
 
 static void try_all_cuts(const shoal_sweep *sweep, int32_t first, shoal_gap_side gaps,
