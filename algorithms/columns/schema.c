@@ -29,7 +29,8 @@ shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, un
         if (columns[at].categories.count)
             continue;
         const shoal_profile *profile = &table->profile[column];
-        fill[at] = profile->mean;
+        fill[at] = isfinite(profile->mean) ? profile->mean /* else its sum overflowed */
+                                           : profile->least / 2 + profile->greatest / 2;
         if (is_automatic ? traits & SHOAL_WANTS_STANDARD && !is_mostly_zeros(table, column)
                          : scale == SHOAL_STANDARD) {
             scale = SHOAL_STANDARD;

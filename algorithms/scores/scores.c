@@ -50,31 +50,52 @@ static shoal_status count_confusions(shoal_world *world, const shoal_table *tabl
     return SHOAL_OK;
 }
 
-/* Exactly 0 for a constant target, whose mean may have been rounded off it. */
-static double squares_about(shoal_world *world, const shoal_table *table, double mean) {
-    shoal_exact_sum sum = {0};
+double shoal_unit_of_errors(shoal_world *world, const shoal_table *table, const double *predicted) {
+    double largest = DBL_MIN;
+    if (table->target.categories.count)
+        return 1;
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        const double size = fabs(table->numbers[row] - (predicted ? predicted[row] : 0));
+        largest = size > largest && shoal_weight(table, row) > 0 ? size : largest;
+    }
+    SHOAL_ALLREDUCE(world, &largest, 1, SHOAL_GREATEST);
+    return ldexp(1, ilogb(fmin(largest, 1 / DBL_MIN)));
+}
+
+/* The target's weighted standard deviation. It is exactly 0 for a constant, whose mean may have
+ * been rounded off it. */
+static double deviation_of(shoal_world *world, const shoal_table *table, double total_weight) {
+    const double per_unit = 1 / shoal_unit_of_errors(world, table, NULL);
+    shoal_exact_sum sum = {0}, squares = {0};
+    for (int64_t row = 0; row < table->rows.local; row++)
+        if (shoal_weight(table, row) > 0)
+            shoal_exact_add(&sum, shoal_weight(table, row) * (table->numbers[row] * per_unit));
+    const double mean = shoal_exact_total(world, &sum) / total_weight;
     double reach[2] = {-HUGE_VAL, -HUGE_VAL}; /* above the mean and below it */
     for (int64_t row = 0; row < table->rows.local; row++) {
-        const double deviation = table->numbers[row] - mean;
-        shoal_exact_add(&sum, shoal_weight(table, row) * deviation * deviation);
-        reach[0] = deviation > reach[0] ? deviation : reach[0];
-        reach[1] = -deviation > reach[1] ? -deviation : reach[1];
+        const double weight = shoal_weight(table, row);
+        const double departure = table->numbers[row] * per_unit - mean;
+        if (weight == 0)
+            continue;
+        shoal_exact_add(&squares, weight * departure * departure);
+        reach[0] = departure > reach[0] ? departure : reach[0];
+        reach[1] = -departure > reach[1] ? -departure : reach[1];
     }
     SHOAL_ALLREDUCE(world, reach, 2, SHOAL_GREATEST);
-    const double total = shoal_exact_total(world, &sum);
-    return reach[0] == -reach[1] ? 0 : total;
+    const double variance = shoal_exact_total(world, &squares) / total_weight;
+    return reach[0] == -reach[1] ? 0 : sqrt(variance) / per_unit;
 }
 
 static void score_numbers(shoal_world *world, const shoal_table *table, const double *predicted,
                           bool are_ratings, shoal_scores *scores) {
-    enum { WEIGHT, TRUTH, SQUARED, ABSOLUTE, SAME_SIGN, DISLIKED, SUMS };
+    enum { WEIGHT, SQUARED, ABSOLUTE, SAME_SIGN, DISLIKED, SUMS };
+    const double unit = shoal_unit_of_errors(world, table, predicted), per_unit = 1 / unit;
     shoal_exact_sum sums[SUMS] = {0};
     for (int64_t row = 0; row < table->rows.local; row++) {
         const double weight = shoal_weight(table, row);
         const double truth = table->numbers[row];
-        const double error = predicted[row] - truth;
+        const double error = weight > 0 ? (predicted[row] - truth) * per_unit : 0;
         shoal_exact_add(&sums[WEIGHT], weight);
-        shoal_exact_add(&sums[TRUTH], weight * truth);
         shoal_exact_add(&sums[SQUARED], weight * error * error);
         shoal_exact_add(&sums[ABSOLUTE], weight * fabs(error));
         shoal_exact_add(&sums[SAME_SIGN], weight * ((predicted[row] > 0) == (truth > 0)));
@@ -82,10 +103,11 @@ static void score_numbers(shoal_world *world, const shoal_table *table, const do
     }
     double totals[SUMS];
     shoal_exact_totals(world, sums, SUMS, totals);
-    const double spread = squares_about(world, table, totals[TRUTH] / totals[WEIGHT]);
-    shoal_add_score(scores, "rmse", sqrt(totals[SQUARED] / totals[WEIGHT]));
-    shoal_add_score(scores, "mae", totals[ABSOLUTE] / totals[WEIGHT]);
-    shoal_add_score(scores, "r2", 1 - totals[SQUARED] / spread);
+    const double rmse = sqrt(totals[SQUARED] / totals[WEIGHT]) * unit;
+    const double unexplained = rmse / deviation_of(world, table, totals[WEIGHT]);
+    shoal_add_score(scores, "rmse", rmse);
+    shoal_add_score(scores, "mae", totals[ABSOLUTE] / totals[WEIGHT] * unit);
+    shoal_add_score(scores, "r2", 1 - unexplained * unexplained);
     if (are_ratings && totals[DISLIKED] > 0)
         shoal_add_score(scores, "sign_accuracy", totals[SAME_SIGN] / totals[WEIGHT]);
 }

@@ -28,6 +28,11 @@ typedef struct shoal_scores {
 /* Local. Leaves out a measure that is undefined for these rows. */
 void shoal_add_score(shoal_scores *scores, const char *name, double value);
 
+/* Collective. A power of two near the largest error among the rows with weight, so that squares in
+ * that unit neither overflow nor vanish. Without predictions, it is near the largest target. It is
+ * 1 for classes. */
+double shoal_unit_of_errors(shoal_world *world, const shoal_table *table, const double *predicted);
+
 /* Collective. The scores that take one pass: accuracy, log_loss and the confusion matrix for
  * classes; rmse, mae and r2 for numbers; sign_accuracy for ratings. */
 SHOAL_CHECKED shoal_status shoal_score_prediction(const shoal_table *table,

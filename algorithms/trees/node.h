@@ -163,11 +163,3 @@ static inline void shoal_add_outcome(const shoal_tree *tree, int64_t outcome, do
     for (int64_t output = 0; output < outputs; output++)
         sums[output] += tree->vote * tree->values[(outcome - tree->classes) * outputs + output];
 }
-
-/* The first of those with the greatest sum. */
-static inline int32_t shoal_likeliest_class(const double *sums, int64_t classes) {
-    int32_t likeliest = 0;
-    for (int32_t label = 1; label < classes; label++)
-        likeliest = sums[label] > sums[likeliest] ? label : likeliest;
-    return likeliest;
-}

@@ -1,9 +1,11 @@
 #include "algorithms/trees/out_of_bag.h"
 
 #include "algorithms/kernels/descent.h"
+#include "algorithms/scores/scores.h"
 #include "algorithms/trees/bag.h"
 #include "algorithms/trees/exact/descend.h"
 #include "algorithms/trees/sparse_descent.h"
+#include "algorithms/trees/votes.h"
 #include "mpi/block_sum.h"
 
 #include <math.h>
@@ -14,6 +16,7 @@ enum { LOSS, WEIGHT, TOTALS };
 typedef struct verdicts {
     const shoal_binned_table *table;
     shoal_partition rows;
+    double per_unit; /* of errors */
     double *sums, *losses;
     int32_t *voters, *leaders; /* the likeliest class */
     uint8_t *draws;
@@ -29,18 +32,13 @@ static double add_verdict(const verdicts *so_far, const shoal_tree *tree, int64_
     shoal_add_outcome(tree, outcome, sums);
     so_far->voters[local]++;
     if (!table->classes) {
-        const double error = sums[0] / so_far->voters[local] - table->numbers[row];
+        const double error =
+            (sums[0] / so_far->voters[local] - table->numbers[row]) * so_far->per_unit;
         return error * error;
     }
-    int32_t leader = so_far->leaders[local];
-    if (outcome < table->classes) {
-        const int32_t voted = (int32_t)outcome;
-        const bool leads =
-            (sums[voted] > sums[leader]) | ((sums[voted] == sums[leader]) & (voted < leader));
-        leader += (voted - leader) * leads;
-    } else {
-        leader = shoal_likeliest_class(sums, table->classes);
-    }
+    const int32_t leader = outcome < table->classes
+                               ? shoal_leader_after(sums, so_far->leaders[local], (int32_t)outcome)
+                               : shoal_likeliest_class(sums, table->classes);
     so_far->leaders[local] = leader;
     return leader != table->labels[row];
 }
@@ -73,6 +71,8 @@ static void hear_tree(const verdicts *so_far, const shoal_tree *tree, const uint
     for (int64_t i = 0; i < walking; i++) {
         const int64_t local = first + left_out[i], row = global_first + left_out[i];
         const double weight = table->weights ? table->weights[row] : 1;
+        if (weight == 0)
+            continue;
         const double loss = weight * add_verdict(so_far, tree, local, outcomes[left_out[i]]);
         more_loss += loss - so_far->losses[local];
         more_weight += weight * (so_far->voters[local] == 1);
@@ -113,6 +113,7 @@ shoal_status shoal_score_out_of_bag(shoal_fitting *fitting, const shoal_binned_t
     const verdicts so_far = {
         .table = table,
         .rows = rows,
+        .per_unit = 1 / shoal_unit_of_errors(fitting->world, fitting->table, NULL),
         .sums = SHOAL_NEW(scratch, double, rows.local *shoal_outputs(table->classes)),
         .losses = SHOAL_NEW(scratch, double, rows.local),
         .voters = SHOAL_NEW(scratch, int32_t, rows.local),
@@ -128,7 +129,7 @@ shoal_status shoal_score_out_of_bag(shoal_fitting *fitting, const shoal_binned_t
         const double *change = shoal_block_sum_total(changes);
         loss = fmax(loss + change[LOSS], 0);
         weight += change[WEIGHT];
-        score = table->classes ? 1 - loss / weight : sqrt(loss / weight);
+        score = table->classes ? 1 - loss / weight : sqrt(loss / weight) / so_far.per_unit;
         shoal_record_add(&fitting->history, name, score);
     }
     if (weight > 0)

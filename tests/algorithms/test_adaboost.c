@@ -1,4 +1,5 @@
 #include "algorithms/trees/ensemble.h"
+#include "algorithms/trees/votes.h"
 #include "mpi/random.h"
 #include "tests/support/training.h"
 
@@ -186,8 +187,22 @@ static void any_rate_stays_finite(void **state) {
     }
 }
 
+static void near_unique_categories_are_not_learned_by_heart(void **state) {
+    (void)state;
+    test_data data = noisy_slope(2);
+    double values[ROWS][2];
+    for (int row = 0; row < ROWS; row++)
+        values[row][0] = values[row][1] = row;
+    data.columns = 2;
+    data.values = *values;
+    data.categories = (const int64_t[]){ROWS, 0};
+    const shoal_model model = train(test_table(test_arena, data), "rounds=5");
+    CHECK_EQUAL(((const shoal_ensemble *)model.learned)->importance[1], 1);
+}
+
 int main(void) {
     return RUN_TESTS(TEST(rounds_follow_the_papers), TEST(the_history_scores_each_shorter_model),
                      TEST(a_perfect_tree_is_the_last), TEST(a_useless_first_tree_gets_a_warning),
-                     TEST(any_rate_stays_finite));
+                     TEST(any_rate_stays_finite),
+                     TEST(near_unique_categories_are_not_learned_by_heart));
 }

@@ -15,6 +15,9 @@
 
 #include <math.h>
 
+/* Rarer categories stay together, or a split on near-unique ones learns their rows by heart. */
+enum { LEAST_CATEGORY = 10, ROWS_PER_CATEGORY_ROW = 40 };
+
 static const double LEAST_ERROR = 1e-10; /* stands in for a perfect tree's */
 static const double GREATEST_ALPHA = 1e100;
 
@@ -176,9 +179,11 @@ static double alpha_of(const boosting *work, double error, double rate) {
 static shoal_status grow_trees(shoal_arena *arena, shoal_fitting *fitting, boosting *work,
                                shoal_tree *trees, int64_t *count) {
     const settings *chosen = fitting->settings;
-    const shoal_split_rules rules = {.kind = work->classes ? SHOAL_GINI_GAIN : SHOAL_SQUARES_GAIN,
-                                     .min_leaf = 1,
-                                     .least_gain = work->classes ? -1 : 0};
+    const shoal_split_rules rules = {
+        .kind = work->classes ? SHOAL_GINI_GAIN : SHOAL_SQUARES_GAIN,
+        .min_leaf = 1,
+        .min_category = shoal_min(LEAST_CATEGORY, work->table->rows.global / ROWS_PER_CATEGORY_ROW),
+        .least_gain = work->classes ? -1 : 0};
     for (double alpha = 0; *count < chosen->rounds;) {
         reweigh(work, alpha);
         shoal_grown_tree grown;

@@ -1,8 +1,10 @@
 #include "algorithms/trees/adaboost/verdicts.h"
 
 #include "algorithms/kernels/descent.h"
+#include "algorithms/scores/scores.h"
 #include "algorithms/trees/adaboost/median.h"
 #include "algorithms/trees/tested.h"
+#include "algorithms/trees/votes.h"
 #include "algorithms/trees/walk.h"
 #include "mpi/block_sum.h"
 
@@ -27,6 +29,7 @@ typedef struct jury {
     double *votes; /* by row and class */
     int32_t leaders[TILE];
 
+    double unit; /* of errors */
     shoal_ranked_leaves leaves;
     uint64_t *ballots;
     shoal_running_median medians[TILE];
@@ -98,15 +101,8 @@ shoal_status shoal_predict_adaboost(shoal_arena *arena, const void *model, const
     prediction->labels = SHOAL_NEW(arena, int32_t, rows);
     TRY(shoal_agree(arena->world));
     TRY(shoal_sum_trees(arena->world, model, table, prediction->probability));
-    for (int64_t row = 0; row < rows; row++) {
-        double *votes = prediction->probability + row * classes, total = 0;
-        prediction->labels[row] = shoal_likeliest_class(votes, classes);
-        const double most = votes[prediction->labels[row]];
-        for (int64_t label = 0; label < classes; label++)
-            total += votes[label] = votes[label] == most ? 1 : exp(votes[label] - most);
-        for (int64_t label = 0; label < classes; label++)
-            votes[label] /= total;
-    }
+    for (int64_t row = 0; row < rows; row++)
+        prediction->labels[row] = shoal_softmax(prediction->probability + row * classes, classes);
     return SHOAL_OK;
 }
 
@@ -117,10 +113,9 @@ static void score_classes(jury *self, int64_t index, double *losses) {
     double wrong = 0;
     for (int64_t row = 0; row < self->count; row++) {
         double *votes = self->votes + row * classes;
-        const int32_t label = (int32_t)self->outcomes[row], leader = self->leaders[row];
-        const double held = votes[leader], given = votes[label] += vote;
-        self->leaders[row] +=
-            (label - leader) * ((given > held) | ((given == held) & (label < leader)));
+        const int32_t label = (int32_t)self->outcomes[row];
+        votes[label] += vote;
+        self->leaders[row] = shoal_leader_after(votes, self->leaders[row], label);
         wrong += shoal_weight(self->table, self->first + row) *
                  (self->leaders[row] != self->table->labels[self->first + row]);
     }
@@ -143,13 +138,15 @@ static void score_probabilities(const jury *self, double *losses) {
 
 static void score_numbers(jury *self, int64_t index, double *losses) {
     const int64_t *ranks = hear_tree(self, index);
+    const double per_unit = 1 / self->unit;
     double squares = 0, sizes = 0;
     for (int64_t row = 0; row < self->count; row++) {
-        const double error =
+        const double median =
             shoal_move_median(&self->leaves, self->ballots + row * self->leaves.words,
-                              ranks[self->outcomes[row]], &self->medians[row]) -
-            self->table->numbers[self->first + row];
+                              ranks[self->outcomes[row]], &self->medians[row]);
         const double weight = shoal_weight(self->table, self->first + row);
+        const double error =
+            weight > 0 ? (median - self->table->numbers[self->first + row]) * per_unit : 0;
         squares += weight * error * error;
         sizes += weight * fabs(error);
     }
@@ -171,16 +168,17 @@ static void score_tile(jury *self, bool is_validation, double *losses) {
         *losses += shoal_weight(self->table, self->first + row);
 }
 
-static void record_round(shoal_record *history, bool has_classes, bool is_validation, double first,
-                         double second) {
+static void record_round(shoal_record *history, bool has_classes, bool is_validation, double unit,
+                         double first, double second) {
     if (!is_validation) {
         shoal_record_add(history, has_classes ? "training_error" : "training_rmse",
-                         has_classes ? first : sqrt(first));
+                         has_classes ? first : sqrt(first) * unit);
         return;
     }
     shoal_record_add(history, has_classes ? "validation_accuracy" : "validation_rmse",
-                     has_classes ? 1 - first : sqrt(first));
-    shoal_record_add(history, has_classes ? "validation_log_loss" : "validation_mae", second);
+                     has_classes ? 1 - first : sqrt(first) * unit);
+    shoal_record_add(history, has_classes ? "validation_log_loss" : "validation_mae",
+                     second * unit);
 }
 
 static shoal_status score_table(shoal_fitting *fitting, const shoal_ensemble *model,
@@ -191,6 +189,8 @@ static shoal_status score_table(shoal_fitting *fitting, const shoal_ensemble *mo
     shoal_block_sum *sums = shoal_block_sum_new(scratch, &rows, model->trees * LOSSES + 1, NULL);
     jury self;
     TRY(start_jury(scratch, model, table, &self));
+    self.unit = fmax(shoal_unit_of_errors(fitting->world, fitting->table, NULL),
+                     shoal_unit_of_errors(fitting->world, table, NULL));
     for (int64_t first = 0; first < rows.local; first += rows.block) {
         const int64_t end = shoal_min(first + rows.block, rows.local);
         double *losses = shoal_block_sum_next(sums);
@@ -202,7 +202,7 @@ static shoal_status score_table(shoal_fitting *fitting, const shoal_ensemble *mo
     const double *totals = shoal_block_sum_total(sums);
     const double weight = totals[model->trees * LOSSES];
     for (int64_t index = 0; index < model->trees; index++, totals += LOSSES)
-        record_round(&fitting->history, model->leaf_classes, is_validation,
+        record_round(&fitting->history, model->leaf_classes, is_validation, self.unit,
                      totals[FIRST_LOSS] / weight, totals[SECOND_LOSS] / weight);
     return shoal_agree(fitting->world);
 }

@@ -3,6 +3,7 @@
  * and second derivatives of its rows' losses. A tree costs under rows x columns x depth. */
 #include "algorithms/trees/boost/booster.h"
 #include "algorithms/trees/explain/explain.h"
+#include "algorithms/trees/votes.h"
 #include "algorithms/trees/walk.h"
 #include "mpi/messages.h"
 
@@ -110,18 +111,6 @@ static shoal_status check(shoal_arena *arena, const shoal_table *shape, void *mo
     return shoal_check_ensemble(arena->world, model, 0, shoal_boosted_outputs(classes));
 }
 
-/* Turns scores into probabilities, and gives the likeliest class. */
-static int32_t softmax(double *scores, int64_t classes) {
-    const int32_t likeliest = shoal_likeliest_class(scores, classes);
-    const double greatest = scores[likeliest];
-    double total = 0;
-    for (int64_t label = 0; label < classes; label++)
-        total += scores[label] = exp(scores[label] - greatest);
-    for (int64_t label = 0; label < classes; label++)
-        scores[label] /= total;
-    return likeliest;
-}
-
 /* Writes both classes' probabilities from the second's log odds, and gives the likelier. */
 static int32_t logistic(double score, double *probability) {
     const double odds = exp(-fabs(score)), likelier = 1 / (1 + odds);
@@ -139,7 +128,7 @@ static shoal_status predict(shoal_arena *arena, const void *model, const shoal_t
     TRY(shoal_sum_trees(arena->world, model, table, sums));
     for (int64_t row = rows - 1; labels && row >= 0; row--) /* two classes spread out in place */
         labels[row] = classes == 2 ? logistic(sums[row], sums + 2 * row)
-                                   : softmax(sums + row * classes, classes);
+                                   : shoal_softmax(sums + row * classes, classes);
     prediction->labels = labels;
     *(classes ? &prediction->probability : &prediction->numbers) = sums;
     return SHOAL_OK;
