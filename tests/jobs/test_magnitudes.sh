@@ -11,10 +11,10 @@ table() {
         print "0,0," last }'
 }
 
-# scores ALGORITHM OPTION NAME: trains on t.csv, and prints NAME from its history and then rmse.
+# scores ALGORITHM OPTION NAME: trains on t.csv, and prints the first NAME of its history, then rmse.
 scores() {
     ok on 1 train "$1" t.csv --target y --weight w "$2" -o t.h5
-    h5dump --format=%.5e --noindex --dataset="/history/$3" --start=4 --count=1 t.h5 |
+    h5dump --format=%.5e --noindex --dataset="/history/$3" --start=0 --count=1 t.h5 |
         grep -o -E '[0-9.]+e[-+][0-9]+'
     ok on 1 evaluate t.h5 t.csv --weight w -o scores.h5
     attribute scores.h5 /metrics/rmse
@@ -38,4 +38,4 @@ done
 printf '%s\n' x,y -1.7e308,low 1.6e308,high 1.7e308,high >t.csv
 ok on 1 train tree t.csv --target y -o t.h5
 ok on 1 evaluate t.h5 t.csv --json
-same "$(json accuracy)" 1
+holds "$(json accuracy) == 1"
