@@ -1,6 +1,7 @@
 #include "algorithms/trees/binned_table.h"
 
 #include "algorithms/kernels/rows.h"
+#include "algorithms/scores/scores.h"
 #include "algorithms/trees/node.h"
 #include "mpi/shared.h"
 
@@ -30,6 +31,7 @@ static shoal_status share_targets(shoal_arena *arena, const shoal_table *table,
         binned->labels = share(arena, &table->rows, table->labels, sizeof(int32_t));
     else
         binned->numbers = share(arena, &table->rows, table->numbers, sizeof(double));
+    binned->per_unit = 1 / shoal_unit_of_errors(arena->world, table, NULL);
     if (shoal_total(arena->world, table->weights != NULL))
         binned->weights = share(arena, &table->rows, table->weights, sizeof(double));
     return shoal_agree(arena->world);
@@ -153,6 +155,7 @@ shoal_binned_table shoal_binned_shape(shoal_arena *arena, const shoal_table *tab
     shoal_binned_table shape = {.columns = table->columns,
                                 .classes = table->target.categories.count,
                                 .column = column,
+                                .per_unit = 1,
                                 .last_bins = last_bins};
     for (int64_t i = 0; last_bins && column && i < table->columns; i++) {
         last_bins[i] = (uint8_t)shoal_last_bin(binning, i);

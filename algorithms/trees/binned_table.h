@@ -20,6 +20,7 @@ typedef struct shoal_binned_table {
     const double *values; /* row by row, beside `bins`, if thresholds are exact; or NULL */
     const int32_t *labels;
     const double *numbers;
+    double per_unit;       /* scales differences of numbers, so that their squares stay in range */
     const double *weights; /* NULL when rows count alike */
     int64_t usable;        /* rows whose weight is not 0 */
     const uint32_t *order; /* those rows, class by class */

@@ -7,6 +7,8 @@
 #include "algorithms/algorithm.h"
 #include "algorithms/trees/node.h"
 
+enum { SHOAL_SET_WORDS = sizeof(shoal_bin_set) / sizeof(uint64_t) };
+
 typedef struct shoal_ensemble {
     int64_t columns, trees;
     int64_t leaf_classes; /* 0 if leaves hold numbers */

@@ -90,7 +90,8 @@ static shoal_channel target_channel(shoal_node_rows *node, const shoal_binned_ta
         targets[i] = (int32_t)(products[i] * scale);
         channel.total += targets[i];
     }
-    node->gain_unit /= scale * scale;
+    const double step = table->per_unit / scale;
+    node->gain_unit *= step * step;
     return channel;
 }
 

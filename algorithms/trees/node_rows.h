@@ -11,7 +11,7 @@ typedef struct shoal_node_rows {
     shoal_drawn_row *drawn;
     shoal_node_sums sums;
     bool is_pure;
-    double weight;    /* in the table's units */
+    double weight;    /* in the table's units, after its `per_unit` */
     double mean;      /* of a target of numbers */
     double gain_unit; /* what a cut's gain of 1 is in the table's units */
 

@@ -1,7 +1,6 @@
 #include "algorithms/trees/out_of_bag.h"
 
 #include "algorithms/kernels/descent.h"
-#include "algorithms/scores/scores.h"
 #include "algorithms/trees/bag.h"
 #include "algorithms/trees/exact/descend.h"
 #include "algorithms/trees/sparse_descent.h"
@@ -16,7 +15,6 @@ enum { LOSS, WEIGHT, TOTALS };
 typedef struct verdicts {
     const shoal_binned_table *table;
     shoal_partition rows;
-    double per_unit; /* of errors */
     double *sums, *losses;
     int32_t *voters, *leaders; /* the likeliest class */
     uint8_t *draws;
@@ -33,7 +31,7 @@ static double add_verdict(const verdicts *so_far, const shoal_tree *tree, int64_
     so_far->voters[local]++;
     if (!table->classes) {
         const double error =
-            (sums[0] / so_far->voters[local] - table->numbers[row]) * so_far->per_unit;
+            (sums[0] / so_far->voters[local] - table->numbers[row]) * table->per_unit;
         return error * error;
     }
     const int32_t leader = outcome < table->classes
@@ -113,7 +111,6 @@ shoal_status shoal_score_out_of_bag(shoal_fitting *fitting, const shoal_binned_t
     const verdicts so_far = {
         .table = table,
         .rows = rows,
-        .per_unit = 1 / shoal_unit_of_errors(fitting->world, fitting->table, NULL),
         .sums = SHOAL_NEW(scratch, double, rows.local *shoal_outputs(table->classes)),
         .losses = SHOAL_NEW(scratch, double, rows.local),
         .voters = SHOAL_NEW(scratch, int32_t, rows.local),
@@ -129,7 +126,7 @@ shoal_status shoal_score_out_of_bag(shoal_fitting *fitting, const shoal_binned_t
         const double *change = shoal_block_sum_total(changes);
         loss = fmax(loss + change[LOSS], 0);
         weight += change[WEIGHT];
-        score = table->classes ? 1 - loss / weight : sqrt(loss / weight) / so_far.per_unit;
+        score = table->classes ? 1 - loss / weight : sqrt(loss / weight) / table->per_unit;
         shoal_record_add(&fitting->history, name, score);
     }
     if (weight > 0)

@@ -39,6 +39,7 @@ static puzzle *new_puzzle(shoal_arena *arena, shoal_criterion criterion, shoal_r
     it->criterion = criterion;
     it->min_leaf = shoal_random_below(random, 2) ? 1 : 1 + shoal_random_below(random, rows / 2);
     it->table = (shoal_binned_table){.rows = rows,
+                                     .per_unit = 1,
                                      .usable = rows,
                                      .columns = COLUMNS,
                                      .classes = classes,

@@ -34,6 +34,13 @@ for model in 'forest --trees=5 oob_rmse' 'adaboost --rounds=5 training_rmse'; do
     done
 done
 
+for exponent in 250 -250; do
+    table "$exponent" >t.csv
+    ok on 1 train forest t.csv --target y --trees 5 -o t.h5
+    ok h5dump --noindex --dataset=/model/importance t.h5
+    has "$out" '^ *(1|0\.9[0-9]*), '
+done
+
 # The column's mean is saved with the model, although its sum is infinite.
 printf '%s\n' x,y -1.7e308,low 1.6e308,high 1.7e308,high >t.csv
 ok on 1 train tree t.csv --target y -o t.h5
