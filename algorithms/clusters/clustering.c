@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { TYPICAL_ROWS = 63 };
+
 static shoal_status measure_weights(shoal_clustering *clustering) {
     const shoal_table *table = clustering->table;
     double least = table->weights ? (double)INFINITY : 1, greatest = table->weights ? 0 : 1;
@@ -24,29 +26,65 @@ static shoal_status measure_weights(shoal_clustering *clustering) {
     return shoal_agree(clustering->world);
 }
 
-shoal_status shoal_open_clustering(shoal_arena *arena, const shoal_table *table, int64_t clusters,
-                                   shoal_clustering *clustering) {
-    double *typical = SHOAL_NEW(arena, double, table->columns *SHOAL_TYPICAL_ROWS);
-    *clustering = (shoal_clustering){.world = arena->world,
-                                     .table = table,
-                                     .clusters = clusters,
-                                     .columns = table->columns,
-                                     .typical = typical,
-                                     .chunks = shoal_new_chunks(arena, table, &clustering->coder)};
-    TRY(measure_weights(clustering));
-    TRY(shoal_table_hold(arena, table, &clustering->chunks.rows));
-    int64_t rows[SHOAL_TYPICAL_ROWS];
-    for (int64_t i = 0; i < SHOAL_TYPICAL_ROWS; i++)
-        rows[i] = i * table->rows.global / SHOAL_TYPICAL_ROWS;
-    shoal_fetch_rows(clustering, rows, SHOAL_TYPICAL_ROWS, typical);
-    clustering->coder = shoal_new_coder(arena, typical, SHOAL_TYPICAL_ROWS, table->columns);
-    if (shoal_nearest_needs_codes(table->columns, clusters))
+/* Rows from all over the table give the coder its origin, and each column its middle size. */
+static shoal_status survey_dense(shoal_arena *arena, shoal_clustering *clustering) {
+    const int64_t columns = clustering->columns;
+    double *typical = SHOAL_NEW(arena, double, columns *TYPICAL_ROWS);
+    TRY(shoal_agree(arena->world));
+    int64_t rows[TYPICAL_ROWS];
+    for (int64_t i = 0; i < TYPICAL_ROWS; i++)
+        rows[i] = i * clustering->table->rows.global / TYPICAL_ROWS;
+    shoal_fetch_rows(clustering, rows, TYPICAL_ROWS, typical);
+    for (int64_t column = 0; column < columns; column++) {
+        double sizes[TYPICAL_ROWS];
+        int64_t count = 0;
+        for (int64_t row = 0; row < TYPICAL_ROWS; row++) {
+            sizes[count] = fabs(typical[row * columns + column]);
+            count += sizes[count] > 0;
+        }
+        if (count > 0)
+            clustering->typical_sizes[column] = shoal_middle_value(sizes, count);
+    }
+    clustering->coder = shoal_new_coder(arena, typical, TYPICAL_ROWS, columns);
+    shoal_release(arena, typical);
+    if (shoal_nearest_needs_codes(columns, clustering->clusters))
         shoal_keep_codes(arena, &clustering->chunks);
     return shoal_agree(arena->world);
 }
 
-void shoal_copy_own_rows(const shoal_clustering *clustering, const int64_t *rows, int64_t count,
-                         double *values) {
+/* A few rows would miss most columns, so the least size stands for the middle one. */
+static void survey_sparse(shoal_clustering *clustering) {
+    const shoal_rows *rows = &clustering->chunks.rows;
+    double *sizes = clustering->typical_sizes;
+    for (int64_t at = shoal_row_start(rows, 0); at < shoal_row_start(rows, rows->count); at++) {
+        const double size = fabs(shoal_value_at(rows, at));
+        if (size > 0 && size < sizes[rows->indices[at]])
+            sizes[rows->indices[at]] = size;
+    }
+    SHOAL_ALLREDUCE(clustering->world, sizes, clustering->columns, SHOAL_LEAST);
+}
+
+shoal_status shoal_open_clustering(shoal_arena *arena, const shoal_table *table, int64_t clusters,
+                                   shoal_clustering *clustering) {
+    *clustering = (shoal_clustering){.world = arena->world,
+                                     .table = table,
+                                     .clusters = clusters,
+                                     .columns = table->columns,
+                                     .typical_sizes = SHOAL_NEW(arena, double, table->columns),
+                                     .coder.columns = table->columns,
+                                     .chunks = shoal_new_chunks(arena, table, &clustering->coder)};
+    TRY(measure_weights(clustering));
+    TRY(shoal_table_hold(arena, table, &clustering->chunks.rows));
+    for (int64_t column = 0; column < table->columns; column++)
+        clustering->typical_sizes[column] = INFINITY;
+    if (!table->is_sparse)
+        return survey_dense(arena, clustering);
+    survey_sparse(clustering);
+    return SHOAL_OK;
+}
+
+static void copy_own_rows(const shoal_clustering *clustering, const int64_t *rows, int64_t count,
+                          double *values) {
     const shoal_partition *own = &clustering->table->rows;
     const int64_t columns = clustering->columns;
     for (int64_t i = 0; i < count; i++)
@@ -61,7 +99,7 @@ void shoal_fetch_rows(const shoal_clustering *clustering, const int64_t *rows, i
                       double *values) {
     const int64_t size = count * clustering->columns;
     memset(values, 0, (size_t)size * sizeof *values);
-    shoal_copy_own_rows(clustering, rows, count, values);
+    copy_own_rows(clustering, rows, count, values);
     shoal_allreduce(clustering->world, values, size, SHOAL_UINT64, SHOAL_OR);
 }
 

@@ -4,14 +4,12 @@
 #include "algorithms/distances/chunks.h"
 #include "mpi/random.h"
 
-enum { SHOAL_TYPICAL_ROWS = 63 };
-
 typedef struct shoal_clustering {
     shoal_world *world;
     const shoal_table *table;
     int64_t clusters, columns;
     double least_weight, greatest_weight; /* of those above 0 */
-    const double *typical;                /* SHOAL_TYPICAL_ROWS from all over the table */
+    double *typical_sizes; /* by column: of its values other than 0; infinite if none is known */
     shoal_coder coder;
     shoal_chunks chunks; /* all of this rank's rows */
 } shoal_clustering;
@@ -19,10 +17,6 @@ typedef struct shoal_clustering {
 /* Collective. */
 SHOAL_CHECKED shoal_status shoal_open_clustering(shoal_arena *arena, const shoal_table *table,
                                                  int64_t clusters, shoal_clustering *clustering);
-
-/* Local. Copies those of the rows, by global number, that are this rank's. */
-void shoal_copy_own_rows(const shoal_clustering *clustering, const int64_t *rows, int64_t count,
-                         double *values);
 
 /* Collective. Copies rows to every rank. Only a row's owner needs to know its global number; the
  * other ranks may give -1. */

@@ -5,7 +5,8 @@
 /* Weighted float64 rows, partitioned as a table's are. */
 typedef struct shoal_sample {
     shoal_partition rows;
-    const double *values, *weights;
+    shoal_rows values; /* this rank's if they are dense; all of them if they are sparse */
+    const double *weights;
 } shoal_sample;
 
 /* Collective. Picks the clustering's centres among the sample's rows. */

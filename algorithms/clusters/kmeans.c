@@ -5,6 +5,7 @@
 
 #include "algorithms/clusters/lloyd.h"
 #include "algorithms/clusters/seeding.h"
+#include "algorithms/clusters/silhouette.h"
 #include "mpi/exact_sum.h"
 #include "mpi/messages.h"
 
@@ -170,7 +171,8 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
         TRY(run(fitting, &clustering, restart, model));
     count_sizes(fitting->world, model);
     shoal_record_add(&fitting->metrics, "inertia", model->inertia);
-    return shoal_agree(fitting->world);
+    shoal_arena_clear(scratch);
+    return shoal_score_silhouette(table, model->assignment, model->clusters, &fitting->metrics);
 }
 
 static shoal_status check(shoal_arena *arena, const shoal_table *shape, void *learned) {
@@ -189,8 +191,9 @@ static shoal_status predict(shoal_arena *arena, const void *learned, const shoal
     const shoal_kmeans_model *model = learned;
     SHOAL_SCRATCH(scratch, arena->world);
     prediction->labels = SHOAL_NEW(arena, int32_t, table->rows.local);
-    const shoal_coder coder =
-        shoal_new_coder(scratch, model->centroids, model->clusters, model->columns);
+    const shoal_coder coder = table->is_sparse ? (shoal_coder){.columns = model->columns}
+                                               : shoal_new_coder(scratch, model->centroids,
+                                                                 model->clusters, model->columns);
     shoal_chunks chunks = shoal_new_chunks(scratch, table, &coder);
     shoal_nearest *nearest =
         shoal_new_nearest(scratch, &chunks, model->centroids, model->clusters, false);
@@ -212,6 +215,8 @@ static shoal_status score(const void *learned, const shoal_table *table,
     shoal_world *world = scores->arena->world;
     SHOAL_SCRATCH(scratch, world);
     shoal_chunks chunks = shoal_new_chunks(scratch, table, NULL);
+    const shoal_ruler ruler = shoal_new_ruler(scratch, model->centroids, model->clusters,
+                                              model->columns, table->is_sparse);
     double *squares = SHOAL_NEW(scratch, double, chunks.size);
     TRY(shoal_agree(world));
     shoal_exact_sum inertia = {0};
@@ -220,12 +225,14 @@ static shoal_status score(const void *learned, const shoal_table *table,
         for (int64_t first = 0; first < chunks.rows.count; first += chunks.size) {
             const shoal_rows rows = shoal_chunk_values(&chunks, first);
             const shoal_matches all = {rows.count, NULL, prediction->labels + block + first};
-            SHOAL_KERNELS(exact)->squared_distances(&rows, &all, model->centroids, squares);
+            shoal_measure_matches(&ruler, &rows, &all, squares);
             shoal_exact_add(&inertia, shoal_weigh_squares(table, block + first, &all, squares));
         }
     }
     shoal_record_add(scores, "inertia", shoal_exact_total(world, &inertia));
-    return shoal_agree(world);
+    if (!model->sizes) /* it is still being trained, and is scored after every iteration */
+        return shoal_agree(world);
+    return shoal_score_silhouette(table, prediction->labels, model->clusters, scores);
 }
 
 const shoal_algorithm shoal_kmeans = {.name = "kmeans",

@@ -18,12 +18,11 @@ double shoal_weigh_squares(const shoal_table *table, int64_t first, const shoal_
 
 /* Moves the rows that a search has found, and gives the change in inertia. */
 static double follow_search(shoal_lloyd *lloyd, int64_t first, const shoal_search *search) {
-    const shoal_exact_kernels *exact = SHOAL_KERNELS(exact);
     const shoal_table *table = lloyd->clustering->table;
-    exact->squared_distances(&search->rows, &search->found, lloyd->centres, lloyd->squares);
+    shoal_measure_matches(&lloyd->ruler, &search->rows, &search->found, lloyd->squares);
     if (search->before) {
         const shoal_matches before = {search->found.count, search->found.rows, search->before};
-        exact->squared_distances(&search->rows, &before, lloyd->centres, lloyd->other_squares);
+        shoal_measure_matches(&lloyd->ruler, &search->rows, &before, lloyd->other_squares);
         for (int64_t i = 0; i < before.count; i++)
             lloyd->squares[i] -= lloyd->other_squares[i];
     }
@@ -53,6 +52,8 @@ shoal_status shoal_start_lloyd(shoal_arena *arena, const shoal_clustering *clust
         .clustering = clustering,
         .centres = centres,
         .nearest = shoal_new_nearest(arena, chunks, centres, clustering->clusters, true),
+        .ruler = shoal_new_ruler(arena, centres, clustering->clusters, clustering->columns,
+                                 chunks->is_sparse),
         .means = shoal_new_means(arena, clustering),
         .squared_drifts = SHOAL_NEW(arena, double, clustering->clusters),
         .labels = SHOAL_NEW(arena, int32_t, chunks->size),
@@ -69,7 +70,7 @@ static shoal_matches measure_chunk(shoal_lloyd *lloyd, int64_t first) {
     const shoal_rows rows = shoal_chunk_values(&lloyd->clustering->chunks, first);
     const shoal_matches all = {.count = rows.count, .points = lloyd->labels};
     shoal_recall_nearest(lloyd->nearest, first, rows.count, lloyd->labels);
-    SHOAL_KERNELS(exact)->squared_distances(&rows, &all, lloyd->centres, lloyd->squares);
+    shoal_measure_matches(&lloyd->ruler, &rows, &all, lloyd->squares);
     return all;
 }
 
@@ -175,6 +176,8 @@ shoal_status shoal_step_lloyd(shoal_lloyd *lloyd) {
     shoal_move_centres(&lloyd->means, lloyd->centres, lloyd->squared_drifts);
     lloyd->shift = 0;
     for (int64_t cluster = 0; cluster < lloyd->clustering->clusters; cluster++) {
+        if (lloyd->squared_drifts[cluster] > 0)
+            shoal_renew_ruler(&lloyd->ruler, cluster);
         lloyd->shift += lloyd->squared_drifts[cluster];
         lloyd->inertia -= lloyd->means.weights[cluster] * lloyd->squared_drifts[cluster];
     }

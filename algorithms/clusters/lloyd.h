@@ -3,12 +3,14 @@
 
 #include "algorithms/clusters/means.h"
 #include "algorithms/distances/nearest.h"
+#include "algorithms/distances/ruler.h"
 
 /* Between steps every row belongs to its nearest centre. */
 typedef struct shoal_lloyd {
     const shoal_clustering *clustering;
     double *centres;
     shoal_nearest *nearest;
+    shoal_ruler ruler;
     shoal_means means;
     double inertia;
     double measured; /* the inertia when it was last summed over all rows */

@@ -6,17 +6,6 @@
 
 enum { MOST_DIGIT_BITS = 50, MOST_DIGITS = 12, HIGHEST_SCALE = 900 };
 
-/* The middle size of the column's typical values other than 0. */
-static double typical_size(const shoal_clustering *clustering, int64_t column, double otherwise) {
-    double sizes[SHOAL_TYPICAL_ROWS];
-    int64_t count = 0;
-    for (int64_t row = 0; row < SHOAL_TYPICAL_ROWS; row++) {
-        sizes[count] = fabs(clustering->typical[row * clustering->columns + column]);
-        count += sizes[count] > 0;
-    }
-    return count > 0 ? shoal_middle_value(sizes, count) : otherwise;
-}
-
 /* The first digit holds the largest term, and there are enough more for a typical value of the
  * least weight to keep all its bits. That is two, unless there are wild outliers. */
 shoal_means shoal_new_means(shoal_arena *arena, const shoal_clustering *clustering) {
@@ -28,7 +17,8 @@ shoal_means shoal_new_means(shoal_arena *arena, const shoal_clustering *clusteri
     for (int64_t column = 0; scales && units && column < stride; column++) {
         const shoal_profile *profile = &clustering->table->profile[column];
         const double largest = column < columns ? fmax(-profile->least, profile->greatest) : 1;
-        const double typical = column < columns ? typical_size(clustering, column, largest) : 1;
+        const double typical =
+            column < columns ? fmin(clustering->typical_sizes[column], largest) : 1;
         int top = 0, bottom = 0;
         frexp(2 * largest * clustering->greatest_weight, &top);
         frexp(typical * clustering->least_weight, &bottom);
@@ -56,6 +46,15 @@ static long double total_of(const shoal_means *means, int64_t cluster, int64_t c
     for (int64_t digit = layout->digits - 1; digit >= 0; digit--)
         total = total * finer + (long double)digits[digit * layout->stride];
     return total * (long double)means->units[column];
+}
+
+/* Most sums of sparse rows are, and this is far quicker than their totals. */
+static bool is_zero(const shoal_means *means, int64_t cluster, int64_t column) {
+    const shoal_digit_sums *layout = &means->changes;
+    int64_t bits = 0;
+    for (int64_t digit = 0; digit < layout->digits; digit++)
+        bits |= means->totals[(cluster * layout->digits + digit) * layout->stride + column];
+    return bits == 0;
 }
 
 void shoal_move_rows(shoal_means *means, const shoal_search *search, const double *weights) {
@@ -114,7 +113,9 @@ void shoal_move_centres(const shoal_means *means, double *centres, double *squar
         means->is_stale[cluster] = false;
         double *centre = centres + cluster * columns, drift = 0;
         for (int64_t column = 0; is_due && column < columns; column++) {
-            const double mean = (double)(total_of(means, cluster, column) * share);
+            const double mean = is_zero(means, cluster, column)
+                                    ? 0
+                                    : (double)(total_of(means, cluster, column) * share);
             drift += (mean - centre[column]) * (mean - centre[column]);
             centre[column] = mean;
         }

@@ -5,8 +5,10 @@
  * "Practical coreset constructions"). A small table is its own coreset. */
 #include "algorithms/clusters/seeding.h"
 
+#include "algorithms/clusters/excerpt.h"
 #include "algorithms/clusters/greedy.h"
 #include "algorithms/distances/nearest.h"
+#include "algorithms/distances/ruler.h"
 #include "mpi/exact_sum.h"
 
 #include <math.h>
@@ -32,10 +34,12 @@ static shoal_status add_rough_centres(const shoal_clustering *clustering, shoal_
     shoal_draw_rows(clustering, rough->mass, random, count, rows);
     shoal_fetch_rows(clustering, rows, count, centres);
     shoal_nearest *nearest = shoal_new_nearest(scratch, chunks, centres, count, false);
+    const shoal_ruler ruler =
+        shoal_new_ruler(scratch, centres, count, clustering->columns, chunks->is_sparse);
     TRY(shoal_agree(clustering->world));
     for (int64_t first = 0; first < chunks->rows.count; first += chunks->size) {
         const shoal_search search = shoal_find_nearest(nearest, first);
-        SHOAL_KERNELS(exact)->squared_distances(&search.rows, &search.found, centres, squares);
+        shoal_measure_matches(&ruler, &search.rows, &search.found, squares);
         for (int64_t i = 0, row = first; i < search.found.count; i++, row++)
             if (rough->centres == 0 || squares[i] < rough->square[row]) {
                 rough->centre[row] = (int32_t)rough->centres + search.found.points[i];
@@ -103,12 +107,15 @@ static shoal_status spread_sample(shoal_arena *arena, const shoal_clustering *cl
             first = i;
             count++;
         }
-    double *values = SHOAL_NEW(scratch, double, count *columns);
-    TRY(shoal_agree(clustering->world));
-    shoal_copy_own_rows(clustering, rows + first, count, values);
+    shoal_rows own;
     shoal_parcel moved;
-    TRY(shoal_repartition(arena, values, count, (size_t)columns * sizeof *values, &moved));
-    sample->values = moved.items;
+    TRY(shoal_excerpt_rows(scratch, clustering->table, rows + first, count, &own));
+    if (own.starts) {
+        TRY(shoal_unite_excerpts(arena, &own, &sample->values));
+    } else {
+        TRY(shoal_repartition(arena, own.values, count, shoal_dense_row_bytes(&own), &moved));
+        sample->values = shoal_rows_of_doubles(moved.items, sample->rows.local, columns);
+    }
     TRY(shoal_repartition(arena, weights + first, count, sizeof *weights, &moved));
     sample->weights = moved.items;
     return SHOAL_OK;

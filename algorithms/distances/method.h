@@ -16,5 +16,6 @@ typedef struct shoal_search_method {
 enum { SHOAL_MOST_SWEPT_POINTS = 256 };
 
 extern const shoal_search_method shoal_sweep_method;
+extern const shoal_search_method shoal_sparse_sweep_method; /* the only one for sparse rows */
 extern const shoal_search_method shoal_yinyang_method;
 extern const shoal_search_method shoal_elkan_method; /* it always remembers */

@@ -30,6 +30,8 @@ static bool are_codes_worth_making(int64_t columns, int64_t count) {
 static const shoal_search_method *fastest_method(const shoal_chunks *chunks, int64_t count,
                                                  bool remembers) {
     const int64_t columns = chunks->coder->columns;
+    if (chunks->is_sparse)
+        return &shoal_sparse_sweep_method;
     if (remembers || chunks->keeps_codes ? !shoal_nearest_needs_codes(columns, count)
                                          : !are_codes_worth_making(columns, count))
         return &shoal_sweep_method;

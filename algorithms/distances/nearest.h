@@ -9,7 +9,7 @@ typedef struct shoal_nearest shoal_nearest;
 
 /* One chunk's result, valid until the next search. */
 typedef struct shoal_search {
-    shoal_rows rows;     /* dense */
+    shoal_rows rows;
     shoal_matches found; /* every row, in order, if `before` is NULL; else those that changed */
     const int32_t *before;
 } shoal_search;

@@ -70,6 +70,13 @@ static void squared_distances(const shoal_rows *rows, const shoal_matches *match
         distances_of_type(*rows, SHOAL_FLOAT64, *matches, points, squares);
 }
 
+static void squares_to_rows(const double *point, const shoal_rows *rows, const int64_t *listed,
+                            int64_t count, double *squares) {
+    for (int64_t i = 0; i < count; i++)
+        squares[i] = squared_distance((const double *)rows->values + listed[i] * rows->columns,
+                                      SHOAL_FLOAT64, point, rows->columns);
+}
+
 /* Adding this rounds a number below 2^51 to an integer, which is then in the low bits. */
 #define ROUNDER 0x1.8p52
 
@@ -121,11 +128,29 @@ KERNEL_INLINE void move_of_type(shoal_rows rows, shoal_type type, const double *
     }
 }
 
+static void move_sparse(const shoal_rows *rows, const double *weights, shoal_matches matches,
+                        const int32_t *from, shoal_digit_sums sums) {
+    const int64_t size = sums.digits * sums.stride;
+    for (int64_t i = 0; i < matches.count; i++) {
+        const int64_t row = matches.rows ? matches.rows[i] : i, end = rows->starts[row + 1];
+        const double weight = weights ? weights[row] : 1;
+        for (int64_t at = rows->starts[row]; at <= end; at++) {
+            const int64_t column = at < end ? rows->indices[at] : rows->columns;
+            const double value = at < end ? shoal_value_at(rows, at) : 1;
+            move_terms(repeat_double(value * weight * sums.scales[column]), 1, sums,
+                       sums.sums + matches.points[i] * size + column,
+                       from ? sums.sums + from[i] * size + column : NULL);
+        }
+    }
+}
+
 static void move_rows(const shoal_rows *rows, const double *weights, const shoal_matches *to,
                       const int32_t *from, const shoal_digit_sums *sums) {
     shoal_digit_sums usual = *sums;
     usual.digits = 2;
-    if (rows->type == SHOAL_FLOAT32 && sums->digits == usual.digits)
+    if (rows->starts)
+        move_sparse(rows, weights, *to, from, *sums);
+    else if (rows->type == SHOAL_FLOAT32 && sums->digits == usual.digits)
         move_of_type(*rows, SHOAL_FLOAT32, weights, *to, from, usual);
     else if (rows->type == SHOAL_FLOAT32)
         move_of_type(*rows, SHOAL_FLOAT32, weights, *to, from, *sums);
@@ -133,4 +158,6 @@ static void move_rows(const shoal_rows *rows, const double *weights, const shoal
         move_of_type(*rows, SHOAL_FLOAT64, weights, *to, from, *sums);
 }
 
-SHOAL_DEFINE_KERNELS(exact) = {.squared_distances = squared_distances, .move_rows = move_rows};
+SHOAL_DEFINE_KERNELS(exact) = {.squared_distances = squared_distances,
+                               .squares_to_rows = squares_to_rows,
+                               .move_rows = move_rows};

@@ -1,4 +1,4 @@
-/* Float64 work on single dense rows: the distances that settle close calls, and sums by cluster
+/* Float64 work on single rows: the distances that settle close calls, and sums by cluster
  * that have no rounding. */
 #pragma once
 
@@ -22,9 +22,13 @@ typedef struct shoal_digit_sums {
 } shoal_digit_sums;
 
 typedef struct shoal_exact_kernels {
-    /* The squared distance of each match. `points` has the rows' columns. */
+    /* The squared distance of each match. `points` has the dense rows' columns. */
     void (*squared_distances)(const shoal_rows *rows, const shoal_matches *matches,
                               const double *points, double *squares);
+
+    /* The same from one point to the `count` listed rows, which are dense and float64. */
+    void (*squares_to_rows)(const double *point, const shoal_rows *rows, const int64_t *listed,
+                            int64_t count, double *squares);
 
     /* Adds each row to its point's sums, and takes it from those of `from`, unless that is NULL.
      * `weights` is by row, or NULL. */

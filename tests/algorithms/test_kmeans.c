@@ -29,7 +29,9 @@ static test_data narrowed(test_data data) {
     float *floats = SHOAL_NEW(test_arena, float, data.rows *data.columns);
     for (int64_t i = 0; i < data.rows * data.columns; i++)
         floats[i] = (float)data.values[i];
-    return (test_data){.rows = data.rows, .columns = data.columns, .floats = floats};
+    data.values = NULL;
+    data.floats = floats;
+    return data;
 }
 
 static double cell(const test_data *data, int64_t row, int64_t column) {
@@ -347,29 +349,91 @@ static void sorted_rows_and_empty_ranks_give_the_model_of_one_rank(void **state)
                    train_in(test_arena_alone(), data, "clusters=2").learned));
 }
 
-static void sparse_rows_give_the_dense_model(void **state) {
-    (void)state;
-    test_data data = clumps(200, 40, 6, 0.5, 0);
+/* Keeps the values above 1, and moves one column by `offset`. */
+static test_data thinned(test_data data, double offset) {
     double *values = copy_of(data);
     for (int64_t i = 0; i < data.rows * data.columns; i++)
-        values[i] = values[i] > 1 ? values[i] : 0;
-    data.values = values;
-    shoal_table table = *test_table(test_arena, data);
-    const int64_t rows = table.rows.local;
-    double *kept = SHOAL_NEW(test_arena, double, rows *data.columns);
-    int32_t *indices = SHOAL_NEW(test_arena, int32_t, rows * data.columns);
-    int64_t *starts = SHOAL_NEW(test_arena, int64_t, rows + 1);
-    for (int64_t row = 0, at = 0; row < rows; starts[++row] = at)
-        for (int32_t column = 0; column < data.columns; column++) {
-            kept[at] = cell(&data, table.rows.first + row, column);
-            indices[at] = column;
-            at += kept[at] != 0;
+        values[i] = i % data.columns == 9 ? values[i] + offset : values[i] > 1 ? values[i] : 0;
+    return (test_data){data.rows, data.columns, .values = values, .is_sparse = true};
+}
+
+static void sparse_rows_equal_brute_force(void **state) {
+    (void)state;
+    check_against_force(narrowed(thinned(clumps(300, 70, 6, 0.5, 0), 0)), 3);
+    check_against_force(thinned(clumps(300, 41, 6, 0.5, 0), 0), 125);
+    check_against_force(thinned(clumps(200, 150, 6, 0.5, 0), 1e8), 20);
+}
+
+static void sparse_rows_give_the_dense_centres(void **state) {
+    (void)state;
+    test_data data = thinned(clumps(2500, 40, 6, 0.5, 0), 1e3);
+    const char *options = "clusters=20 iterations=4";
+    const shoal_kmeans_model *sparse = train(data, options);
+    CHECK(are_same(sparse, train_in(test_arena_alone(), data, options).learned));
+    data.is_sparse = false;
+    const shoal_kmeans_model *dense = train(data, options);
+    CHECK_NEAR(sparse->inertia, dense->inertia, 1e-7);
+    for (int64_t i = 0; i < 20 * data.columns; i++)
+        CHECK_EQUAL(sparse->centroids[i], dense->centroids[i]);
+}
+
+static double silhouette_by_force(const test_data *data, const int32_t *labels) {
+    enum { MOST_CLUSTERS = 40 };
+    double total = 0, total_weight = 0;
+    for (int64_t row = 0; row < data->rows; row++) {
+        double sums[MOST_CLUSTERS] = {0}, weights[MOST_CLUSTERS] = {0}, b = INFINITY;
+        for (int64_t other = 0; other < data->rows; other++) {
+            const double weight = other == row ? 0 : data->weights ? data->weights[other] : 1;
+            double square = 0;
+            for (int64_t column = 0; column < data->columns; column++) {
+                const double gap = cell(data, row, column) - cell(data, other, column);
+                square += gap * gap;
+            }
+            sums[labels[other]] += weight * sqrt(square);
+            weights[labels[other]] += weight;
         }
-    table.is_sparse = true;
-    table.source = (shoal_source){.whole = {rows, data.columns, table.type, kept, starts, indices}};
-    shoal_model model;
-    CHECK_OK(test_train(test_arena, &shoal_kmeans, &table, "clusters=20 tolerance=0", &model));
-    CHECK(are_same(model.learned, train(data, "clusters=20 tolerance=0")));
+        for (int cluster = 0; cluster < MOST_CLUSTERS; cluster++)
+            if (cluster != labels[row] && weights[cluster] > 0)
+                b = fmin(b, sums[cluster] / weights[cluster]);
+        const double a = sums[labels[row]] / weights[labels[row]];
+        const double weight = data->weights ? data->weights[row] : 1;
+        total += weights[labels[row]] > 0 ? weight * (b - a) / fmax(a, b) : 0;
+        total_weight += weight;
+    }
+    return total / total_weight;
+}
+
+static void check_silhouette(test_data data, const char *options, double tolerance) {
+    const shoal_model trained = train_in(test_arena, data, options);
+    const shoal_kmeans_model *model = trained.learned;
+    const int32_t *labels = TEST_GATHER(test_arena, model->assignment, model->rows.local);
+    const double silhouette = shoal_record_last(&trained.scores.record, "silhouette");
+    CHECK_NEAR(silhouette, silhouette_by_force(&data, labels), tolerance);
+    shoal_scores scores;
+    CHECK_OK(shoal_evaluate(test_arena, &trained, test_table(test_arena, data), &scores));
+    CHECK_EQUAL(shoal_record_last(&scores.record, "silhouette"), silhouette);
+    const shoal_model alone = train_in(test_arena_alone(), data, options);
+    CHECK_EQUAL(shoal_record_last(&alone.scores.record, "silhouette"), silhouette);
+    for (int32_t cluster = 0; cluster < model->clusters; cluster++) {
+        int64_t size = 0;
+        for (int64_t row = 0; row < data.rows; row++)
+            size += labels[row] == cluster;
+        CHECK_EQUAL(model->sizes[cluster], size);
+    }
+}
+
+static void silhouettes_and_sizes_equal_brute_force(void **state) {
+    (void)state;
+    check_silhouette(clumps(70, 3, 4, 0.5, 1e6), "clusters=40", 1e-12);
+    check_silhouette(narrowed(clumps(2500, 3, 9, 0.3, 0)), "clusters=7", 0.03);
+    test_data data = thinned(clumps(200, 30, 4, 0.5, 0), 1e7);
+    double weights[200];
+    for (int row = 0; row < 200; row++)
+        weights[row] = 0.5 + row % 7;
+    data.weights = weights;
+    check_silhouette(data, "clusters=5", 1e-10);
+    const shoal_model single = train_in(test_arena, data, "clusters=1");
+    CHECK(!shoal_record_find(&single.scores.record, "silhouette"));
 }
 
 static void impossible_requests_are_refused(void **state) {
@@ -391,5 +455,6 @@ int main(void) {
         TEST(empty_clusters_are_refilled), TEST(seeding_finds_small_distant_clumps),
         TEST(restarts_keep_the_best_run), TEST(a_sampled_start_is_the_same_on_one_rank),
         TEST(sorted_rows_and_empty_ranks_give_the_model_of_one_rank),
-        TEST(sparse_rows_give_the_dense_model), TEST(impossible_requests_are_refused));
+        TEST(sparse_rows_equal_brute_force), TEST(sparse_rows_give_the_dense_centres),
+        TEST(silhouettes_and_sizes_equal_brute_force), TEST(impossible_requests_are_refused));
 }

@@ -1,0 +1,27 @@
+/* Float64 products of one sparse row with many points, whose values lie column by column. */
+#pragma once
+
+#include "algorithms/kernels/dispatch.h"
+#include "mpi/table.h"
+
+enum { SHOAL_POINTS_ABREAST = 8 };
+
+typedef struct shoal_points_by_column {
+    int64_t count;
+    int64_t width;  /* the count, rounded up to a multiple of SHOAL_POINTS_ABREAST */
+    double *values; /* column x width */
+    double *squared_lengths;
+} shoal_points_by_column;
+
+typedef struct shoal_sparse_products_kernels {
+    /* Sets `width` squared distances as |x|^2 + |p|^2 - 2 x.p, and gives |x|^2. */
+    double (*expand)(const shoal_rows *rows, int64_t row, const shoal_points_by_column *points,
+                     double *squares);
+
+    /* Lists, in order, the points that may be nearest once that formula's rounding is allowed for,
+     * and gives their number. `squares` is scratch. */
+    int64_t (*shortlist)(const shoal_rows *rows, int64_t row, const shoal_points_by_column *points,
+                         double *squares, int32_t *listed);
+} shoal_sparse_products_kernels;
+
+SHOAL_DECLARE_KERNELS(sparse_products);
