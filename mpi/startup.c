@@ -27,8 +27,11 @@ static void skip_network_probes(void) {
     const int64_t launched = number_in("OMPI_COMM_WORLD_SIZE");
     const bool is_alone =
         !launched && !getenv("PMIX_RANK") && !getenv("PMI_RANK") && !getenv("SLURM_STEP_NUM_TASKS");
-    if (is_alone)
+    if (is_alone) {
         setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+        /* One rank needs no session folder, and programs that start together race to make it. */
+        setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+    }
     if (is_alone || (launched && launched == number_in("OMPI_COMM_WORLD_LOCAL_SIZE")))
         setenv("OMPI_MCA_pml", "ob1", 0);
 }
