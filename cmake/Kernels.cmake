@@ -19,7 +19,8 @@ function(shoal_add_kernels library)
   endif()
   set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
   # A neighbour's distance has the same bits whichever search finds it.
-  set_source_files_properties(algorithms/kernels/kd_walk.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+  set_source_files_properties(algorithms/kernels/kd_walk.c algorithms/kernels/pairs.c
+                              PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
   foreach(isa IN LISTS instruction_sets)
     add_library(kernels_${isa} OBJECT ${ARGN})
     target_link_libraries(kernels_${isa} PRIVATE shoal_settings)

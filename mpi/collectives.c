@@ -126,14 +126,28 @@ shoal_status shoal_exchange(shoal_arena *arena, const void *items, const int64_t
     return SHOAL_OK;
 }
 
-static void swap(shoal_world *world, const char *out, size_t out_bytes, char *in, size_t in_bytes,
-                 int partner) {
+static void relay(shoal_world *world, const char *out, size_t out_bytes, int to, char *in,
+                  size_t in_bytes, int from) {
     for (size_t at = 0; at < out_bytes || at < in_bytes; at += world->piece_bytes)
         MPI_Sendrecv(at < out_bytes ? out + at : NULL, piece_at(world, at, out_bytes), MPI_BYTE,
-                     partner, 0, at < in_bytes ? in + at : NULL, piece_at(world, at, in_bytes),
-                     MPI_BYTE, partner, 0, world->all, MPI_STATUS_IGNORE);
-    if (out_bytes > 0 && partner != world->rank)
+                     at < out_bytes ? to : MPI_PROC_NULL, 0, at < in_bytes ? in + at : NULL,
+                     piece_at(world, at, in_bytes), MPI_BYTE, at < in_bytes ? from : MPI_PROC_NULL,
+                     0, world->all, MPI_STATUS_IGNORE);
+    if (out_bytes > 0 && to != world->rank)
         count_message(world, out_bytes);
+}
+
+static void swap(shoal_world *world, const char *out, size_t out_bytes, char *in, size_t in_bytes,
+                 int partner) {
+    relay(world, out, out_bytes, partner, in, in_bytes, partner);
+}
+
+void shoal_pass_on(shoal_world *world, const void *data, size_t bytes, void *received) {
+    const int to = (world->rank + 1) % world->size;
+    const int from = (world->rank + world->size - 1) % world->size;
+    size_t arriving = 0;
+    relay(world, (const char *)&bytes, sizeof bytes, to, (char *)&arriving, sizeof arriving, from);
+    relay(world, data, bytes, to, received, arriving, from);
 }
 
 /* In step s, ranks whose numbers add up to s (mod size) swap; pairs with nothing to say skip. */

@@ -43,6 +43,9 @@ SHOAL_CHECKED shoal_status shoal_exchange(shoal_arena *arena, const void *items,
 void shoal_exchange_into(shoal_world *world, const void *items, const int64_t *counts, size_t size,
                          void *received, const int64_t *received_counts);
 
+/* Sends to the next rank of a ring, and receives what the one before sends, which must fit. */
+void shoal_pass_on(shoal_world *world, const void *data, size_t bytes, void *received);
+
 /* Not collective: each call pairs with the other on the named rank. */
 void shoal_send(shoal_world *world, const void *data, size_t bytes, int to);
 void shoal_receive(shoal_world *world, void *data, size_t bytes, int from);

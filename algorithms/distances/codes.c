@@ -70,13 +70,8 @@ void shoal_encode_rows(const shoal_coder *coder, const shoal_rows *rows, const s
     }
 }
 
-void shoal_encode_point(const shoal_coder *coder, const double *point, int64_t place,
-                        shoal_panels *panels) {
+void shoal_place_code(const shoal_code *code, int64_t place, shoal_panels *panels) {
     const int64_t pairs = panels->codes.pairs;
-    const shoal_rows row = shoal_rows_of_doubles(point, 1, coder->columns);
-    const shoal_codes own = shoal_codes_from(panels->codes, place);
-    shoal_encode_rows(coder, &row, &own);
-    const shoal_code *code = shoal_code_at(&own, 0);
     int32_t *panel = panels->pairs + place / SHOAL_PANEL * pairs * SHOAL_PANEL;
     for (int64_t pair = 0; pair < pairs; pair++)
         panel[pair * SHOAL_PANEL + place % SHOAL_PANEL] = code->pairs[pair];
@@ -84,6 +79,14 @@ void shoal_encode_point(const shoal_coder *coder, const double *point, int64_t p
     panels->squared_lengths[place] = code->squared_length;
     if (code->step >= SHOAL_UNCODED_STEP)
         panels->slack = INFINITY;
+}
+
+void shoal_encode_point(const shoal_coder *coder, const double *point, int64_t place,
+                        shoal_panels *panels) {
+    const shoal_rows row = shoal_rows_of_doubles(point, 1, coder->columns);
+    const shoal_codes own = shoal_codes_from(panels->codes, place);
+    shoal_encode_rows(coder, &row, &own);
+    shoal_place_code(shoal_code_at(&own, 0), place, panels);
 }
 
 void shoal_encode_points(const shoal_coder *coder, const double *points, const int32_t *order,

@@ -38,6 +38,9 @@ void shoal_encode_points(const shoal_coder *coder, const double *points, const i
 void shoal_encode_point(const shoal_coder *coder, const double *point, int64_t place,
                         shoal_panels *panels);
 
+/* Sets a code beside the others of its panel, leaving `panels->codes` alone. */
+void shoal_place_code(const shoal_code *code, int64_t place, shoal_panels *panels);
+
 static inline shoal_rows shoal_rows_of_doubles(const double *values, int64_t count,
                                                int64_t columns) {
     return (shoal_rows){

@@ -1,13 +1,12 @@
-/* Halves the points again and again, by balanced 2-means: sort them along the line between the
+/* Halves the points again and again, by balanced 2-means: order them along the line between the
  * halves' means, and cut at a whole number of groups. */
 #include "algorithms/distances/grouping.h"
 
 #include "mpi/types.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum { REFINEMENTS = 6 };
+enum { REFINEMENTS = 6, SAMPLED_PER_GROUP = 16, AHEAD = 8 };
 
 typedef struct placed {
     double position;
@@ -20,35 +19,66 @@ typedef struct cloud {
     double *direction;
 } cloud;
 
-static int compare_places(const void *a, const void *b) {
-    const placed *x = a, *y = b;
-    if (x->position < y->position || x->position > y->position)
-        return x->position < y->position ? -1 : 1;
-    return x->point - y->point;
+/* Hoare's selection: the `cut` lowest come first. */
+static void select_lowest(placed *some, int64_t count, int64_t cut) {
+    for (int64_t low = 0, high = count - 1; low < high;) {
+        const uint64_t scrambled = (uint64_t)(low + high) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+        const double pivot = some[low + (int64_t)scrambled % (high - low + 1)].position;
+        int64_t up = low, down = high;
+        while (up <= down) {
+            while (some[up].position < pivot)
+                up++;
+            while (some[down].position > pivot)
+                down--;
+            if (up > down)
+                break;
+            const placed other = some[up];
+            some[up++] = some[down];
+            some[down--] = other;
+        }
+        low = down < cut ? up : low;
+        high = cut < up ? down : high;
+    }
 }
 
-static void sort_between_halves(const cloud *all, placed *some, int64_t count, int64_t cut) {
+static void aim_between_halves(const cloud *all, const placed *some, int64_t count, int64_t cut) {
     memset(all->direction, 0, (size_t)all->columns * sizeof(double));
     for (int64_t i = 0; i < count; i++) {
         const double share = 1 / (double)(i < cut ? -cut : count - cut);
         for (int64_t column = 0; column < all->columns; column++)
             all->direction[column] += share * all->points[some[i].point * all->columns + column];
     }
-    for (int64_t i = 0; i < count; i++) {
-        some[i].position = 0;
-        for (int64_t column = 0; column < all->columns; column++)
-            some[i].position +=
-                all->direction[column] * all->points[some[i].point * all->columns + column];
-    }
-    qsort(some, (size_t)count, sizeof *some, compare_places);
 }
 
+static void cut_across(const cloud *all, placed *some, int64_t count, int64_t cut) {
+    for (int64_t i = 0; i < count; i++) {
+        __builtin_prefetch(all->points + some[shoal_min(i + AHEAD, count - 1)].point * all->columns);
+        double position = 0;
+        for (int64_t column = 0; column < all->columns; column++)
+            position += all->direction[column] * all->points[some[i].point * all->columns + column];
+        some[i].position = position;
+    }
+    select_lowest(some, count, cut);
+}
+
+/* Large groups are aimed at by a sample, which is moved to the front. */
 static void halve(const cloud *all, placed *some, int64_t count) {
     const int64_t cut = shoal_pieces(count, all->group_size) / 2 * all->group_size;
     if (cut == 0)
         return;
-    for (int round = 0; round < REFINEMENTS; round++)
-        sort_between_halves(all, some, count, cut);
+    const int64_t stride = shoal_pieces(all->group_size, SAMPLED_PER_GROUP);
+    const int64_t sampled = shoal_pieces(count, stride);
+    for (int64_t i = 0; i < sampled; i++) {
+        const placed other = some[i];
+        some[i] = some[i * stride];
+        some[i * stride] = other;
+    }
+    for (int round = 1; round < REFINEMENTS; round++) {
+        aim_between_halves(all, some, sampled, cut / stride);
+        cut_across(all, some, sampled, cut / stride);
+    }
+    aim_between_halves(all, some, sampled, cut / stride);
+    cut_across(all, some, count, cut);
     halve(all, some, cut);
     halve(all, some + cut, count - cut);
 }

@@ -53,7 +53,15 @@ typedef struct shoal_neighbor_task {
     int64_t first_row; /* the number that lists give the first point */
     int64_t k;
     int64_t queries; /* about how many will come in all, which says how much to prepare */
+    bool is_angular; /* all rows have length 1; see shoal_settled_square */
 } shoal_neighbor_task;
+
+#define SHOAL_RIGHT_ANGLE_SLACK 0x1p-44
+
+/* Rows at right angles tie, however their lengths were rounded. */
+static inline double shoal_settled_square(const shoal_neighbor_task *task, double square) {
+    return task->is_angular && fabs(square - 2) < SHOAL_RIGHT_ANGLE_SLACK ? 2 : square;
+}
 
 typedef struct shoal_neighbor_method {
     /* Notes a failure when memory runs out. */
@@ -63,3 +71,10 @@ typedef struct shoal_neighbor_method {
      * type, and are sparse only if the points are. */
     void (*search)(void *index, const shoal_rows *queries, shoal_neighbor *lists);
 } shoal_neighbor_method;
+
+extern const shoal_neighbor_method shoal_scanning_method; /* dense, for a few queries */
+extern const shoal_neighbor_method shoal_sifting_method;  /* dense */
+extern const shoal_neighbor_method shoal_postings_method; /* sparse points and queries */
+
+/* The fastest for the task. */
+const shoal_neighbor_method *shoal_neighbor_method_for(const shoal_neighbor_task *task);

@@ -1,6 +1,6 @@
 #include "algorithms/kernels/exact.h"
 
-#include "algorithms/kernels/vector.h"
+#include "algorithms/kernels/row_parts.h"
 
 enum { BYTES_AHEAD = 2048, LINE_BYTES = 64 };
 
@@ -8,15 +8,6 @@ KERNEL_INLINE const char *row_at(const shoal_rows *rows, shoal_type type,
                                  const shoal_matches *matches, int64_t match) {
     const int64_t row = matches->rows ? matches->rows[match] : match;
     return (const char *)rows->values + row * rows->columns * (int64_t)shoal_type_bytes(type);
-}
-
-KERNEL_INLINE doubles load_part(const void *row, shoal_type type, int64_t at) {
-    return type == SHOAL_FLOAT32 ? load_widened((const float *)row + at)
-                                 : load_doubles((const double *)row + at);
-}
-
-KERNEL_INLINE double load_one(const void *row, shoal_type type, int64_t at) {
-    return type == SHOAL_FLOAT32 ? (double)((const float *)row)[at] : ((const double *)row)[at];
 }
 
 KERNEL_INLINE double squared_distance(const void *row, shoal_type type, const double *point,

@@ -1,0 +1,36 @@
+#include "algorithms/distances/neighbors.h"
+
+#include "algorithms/kernels/pairs.h"
+
+enum { MOST_SCANNED_QUERIES = 8, MOST_CODED_COLUMNS = 1 << 20 };
+
+static void *keep_task(shoal_arena *arena, const shoal_neighbor_task *task) {
+    shoal_neighbor_task *kept = SHOAL_NEW(arena, shoal_neighbor_task, 1);
+    if (kept)
+        *kept = *task;
+    return kept;
+}
+
+static void scan(void *index, const shoal_rows *queries, shoal_neighbor *lists) {
+    const shoal_neighbor_task *task = index;
+    const shoal_pairs_kernels *pairs = SHOAL_KERNELS(pairs);
+    for (int64_t point = 0; point < task->points.count; point++)
+        for (int64_t query = 0; query < queries->count; query++) {
+            shoal_neighbor *list = lists + query * task->k;
+            const double square =
+                pairs->square_within(queries, query, &task->points, point, list->square);
+            shoal_offer_neighbor(
+                list, task->k,
+                (shoal_neighbor){shoal_settled_square(task, square), task->first_row + point});
+        }
+}
+
+const shoal_neighbor_method shoal_scanning_method = {keep_task, scan};
+
+const shoal_neighbor_method *shoal_neighbor_method_for(const shoal_neighbor_task *task) {
+    if (task->points.starts)
+        return &shoal_postings_method;
+    if (task->queries <= MOST_SCANNED_QUERIES || task->points.columns > MOST_CODED_COLUMNS)
+        return &shoal_scanning_method;
+    return &shoal_sifting_method;
+}

@@ -1,0 +1,156 @@
+#include "algorithms/distances/sketch.h"
+
+#include "algorithms/kernels/rows.h"
+#include "algorithms/linear/tile.h"
+#include "mpi/random.h"
+
+#include <cblas.h>
+#include <string.h>
+
+enum {
+    TYPICAL_ROWS = 15,
+    FEW_DIRECTIONS = 32,
+    MANY_DIRECTIONS = 128,
+    LEAST_SHORTENED_COLUMNS = 224,
+    SAMPLED_TILES = 16,
+    POWER_STEPS = 3,
+};
+
+static const double *typical_row(shoal_arena *arena, const shoal_rows *points) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    const int64_t count = shoal_min(points->count, TYPICAL_ROWS), columns = points->columns;
+    double *some = SHOAL_NEW(scratch, double, count *columns);
+    if (!some)
+        return NULL;
+    for (int64_t i = 0; i < count; i++) {
+        const shoal_rows row = shoal_rows_slice(points, i * points->count / count, 1);
+        SHOAL_KERNELS(rows)->widen(&row, NULL, some + i * columns, columns);
+    }
+    return shoal_new_coder(arena, some, count, columns).origin;
+}
+
+static void load_row(shoal_sketcher *self, const shoal_rows *rows, int64_t row, int64_t place) {
+    const shoal_rows one = shoal_rows_slice(rows, row, 1);
+    float *centred = (float *)self->tile.values + place * self->tile.stride;
+    SHOAL_KERNELS(rows)->narrow(&one, self->origin, centred, self->tile.stride);
+    self->lengths[place] =
+        SHOAL_KERNELS(sift)->confine(centred, shoal_round_up(rows->columns, SHOAL_PANEL));
+}
+
+static void load_sample(shoal_sketcher *self, const shoal_rows *points, int64_t tile) {
+    self->tile.count = SHOAL_TILE_ROWS;
+    for (int64_t i = 0; i < SHOAL_TILE_ROWS; i++)
+        load_row(self, points,
+                 (i * SAMPLED_TILES + tile) * points->count / SAMPLED_TILES / SHOAL_TILE_ROWS, i);
+}
+
+static void project(const shoal_sketcher *self) {
+    const shoal_products_kernels *products = SHOAL_KERNELS(products);
+    for (int64_t first = 0; first < self->directions; first += products->width) {
+        products->project(&self->tile, self->basis + first * self->tile.stride, self->along);
+        for (int64_t row = 0; row < self->tile.count; row++)
+            memcpy(self->projected + row * self->directions + first,
+                   self->along + row * products->width, (size_t)products->width * sizeof(float));
+    }
+}
+
+/* Gram-Schmidt, twice over. A direction that adds nothing new becomes 0. */
+static void set_basis(const shoal_sketcher *self, const float *images, double *vectors) {
+    const int64_t width = SHOAL_KERNELS(products)->width;
+    const int columns = (int)self->tile.columns;
+    for (int i = 0; i < self->directions; i++) {
+        const int64_t start = i / width * width * self->tile.stride + i % width;
+        double *own = vectors + (int64_t)i * columns, shares[MANY_DIRECTIONS];
+        for (int64_t at = 0; at < columns; at++)
+            own[at] = (double)images[start + at * width];
+        const double before = cblas_dnrm2(columns, own, 1);
+        for (int pass = 0; i > 0 && pass < 2; pass++) {
+            cblas_dgemv(CblasRowMajor, CblasNoTrans, i, columns, 1, vectors, columns, own, 1, 0,
+                        shares, 1);
+            cblas_dgemv(CblasRowMajor, CblasTrans, i, columns, -1, vectors, columns, shares, 1, 1,
+                        own, 1);
+        }
+        const double after = cblas_dnrm2(columns, own, 1);
+        cblas_dscal(columns, after > 1e-9 * before ? 1 / after : 0, own, 1);
+        for (int64_t at = 0; at < columns; at++)
+            self->basis[start + at * width] = (float)own[at];
+    }
+}
+
+/* Subspace iteration on a sample. */
+static void find_directions(shoal_world *world, shoal_sketcher *self, const shoal_rows *points) {
+    SHOAL_SCRATCH(scratch, world);
+    const shoal_products_kernels *products = SHOAL_KERNELS(products);
+    const int64_t stride = self->tile.stride, size = self->directions * stride;
+    float *images = SHOAL_NEW(scratch, float, size);
+    double *vectors = SHOAL_NEW(scratch, double, self->directions * points->columns);
+    if (shoal_has_failed(world))
+        return;
+    shoal_random random = shoal_random_stream(0, SHOAL_FOR_ALGORITHM, 0);
+    for (int64_t at = 0; at < size; at++)
+        self->basis[at] = (float)(int32_t)shoal_random_32(&random) * 0x1p-40F;
+    for (int step = 0; step < POWER_STEPS; step++) {
+        memset(images, 0, (size_t)size * sizeof *images);
+        for (int64_t tile = 0; tile < SAMPLED_TILES; tile++) {
+            load_sample(self, points, tile);
+            for (int64_t at = 0; at < size; at += products->width * stride)
+                products->add_images(&self->tile, self->basis + at, self->along, images + at);
+        }
+        set_basis(self, images, vectors);
+    }
+}
+
+/* The first directions part far rows, so it is the later ones that must outweigh what is lost. */
+static bool keeps_enough(shoal_sketcher *self, const shoal_rows *points) {
+    double lost = 0, later = 0;
+    shoal_random random = shoal_random_stream(0, SHOAL_FOR_ALGORITHM, 1);
+    for (int64_t row = 0; row < SHOAL_TILE_ROWS; row++)
+        load_row(self, points, shoal_random_below(&random, points->count), row);
+    project(self);
+    for (int64_t row = 0; row < SHOAL_TILE_ROWS; row++) {
+        lost += (double)(self->lengths[row] * self->lengths[row]);
+        for (int64_t i = 0; i < self->directions; i++) {
+            const double part = (double)self->projected[row * self->directions + i];
+            lost -= part * part;
+            later += i < SHOAL_BOX_AXES / 2 ? 0 : part * part;
+        }
+    }
+    return lost < later;
+}
+
+shoal_sketcher shoal_new_sketcher(shoal_arena *arena, const shoal_rows *points, bool projects) {
+    const int64_t columns = points->columns;
+    const int64_t directions = !projects                           ? 0
+                               : columns < LEAST_SHORTENED_COLUMNS ? FEW_DIRECTIONS
+                                                                   : MANY_DIRECTIONS;
+    shoal_sketcher self = {.origin = typical_row(arena, points),
+                           .directions = directions,
+                           .tile = shoal_tile_new(arena, columns, SHOAL_FLOAT32),
+                           .along = SHOAL_NEW(arena, float, FEW_DIRECTIONS *(int64_t)SHOAL_TILE_ROWS),
+                           .projected = SHOAL_NEW(arena, float, SHOAL_TILE_ROWS *directions)};
+    self.basis = SHOAL_NEW(arena, float, directions *self.tile.stride);
+    if (projects && !shoal_has_failed(arena->world))
+        find_directions(arena->world, &self, points);
+    if (directions == MANY_DIRECTIONS && !shoal_has_failed(arena->world)) {
+        self.codes_projection = keeps_enough(&self, points);
+        self.directions = self.codes_projection ? directions : FEW_DIRECTIONS;
+    }
+    self.coded_columns = self.codes_projection ? directions : columns;
+    /* A float32 product of n terms with a unit vector is within n 2^-24 of the row's length. */
+    self.error = (sqrt((double)self.directions) * (double)(columns + 8) * 1.1 + 8) * 0x1p-24;
+    return self;
+}
+
+int64_t shoal_sketch(shoal_sketcher *sketcher, const shoal_rows *rows, int64_t first,
+                     const shoal_codes *codes) {
+    const int64_t count = sketcher->tile.count = shoal_min(SHOAL_TILE_ROWS, rows->count - first);
+    for (int64_t i = 0; i < count; i++)
+        load_row(sketcher, rows, first + i, i);
+    project(sketcher);
+    const shoal_codes theirs = shoal_codes_from(*codes, first);
+    if (sketcher->codes_projection)
+        SHOAL_KERNELS(tiles)->encode(sketcher->projected, count, sketcher->directions, &theirs);
+    else
+        SHOAL_KERNELS(tiles)->encode(sketcher->tile.values, count, sketcher->tile.stride, &theirs);
+    return count;
+}

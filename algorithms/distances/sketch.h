@@ -1,0 +1,43 @@
+/* Short stand-ins for dense rows, which are never farther apart than the rows are.
+ *
+ * A row is centred, and projected on orthonormal directions that are close to the leading principal
+ * components. The first few place it among boxes. Its code is of the projection where that keeps
+ * most of what tells near rows apart, and otherwise of the whole row. Poor directions cost only
+ * time. All calls are local. */
+#pragma once
+
+#include "algorithms/distances/codes.h"
+#include "algorithms/kernels/products.h"
+#include "algorithms/kernels/sift.h"
+
+typedef struct shoal_sketcher {
+    const double *origin;
+    int64_t directions; /* 0 if it does not project */
+    float *basis;       /* groups of directions, as kernels/products.h takes them */
+    bool codes_projection;
+    int64_t coded_columns;
+    double error; /* rounding moves a projection by at most this share of its row's length */
+
+    shoal_tile tile;
+    float *along;
+    /* Of the rows that were sketched last. */
+    float *projected; /* row x direction */
+    float lengths[SHOAL_TILE_ROWS];
+} shoal_sketcher;
+
+/* Notes a failure when memory runs out. */
+shoal_sketcher shoal_new_sketcher(shoal_arena *arena, const shoal_rows *points, bool projects);
+
+/* Sketches up to SHOAL_TILE_ROWS rows from `first`, into those places of `codes`. Gives how many.
+ */
+int64_t shoal_sketch(shoal_sketcher *sketcher, const shoal_rows *rows, int64_t first,
+                     const shoal_codes *codes);
+
+/* How far from a query's sketch that of a point at this squared distance can be. The point's length
+ * is at most the query's plus the distance. */
+static inline float shoal_sketch_radius(const shoal_sketcher *sketcher, float length,
+                                        double square) {
+    const double radius =
+        sqrt(square) * (1 + 2 * sketcher->error) + 2 * sketcher->error * (double)length + 0x1p-60;
+    return radius < 0x1p60 ? (float)radius : INFINITY;
+}

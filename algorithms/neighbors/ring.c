@@ -1,0 +1,140 @@
+#include "algorithms/neighbors/ring.h"
+
+#include "algorithms/neighbors/prepared.h"
+#include "mpi/messages.h"
+
+enum { BATCH_BYTES = 16 << 20, SPARSE_BATCH_VALUES = 1 << 20 };
+
+typedef struct cargo {
+    shoal_prepared queries;
+    shoal_neighbor *lists;
+} cargo;
+
+struct shoal_ring {
+    shoal_world *world;
+    shoal_ring_task task;
+    const shoal_neighbor_method *method;
+    void *index; /* NULL on a rank with no points */
+    int64_t room;
+    cargo here, spare;
+    int64_t done;     /* of this rank's queries */
+    shoal_rows block; /* the one that was read last */
+};
+
+static void index_points(shoal_arena *arena, shoal_ring *self) {
+    const shoal_ring_task *task = &self->task;
+    shoal_rows points = task->points;
+    if (points.count > INT32_MAX / 2)
+        shoal_fail(arena->world, "a rank has over 2^30 rows to search; use more ranks");
+    if (task->is_cosine) {
+        const shoal_row_form form = {points.columns, points.type, points.starts != NULL,
+                                     .is_angular = true};
+        shoal_prepared unit = shoal_new_prepared(
+            arena, form, points.count,
+            shoal_row_start(&points, points.count) - shoal_row_start(&points, 0) + points.count);
+        if (!shoal_has_failed(arena->world))
+            shoal_prepare_rows(&unit, &points, 0, points.count);
+        points = unit.rows;
+    }
+    const shoal_neighbor_task local = {.points = points,
+                                       .first_row = task->first_row,
+                                       .k = task->k,
+                                       .queries = task->queries->rows.global,
+                                       .is_angular = task->is_cosine};
+    self->method = shoal_neighbor_method_for(&local);
+    if (!shoal_has_failed(arena->world))
+        self->index = self->method->create(arena, &local);
+}
+
+static cargo new_cargo(shoal_arena *arena, const shoal_ring *self, shoal_row_form form) {
+    const int64_t values = shoal_min(SPARSE_BATCH_VALUES, self->room * form.columns) + form.columns;
+    return (cargo){shoal_new_prepared(arena, form, self->room, values),
+                   SHOAL_NEW(arena, shoal_neighbor, self->room * self->task.k)};
+}
+
+shoal_status shoal_new_ring(shoal_arena *arena, const shoal_ring_task *task, shoal_ring **ring) {
+    shoal_world *world = arena->world;
+    shoal_ring *self = *ring = SHOAL_NEW(arena, shoal_ring, 1);
+    TRY(shoal_agree(world));
+    const shoal_table *queries = task->queries;
+    const shoal_row_form form = {queries->columns, queries->type, task->points.starts != NULL,
+                                 task->is_cosine, .is_query = true};
+    const size_t value_bytes = task->is_cosine ? sizeof(double) : shoal_type_bytes(form.type);
+    const int64_t row_bytes = task->k * (int64_t)sizeof(shoal_neighbor) +
+                              (form.is_sparse ? 1 : form.columns) * (int64_t)value_bytes;
+    int64_t most = queries->rows.local;
+    SHOAL_ALLREDUCE(world, &most, 1, SHOAL_GREATEST);
+    const int64_t batches = shoal_pieces(most + 1, shoal_pieces(BATCH_BYTES, row_bytes));
+    *self = (shoal_ring){world, *task, .room = shoal_pieces(most + 1, batches)};
+    if (task->points.count > 0)
+        index_points(arena, self);
+    self->here = new_cargo(arena, self, form);
+    if (world->size > 1)
+        self->spare = new_cargo(arena, self, form);
+    return shoal_agree(world);
+}
+
+int64_t shoal_ring_room(const shoal_ring *ring) {
+    return ring->room;
+}
+
+static void load(shoal_ring *self) {
+    const shoal_table *table = self->task.queries;
+    shoal_prepared *queries = &self->here.queries;
+    const shoal_rows *rows = &queries->rows;
+    queries->rows.count = 0;
+    while (self->done < table->rows.local && rows->count < self->room &&
+           !(rows->starts && rows->starts[rows->count] > SPARSE_BATCH_VALUES)) {
+        const int64_t at = self->done % table->rows.block;
+        if (at == 0)
+            self->block = shoal_table_block(table, self->done);
+        const int64_t some =
+            rows->starts ? 1 : shoal_min(self->block.count - at, self->room - rows->count);
+        shoal_prepare_rows(queries, &self->block, at, some);
+        self->done += some;
+    }
+    for (int64_t i = 0; i < rows->count * self->task.k; i++)
+        self->here.lists[i] = SHOAL_NO_NEIGHBOR;
+}
+
+/* On their last step, which takes them home, lists travel without their queries. */
+static void pass_on(shoal_ring *self, bool with_queries) {
+    const cargo out = self->here;
+    const shoal_rows *rows = &out.queries.rows;
+    shoal_prepared *in = &self->spare.queries;
+    const size_t count = (size_t)rows->count, values = (size_t)shoal_row_start(rows, rows->count);
+    shoal_pass_on(self->world, &rows->count, sizeof rows->count, &in->rows.count);
+    shoal_pass_on(self->world, out.lists, count * (size_t)self->task.k * sizeof *out.lists,
+                  self->spare.lists);
+    if (with_queries)
+        shoal_pass_on(self->world, rows->values, values * shoal_type_bytes(rows->type), in->values);
+    if (with_queries && rows->starts) {
+        shoal_pass_on(self->world, rows->starts, (count + 1) * sizeof *in->starts, in->starts);
+        shoal_pass_on(self->world, rows->indices, values * sizeof *in->indices, in->indices);
+    }
+    self->here = self->spare;
+    self->spare = out;
+}
+
+bool shoal_next_neighbors(shoal_ring *ring, shoal_neighbor_batch *batch) {
+    shoal_world *world = ring->world;
+    const int64_t first = ring->done, k = ring->task.k;
+    load(ring);
+    if (shoal_total(world, ring->done - first) == 0 || shoal_agree(world) != SHOAL_OK)
+        return false;
+    for (int step = 1; step <= world->size; step++) {
+        if (ring->index && ring->here.queries.rows.count > 0)
+            ring->method->search(ring->index, &ring->here.queries.rows, ring->here.lists);
+        if (world->size > 1)
+            pass_on(ring, step < world->size);
+    }
+    *batch = (shoal_neighbor_batch){first, ring->done - first, ring->here.lists};
+    for (int64_t i = 0; i < batch->count; i++) {
+        if (isinf(batch->lists[i * k].square))
+            shoal_fail(world, "row %" PRId64 " is too far from its neighbours to measure; rescale the data's largest values",
+                       ring->task.queries->rows.first + first + i + 1);
+        shoal_sort_neighbors(ring->here.lists + i * k, k);
+    }
+    shoal_progress(world, "rows", shoal_total(world, ring->done), ring->task.queries->rows.global);
+    return true;
+}
