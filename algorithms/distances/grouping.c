@@ -52,7 +52,8 @@ static void aim_between_halves(const cloud *all, const placed *some, int64_t cou
 
 static void cut_across(const cloud *all, placed *some, int64_t count, int64_t cut) {
     for (int64_t i = 0; i < count; i++) {
-        __builtin_prefetch(all->points + some[shoal_min(i + AHEAD, count - 1)].point * all->columns);
+        __builtin_prefetch(all->points +
+                           some[shoal_min(i + AHEAD, count - 1)].point * all->columns);
         double position = 0;
         for (int64_t column = 0; column < all->columns; column++)
             position += all->direction[column] * all->points[some[i].point * all->columns + column];

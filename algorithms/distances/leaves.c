@@ -23,11 +23,11 @@ shoal_leaves shoal_new_leaves(shoal_arena *arena, shoal_sketcher *sketcher,
     SHOAL_SCRATCH(scratch, arena->world);
     const int64_t count = points->count, room = shoal_round_up(count, SHOAL_SIFTED_POINTS);
     const shoal_codes codes = shoal_new_codes(scratch, count, sketcher->coded_columns);
-    double *spots = SHOAL_NEW(scratch, double, sketcher->directions ? count * SHOAL_BOX_AXES : 0);
+    double *spots = SHOAL_NEW(scratch, double, sketcher->directions ? count *SHOAL_BOX_AXES : 0);
     shoal_leaves self = {.count = shoal_pieces(count, SHOAL_LEAF_POINTS),
                          .point_at = SHOAL_NEW(arena, int32_t, room),
                          .panels = {.codes.pairs = codes.pairs,
-                                    .pairs = SHOAL_NEW(arena, int32_t, room *codes.pairs),
+                                    .pairs = SHOAL_NEW(arena, int32_t, room * codes.pairs),
                                     .steps = SHOAL_NEW(arena, float, room),
                                     .squared_lengths = SHOAL_NEW(arena, float, room)}};
     self.boxes = SHOAL_NEW(arena, shoal_box, self.count);

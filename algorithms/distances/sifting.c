@@ -89,7 +89,8 @@ static void recheck(const sifter *self, int64_t count) {
         shoal_neighbor *list = self->lists + next->query * task->k;
         const double square =
             pairs->square_within(&self->queries, next->query, &task->points, point, list->square);
-        const shoal_neighbor offered = {shoal_settled_square(task, square), task->first_row + point};
+        const shoal_neighbor offered = {shoal_settled_square(task, square),
+                                        task->first_row + point};
         if (shoal_is_nearer(offered, *list)) {
             shoal_offer_neighbor(list, task->k, offered);
             set_radius(self, next->query);

@@ -126,7 +126,8 @@ shoal_sketcher shoal_new_sketcher(shoal_arena *arena, const shoal_rows *points, 
     shoal_sketcher self = {.origin = typical_row(arena, points),
                            .directions = directions,
                            .tile = shoal_tile_new(arena, columns, SHOAL_FLOAT32),
-                           .along = SHOAL_NEW(arena, float, FEW_DIRECTIONS *(int64_t)SHOAL_TILE_ROWS),
+                           .along =
+                               SHOAL_NEW(arena, float, FEW_DIRECTIONS *(int64_t)SHOAL_TILE_ROWS),
                            .projected = SHOAL_NEW(arena, float, SHOAL_TILE_ROWS *directions)};
     self.basis = SHOAL_NEW(arena, float, directions *self.tile.stride);
     if (projects && !shoal_has_failed(arena->world))

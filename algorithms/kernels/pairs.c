@@ -4,7 +4,12 @@
 
 #include <math.h>
 
-enum { SUMS = 16, SUM_VECTORS = SUMS / DOUBLE_LANES, LEAST_SCREENED = 128, SCREEN_STEP = 2 * FLOAT_LANES };
+enum {
+    SUMS = 16,
+    SUM_VECTORS = SUMS / DOUBLE_LANES,
+    LEAST_SCREENED = 128,
+    SCREEN_STEP = 2 * FLOAT_LANES
+};
 
 /* Wide rows are added in SUMS interleaved sums, and the columns left over in order. */
 KERNEL_INLINE double square_of(const void *a, shoal_type a_type, const void *b, shoal_type b_type,

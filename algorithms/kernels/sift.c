@@ -69,7 +69,8 @@ static int64_t list_visitors(const shoal_spots *spots, int64_t queries, const fl
 /* The lower bound of tiles.c, solved for the square. Taking the length away rounds once more. */
 static float score_limit(const shoal_panels *panels, const shoal_code *query, float radius) {
     const error_rates rates = rates_for(panels, 1);
-    const float reach = (radius + rates.per_step * query->step + rates.fixed) / (1 - rates.relative);
+    const float reach =
+        (radius + rates.per_step * query->step + rates.fixed) / (1 - rates.relative);
     return reach * reach - (1 - 2 * CANCELLATION) * query->squared_length;
 }
 
@@ -90,7 +91,8 @@ KERNEL_INLINE void score_tile(const shoal_code *const *codes, const shoal_panels
                               int64_t first, bool has_vnni,
                               floats scores[TILE_QUERIES][TILE_VECTORS]) {
     const int64_t pairs = panels->codes.pairs;
-    const int32_t *points = panels->pairs + first / SHOAL_PANEL * pairs * SHOAL_PANEL + first % SHOAL_PANEL;
+    const int32_t *points =
+        panels->pairs + first / SHOAL_PANEL * pairs * SHOAL_PANEL + first % SHOAL_PANEL;
     ints products[TILE_QUERIES][TILE_VECTORS] = {0};
     int64_t pair = 0;
     do {

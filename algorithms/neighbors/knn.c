@@ -67,8 +67,10 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
         model->weights = table.weights;
     }
     if (chosen->neighbors > table.rows.global) {
-        shoal_warn(fitting->world, "--neighbors is %" PRId64 ", but there are only %" PRId64
-                   " training rows, so all of them vote", chosen->neighbors, table.rows.global);
+        shoal_warn(fitting->world,
+                   "--neighbors is %" PRId64 ", but there are only %" PRId64
+                   " training rows, so all of them vote",
+                   chosen->neighbors, table.rows.global);
         chosen->neighbors = table.rows.global;
     }
     model->neighbors = chosen->neighbors;

@@ -11,8 +11,9 @@ shoal_prepared shoal_new_prepared(shoal_arena *arena, shoal_row_form form, int64
         .form = form,
         .rows = {.columns = form.columns + (form.is_angular ? 2 : 0),
                  .type = form.is_sparse || form.is_angular ? SHOAL_FLOAT64 : form.type}};
-    self.rows.values = self.values = shoal_allocate(
-        arena, form.is_sparse ? values : rows * self.rows.columns, shoal_type_bytes(self.rows.type));
+    self.rows.values = self.values =
+        shoal_allocate(arena, form.is_sparse ? values : rows * self.rows.columns,
+                       shoal_type_bytes(self.rows.type));
     if (form.is_sparse) {
         self.rows.starts = self.starts = SHOAL_NEW(arena, int64_t, rows + 1);
         self.rows.indices = self.indices = SHOAL_NEW(arena, int32_t, values);

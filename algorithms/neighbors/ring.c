@@ -29,9 +29,9 @@ static void index_points(shoal_arena *arena, shoal_ring *self) {
     if (task->is_cosine) {
         const shoal_row_form form = {points.columns, points.type, points.starts != NULL,
                                      .is_angular = true};
-        shoal_prepared unit = shoal_new_prepared(
-            arena, form, points.count,
-            shoal_row_start(&points, points.count) - shoal_row_start(&points, 0) + points.count);
+        shoal_prepared unit = shoal_new_prepared(arena, form, points.count,
+                                                 shoal_row_start(&points, points.count) -
+                                                     shoal_row_start(&points, 0) + points.count);
         if (!shoal_has_failed(arena->world))
             shoal_prepare_rows(&unit, &points, 0, points.count);
         points = unit.rows;
@@ -131,8 +131,11 @@ bool shoal_next_neighbors(shoal_ring *ring, shoal_neighbor_batch *batch) {
     *batch = (shoal_neighbor_batch){first, ring->done - first, ring->here.lists};
     for (int64_t i = 0; i < batch->count; i++) {
         if (isinf(batch->lists[i * k].square))
-            shoal_fail(world, "row %" PRId64 " is too far from its neighbours to measure; rescale the data's largest values",
-                       ring->task.queries->rows.first + first + i + 1);
+            shoal_fail(
+                world,
+                "row %" PRId64
+                " is too far from its neighbours to measure; rescale the data's largest values",
+                ring->task.queries->rows.first + first + i + 1);
         shoal_sort_neighbors(ring->here.lists + i * k, k);
     }
     shoal_progress(world, "rows", shoal_total(world, ring->done), ring->task.queries->rows.global);

@@ -5,9 +5,9 @@
 /* A file's arrays are shared out by their own lengths, so values part from their rows. */
 static shoal_status store_sparse(shoal_arena *arena, const shoal_rows *rows,
                                  shoal_stored_points *stored) {
-    shoal_prepared copy =
-        shoal_new_prepared(arena, (shoal_row_form){rows->columns, rows->type, .is_sparse = true},
-                           rows->count, rows->count ? rows->starts[rows->count] - rows->starts[0] : 0);
+    shoal_prepared copy = shoal_new_prepared(
+        arena, (shoal_row_form){rows->columns, rows->type, .is_sparse = true}, rows->count,
+        rows->count ? rows->starts[rows->count] - rows->starts[0] : 0);
     int32_t *lengths = SHOAL_NEW(arena, int32_t, rows->count);
     TRY(shoal_agree(arena->world));
     shoal_prepare_rows(&copy, rows, 0, rows->count);
@@ -87,7 +87,8 @@ static shoal_status restore_sparse(shoal_arena *arena, shoal_stored_points *stor
         for (int64_t at = starts[row]; at < starts[row + 1]; at++)
             if (columns[at] <= (at > starts[row] ? columns[at - 1] : -1) ||
                 columns[at] >= stored->columns)
-                shoal_fail(world, "the model has a sparse row whose columns are out of order or range");
+                shoal_fail(world,
+                           "the model has a sparse row whose columns are out of order or range");
     return shoal_agree(world);
 }
 
@@ -97,9 +98,10 @@ shoal_status shoal_restore_points(shoal_arena *arena, int64_t count, shoal_store
     if (narrow + wide + sparse != count || (narrow > 0) + (wide > 0) + (sparse > 0) != 1)
         shoal_fail(arena->world, "the model does not have one training row for each target");
     TRY(shoal_agree(arena->world));
-    stored->own = (shoal_rows){.count = shoal_own_partition(arena->world, count).local,
-                               .columns = stored->columns,
-                               .type = narrow ? SHOAL_FLOAT32 : SHOAL_FLOAT64,
-                               .values = narrow ? (const void *)stored->rows_float32 : stored->rows_float64};
+    stored->own =
+        (shoal_rows){.count = shoal_own_partition(arena->world, count).local,
+                     .columns = stored->columns,
+                     .type = narrow ? SHOAL_FLOAT32 : SHOAL_FLOAT64,
+                     .values = narrow ? (const void *)stored->rows_float32 : stored->rows_float64};
     return sparse ? restore_sparse(arena, stored) : SHOAL_OK;
 }

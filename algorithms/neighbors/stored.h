@@ -18,14 +18,16 @@ typedef struct shoal_stored_points {
 #define SHOAL_STORED_POINTS_FIELDS                                                                 \
     {SHOAL_SHARDED_MATRIX(shoal_stored_points, rows_float32, float32_rows, columns),               \
      .help = "the encoded training rows, if they are dense float32"},                              \
-    {SHOAL_SHARDED_MATRIX(shoal_stored_points, rows_float64, float64_rows, columns),               \
-     .help = "the encoded training rows, if they are dense float64"},                              \
-    {SHOAL_SHARDED_VECTOR(shoal_stored_points, sparse_lengths, sparse_rows),                       \
-     .help = "how many values each training row has, if they are sparse"},                         \
-    {SHOAL_SHARDED_VECTOR(shoal_stored_points, sparse_columns, entries),                           \
-     .help = "the column of each of those values"},                                                \
-    {SHOAL_SHARDED_VECTOR(shoal_stored_points, sparse_values, entries),                            \
-     .help = "the values of the sparse rows, end to end"}
+        {SHOAL_SHARDED_MATRIX(shoal_stored_points, rows_float64, float64_rows, columns),           \
+         .help = "the encoded training rows, if they are dense float64"},                          \
+        {SHOAL_SHARDED_VECTOR(shoal_stored_points, sparse_lengths, sparse_rows),                   \
+         .help = "how many values each training row has, if they are sparse"},                     \
+        {SHOAL_SHARDED_VECTOR(shoal_stored_points, sparse_columns, entries),                       \
+         .help = "the column of each of those values"},                                            \
+    {                                                                                              \
+        SHOAL_SHARDED_VECTOR(shoal_stored_points, sparse_values, entries),                         \
+            .help = "the values of the sparse rows, end to end"                                    \
+    }
 
 /* Collective. The table must outlive the result. */
 SHOAL_CHECKED shoal_status shoal_store_points(shoal_arena *arena, const shoal_table *table,

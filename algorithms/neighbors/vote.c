@@ -2,7 +2,7 @@
  * ballots go round the ranks once, and each fills in those of its own rows. */
 #include "algorithms/neighbors/knn.h"
 #include "algorithms/neighbors/ring.h"
-#include "algorithms/trees/node.h"
+#include "algorithms/trees/votes.h"
 
 typedef struct ballot {
     int64_t row, row_number;
@@ -95,12 +95,12 @@ shoal_status shoal_vote_by_neighbors(shoal_arena *arena, const void *learned,
     const int64_t rows = table->rows.local, k = model->neighbors;
     if (model->class_count) {
         prediction->labels = SHOAL_NEW(arena, int32_t, rows);
-        prediction->probability = SHOAL_NEW(arena, double, rows *model->class_count);
+        prediction->probability = SHOAL_NEW(arena, double, rows * model->class_count);
     } else {
         prediction->numbers = SHOAL_NEW(arena, double, rows);
     }
     if (prediction->wants_neighbors) {
-        prediction->neighbors = SHOAL_NEW(arena, int64_t, rows *k);
+        prediction->neighbors = SHOAL_NEW(arena, int64_t, rows * k);
         prediction->distances = SHOAL_NEW(arena, double, rows *k);
         prediction->neighbor_count = k;
     }

@@ -1,0 +1,143 @@
+/* Every method of finding neighbours, against a brute force in long double. */
+#include "algorithms/neighbors/ring.h"
+#include "mpi/random.h"
+#include "tests/support/training.h"
+
+typedef enum cloud { NORMAL, FLAT, FAR, CLUMPS, GRID, OUTLIERS, TINY, MOSTLY_ZERO, CLOUDS } cloud;
+
+typedef struct plan {
+    cloud kind;
+    int64_t points, queries, columns, k;
+    bool is_float32, is_sparse, is_cosine;
+} plan;
+
+static double draw(cloud kind, shoal_random *random, int64_t row, int64_t column, double shared) {
+    const double x = 2 * shoal_random_uniform(random) - 1;
+    const double values[CLOUDS] = {
+        [NORMAL] = x,       [FLAT] = column < 40 ? x + shared * (double)(column % 7) : 0.01 * x,
+        [FAR] = 1e6 + x,    [CLUMPS] = (double)((row % 5 + 1) * (column + 1) % 11) * 100 + 1e-3 * x,
+        [GRID] = x > 0.8,   [OUTLIERS] = row % 13 == 0 ? 1e37 * x : x,
+        [TINY] = 1e-30 * x, [MOSTLY_ZERO] = fabs(x) < 0.05 ? floor(80 * x) : 0};
+    return values[kind];
+}
+
+static test_data make(plan how, int64_t rows, uint64_t seed) {
+    double *values = SHOAL_NEW(test_arena, double, rows *how.columns);
+    float *floats = SHOAL_NEW(test_arena, float, rows *how.columns);
+    shoal_random random = shoal_random_stream(seed, 0, 0);
+    for (int64_t row = 0, at = 0; row < rows; row++) {
+        const double shared = shoal_random_normal(&random);
+        for (int64_t column = 0; column < how.columns; column++, at++) {
+            values[at] = draw(how.kind, &random, row, column, shared);
+            floats[at] = (float)values[at];
+            values[at] = how.is_float32 ? (double)floats[at] : values[at];
+        }
+    }
+    return (test_data){rows, how.columns, values, how.is_float32 ? floats : NULL,
+                       .is_sparse = how.is_sparse};
+}
+
+static const shoal_table *table_of(shoal_arena *arena, test_data data) {
+    data.values = data.floats ? NULL : data.values;
+    return test_table(arena, data);
+}
+
+static double true_square(plan how, const double *a, const double *b) {
+    long double square = 0, product = 0, a_square = 0, b_square = 0;
+    for (int64_t i = 0; i < how.columns; i++) {
+        const long double x = (long double)a[i], y = (long double)b[i];
+        square += (x - y) * (x - y);
+        product += x * y;
+        a_square += x * x;
+        b_square += y * y;
+    }
+    if (how.is_cosine)
+        square = product == 0 ? 2 : 2 - 2 * product / sqrtl(a_square * b_square);
+    return (double)square;
+}
+
+/* The distances are right and in order, and no row that was left out comes before the last. */
+static int64_t faults_in(plan how, const double *points, const double *query,
+                         const shoal_neighbor *list) {
+    const shoal_neighbor last = list[how.k - 1];
+    const double slack = 1e-13 * (how.is_cosine ? 1 : last.square);
+    const bool ties_are_exact =
+        how.is_cosine ? last.square == 2 : how.kind == GRID || how.kind == MOSTLY_ZERO;
+    int64_t faults = 0, listed = 0;
+    for (int64_t i = 1; i < how.k; i++)
+        faults += !shoal_is_nearer(list[i - 1], list[i]);
+    for (int64_t row = 0; row < how.points; row++) {
+        const double square = true_square(how, query, points + row * how.columns);
+        int64_t at = 0;
+        while (at < how.k && list[at].row != row)
+            at++;
+        listed += at < how.k;
+        if (at < how.k)
+            faults += fabs(list[at].square - square) > slack;
+        else
+            faults += ties_are_exact ? shoal_is_nearer((shoal_neighbor){square, row}, last)
+                                     : square < last.square - slack;
+    }
+    return faults + how.k - listed;
+}
+
+/* Alone, a rank has enough points to project them. Only some queries are checked. */
+static void check_plan(plan how, shoal_arena *arena) {
+    const test_data points = make(how, how.points, 1), queries = make(how, how.queries, 2);
+    const shoal_table *table = table_of(arena, points);
+    shoal_ring_task task = {.first_row = table->rows.first,
+                            .k = how.k,
+                            .is_cosine = how.is_cosine,
+                            .queries = table_of(arena, queries)};
+    CHECK_OK(shoal_table_hold(arena, table, &task.points));
+    shoal_ring *ring = NULL;
+    CHECK_OK(shoal_new_ring(arena, &task, &ring));
+    int64_t faults = 0, done = 0;
+    for (shoal_neighbor_batch batch; shoal_next_neighbors(ring, &batch); done += batch.count)
+        for (int64_t i = 0; i < batch.count; i += 1 + how.queries / 24)
+            faults += faults_in(how, points.values,
+                                queries.values +
+                                    (task.queries->rows.first + batch.first + i) * how.columns,
+                                batch.lists + i * how.k);
+    CHECK_OK(shoal_agree(arena->world));
+    test_check(faults == 0 && done == task.queries->rows.local, __FILE__, __LINE__,
+               "%" PRId64 " faults in cloud %d of %" PRId64 " columns", faults, how.kind,
+               how.columns);
+}
+
+static void small_clouds_come_out_right(void **state) {
+    (void)state;
+    const int64_t widths[] = {1, 7, 17, 131};
+    for (cloud kind = 0; kind < CLOUDS; kind++)
+        for (int64_t i = 0; i < SHOAL_COUNT(widths); i++)
+            check_plan((plan){kind, 333, i == kind % 4 ? 3 : 40, widths[i], 1 + 9 * i,
+                              .is_float32 = (kind + i) % 2},
+                       test_arena);
+}
+
+static void projected_clouds_come_out_right(void **state) {
+    (void)state;
+    shoal_arena *alone = test_arena_alone();
+    for (cloud kind = 0; kind < CLOUDS; kind++)
+        check_plan((plan){kind, 2100, 520, 21, 7, .is_float32 = kind % 2}, alone);
+    check_plan((plan){FLAT, 2100, 520, 230, 5, .is_float32 = true}, alone);
+}
+
+static void sparse_rows_and_cosines_come_out_right(void **state) {
+    (void)state;
+    for (int form = 1; form < 4; form++)
+        for (cloud kind = 0; kind < CLOUDS; kind++)
+            check_plan((plan){kind, 150, 30, 25, 40, kind % 2, form & 1, form & 2}, test_arena);
+}
+
+static void queries_may_fill_several_batches(void **state) {
+    (void)state;
+    check_plan((plan){GRID, 20, 9000, 17, 2, .is_float32 = true}, test_arena);
+    check_plan((plan){MOSTLY_ZERO, 3, 20, 120000, 2, .is_float32 = false}, test_arena);
+}
+
+int main(void) {
+    return RUN_TESTS(TEST(small_clouds_come_out_right), TEST(projected_clouds_come_out_right),
+                     TEST(sparse_rows_and_cosines_come_out_right),
+                     TEST(queries_may_fill_several_batches));
+}
