@@ -5,6 +5,7 @@
 #include <float.h>
 
 enum {
+    LINE_BYTES = 64,
     LEAF_VECTORS = SHOAL_KD_LEAF / DOUBLE_LANES,
     NODE_VECTORS = SHOAL_KD_BRANCHES / DOUBLE_LANES,
     LIST_VECTORS = SHOAL_KD_MOST_NEIGHBORS / DOUBLE_LANES,
@@ -77,8 +78,22 @@ KERNEL_INLINE void insert(walk *state, double square, int64_t row) {
     }
 }
 
+KERNEL_INLINE void prefetch(const void *start, int64_t bytes) {
+    for (int64_t at = 0; at < bytes; at += 2L * LINE_BYTES) {
+        __builtin_prefetch((const char *)start + at);
+        __builtin_prefetch((const char *)start + at + LINE_BYTES);
+    }
+}
+
+KERNEL_INLINE void prefetch_leaf(const shoal_kd_nodes *nodes, shoal_type type, int64_t leaf) {
+    const int64_t bytes = nodes->columns * SHOAL_KD_LEAF * (int64_t)shoal_type_bytes(type);
+    if (leaf < nodes->levels[0].boxes)
+        prefetch((const char *)nodes->values + leaf * bytes, bytes);
+}
+
 KERNEL_INLINE void scan_leaf(walk *state, shoal_type type, int64_t leaf) {
     const shoal_kd_nodes *nodes = state->nodes;
+    prefetch(nodes->rows + leaf * SHOAL_KD_LEAF, SHOAL_KD_LEAF * sizeof *nodes->rows);
     doubles sums[LEAF_VECTORS] = {0};
     for (int64_t column = 0; column < nodes->columns; column++) {
         const int64_t at = (leaf * nodes->columns + column) * SHOAL_KD_LEAF;
@@ -153,12 +168,16 @@ KERNEL_INLINE void visit_as(walk *state, shoal_type type, int height, int64_t no
     double squares[SHOAL_KD_BRANCHES];
     doubles keys[NODE_VECTORS];
     measure_boxes(state, type, level->bounds, node, squares, keys);
+    int64_t next = take_least(keys);
     for (int left = SHOAL_KD_BRANCHES; left > 0; left--) {
-        const int64_t key = take_least(keys), branch = key & (SHOAL_KD_BRANCHES - 1);
+        const int64_t key = next, branch = key & (SHOAL_KD_BRANCHES - 1);
         const int64_t box = node * SHOAL_KD_BRANCHES + branch;
         const shoal_neighbor bar = neighbor_at(state, state->last);
         if (key - branch > ((longs)repeat_double(bar.square))[0])
             return;
+        next = take_least(keys);
+        if (height == 0)
+            prefetch_leaf(state->nodes, type, box - branch + (next & (SHOAL_KD_BRANCHES - 1)));
         if (box >= level->boxes ||
             (squares[branch] >= bar.square &&
              !shoal_is_nearer((shoal_neighbor){squares[branch], level->least_rows[box]}, bar)))
