@@ -1,5 +1,6 @@
 #include "algorithms/neighbors/ring.h"
 
+#include "algorithms/distances/regions.h"
 #include "algorithms/neighbors/prepared.h"
 #include "mpi/messages.h"
 
@@ -14,7 +15,8 @@ struct shoal_ring {
     shoal_world *world;
     shoal_ring_task task;
     const shoal_neighbor_method *method;
-    void *index; /* NULL on a rank with no points */
+    void *index;            /* NULL on a rank with no points */
+    shoal_regions *regions; /* in place of the indexes, or NULL */
     int64_t room;
     cargo here, spare;
     int64_t done;     /* of this rank's queries */
@@ -37,7 +39,7 @@ static void index_points(shoal_arena *arena, shoal_ring *self) {
         points = unit.rows;
     }
     const shoal_neighbor_task local = {.points = points,
-                                       .first_row = task->first_row,
+                                       .first_row = task->share.first,
                                        .k = task->k,
                                        .queries = task->queries->rows.global,
                                        .is_angular = task->is_cosine};
@@ -66,10 +68,13 @@ shoal_status shoal_new_ring(shoal_arena *arena, const shoal_ring_task *task, sho
     SHOAL_ALLREDUCE(world, &most, 1, SHOAL_GREATEST);
     const int64_t batches = shoal_pieces(most + 1, shoal_pieces(BATCH_BYTES, row_bytes));
     *self = (shoal_ring){world, *task, .room = shoal_pieces(most + 1, batches)};
-    if (task->points.count > 0)
+    if (!form.is_sparse && !task->is_cosine &&
+        shoal_are_regions_faster(task->share.global, form.columns, queries->rows.global, task->k))
+        TRY(shoal_new_regions(arena, &task->points, &task->share, &self->regions));
+    else if (task->points.count > 0)
         index_points(arena, self);
     self->here = new_cargo(arena, self, form);
-    if (world->size > 1)
+    if (world->size > 1 && !self->regions)
         self->spare = new_cargo(arena, self, form);
     return shoal_agree(world);
 }
@@ -116,18 +121,25 @@ static void pass_on(shoal_ring *self, bool with_queries) {
     self->spare = out;
 }
 
+static void go_round(shoal_ring *self) {
+    for (int step = 1; step <= self->world->size; step++) {
+        if (self->index && self->here.queries.rows.count > 0)
+            self->method->search(self->index, &self->here.queries.rows, self->here.lists);
+        if (self->world->size > 1)
+            pass_on(self, step < self->world->size);
+    }
+}
+
 bool shoal_next_neighbors(shoal_ring *ring, shoal_neighbor_batch *batch) {
     shoal_world *world = ring->world;
     const int64_t first = ring->done, k = ring->task.k;
     load(ring);
     if (shoal_total(world, ring->done - first) == 0 || shoal_agree(world) != SHOAL_OK)
         return false;
-    for (int step = 1; step <= world->size; step++) {
-        if (ring->index && ring->here.queries.rows.count > 0)
-            ring->method->search(ring->index, &ring->here.queries.rows, ring->here.lists);
-        if (world->size > 1)
-            pass_on(ring, step < world->size);
-    }
+    if (!ring->regions)
+        go_round(ring);
+    else if (shoal_search_regions(ring->regions, &ring->here.queries.rows, k, ring->here.lists))
+        return false;
     *batch = (shoal_neighbor_batch){first, ring->done - first, ring->here.lists};
     for (int64_t i = 0; i < batch->count; i++) {
         if (isinf(batch->lists[i * k].square))

@@ -1,15 +1,16 @@
 /* The nearest of all ranks' points for each row of a table. The points stay where they are. Batches
  * of rows go round a ring of the ranks with their running lists, so a row is sent once per rank,
- * and a rank talks only to the two beside it. */
+ * and a rank talks only to the two beside it. With few columns, distances/regions.h searches
+ * instead. */
 #pragma once
 
 #include "algorithms/distances/neighbors.h"
 
 typedef struct shoal_ring_task {
-    shoal_rows points; /* this rank's, if any; all ranks' are dense or all are sparse */
-    int64_t first_row; /* the global number of the first */
-    int64_t k;         /* at most the points on all ranks */
-    bool is_cosine;    /* a neighbour's square is then 2 (1 - cosine) */
+    shoal_rows points;     /* this rank's, if any; all ranks' are dense or all are sparse */
+    shoal_partition share; /* which they are */
+    int64_t k;             /* at most the points on all ranks */
+    bool is_cosine;        /* a neighbour's square is then 2 (1 - cosine) */
     const shoal_table *queries;
 } shoal_ring_task;
 

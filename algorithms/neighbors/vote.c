@@ -104,8 +104,8 @@ shoal_status shoal_vote_by_neighbors(shoal_arena *arena, const void *learned,
         prediction->distances = SHOAL_NEW(arena, double, rows *k);
         prediction->neighbor_count = k;
     }
-    const shoal_ring_task task = {model->points.own, model->rows.first, k,
-                                  model->metric == SHOAL_COSINE, table};
+    const shoal_ring_task task = {model->points.own, model->rows, k, model->metric == SHOAL_COSINE,
+                                  table};
     shoal_ring *ring = NULL;
     TRY(shoal_new_ring(scratch, &task, &ring));
     election self = {arena->world, model, prediction,

@@ -85,7 +85,7 @@ static int64_t faults_in(plan how, const double *points, const double *query,
 static void check_plan(plan how, shoal_arena *arena) {
     const test_data points = make(how, how.points, 1), queries = make(how, how.queries, 2);
     const shoal_table *table = table_of(arena, points);
-    shoal_ring_task task = {.first_row = table->rows.first,
+    shoal_ring_task task = {.share = table->rows,
                             .k = how.k,
                             .is_cosine = how.is_cosine,
                             .queries = table_of(arena, queries)};
@@ -120,6 +120,7 @@ static void projected_clouds_come_out_right(void **state) {
     shoal_arena *alone = test_arena_alone();
     for (cloud kind = 0; kind < CLOUDS; kind++)
         check_plan((plan){kind, 2100, 520, 21, 7, .is_float32 = kind % 2}, alone);
+    check_plan((plan){GRID, 2100, 520, 3, 5, .is_float32 = true}, test_arena);
     check_plan((plan){FLAT, 2100, 520, 230, 5, .is_float32 = true}, alone);
 }
 
