@@ -56,12 +56,15 @@ static shoal_status survey_dense(shoal_arena *arena, shoal_clustering *clusterin
 static void survey_sparse(shoal_clustering *clustering) {
     const shoal_rows *rows = &clustering->chunks.rows;
     double *sizes = clustering->typical_sizes;
+    bool are_whole = !clustering->table->weights;
     for (int64_t at = shoal_row_start(rows, 0); at < shoal_row_start(rows, rows->count); at++) {
         const double size = fabs(shoal_value_at(rows, at));
+        are_whole = are_whole && size < 0x1p31 && size == (int32_t)size;
         if (size > 0 && size < sizes[rows->indices[at]])
             sizes[rows->indices[at]] = size;
     }
     SHOAL_ALLREDUCE(clustering->world, sizes, clustering->columns, SHOAL_LEAST);
+    clustering->has_whole_terms = shoal_total(clustering->world, !are_whole) == 0;
 }
 
 shoal_status shoal_open_clustering(shoal_arena *arena, const shoal_table *table, int64_t clusters,

@@ -10,6 +10,7 @@ typedef struct shoal_clustering {
     int64_t clusters, columns;
     double least_weight, greatest_weight; /* of those above 0 */
     double *typical_sizes; /* by column: of its values other than 0; infinite if none is known */
+    bool has_whole_terms;  /* sparse rows of whole numbers, with no weights */
     shoal_coder coder;
     shoal_chunks chunks; /* all of this rank's rows */
 } shoal_clustering;

@@ -114,7 +114,7 @@ static shoal_status run(shoal_fitting *fitting, const shoal_clustering *clusteri
     const settings *chosen = fitting->settings;
     SHOAL_SCRATCH(scratch, fitting->world);
     const int64_t size = model->clusters * model->columns;
-    double *centres = SHOAL_NEW(scratch, double, size);
+    double *centres = restart == 0 ? model->centroids : SHOAL_NEW(scratch, double, size);
     TRY(shoal_agree(fitting->world));
     shoal_random random =
         shoal_random_stream(fitting->seed, SHOAL_FOR_ALGORITHM, (uint64_t)restart);
@@ -133,7 +133,8 @@ static shoal_status run(shoal_fitting *fitting, const shoal_clustering *clusteri
         return SHOAL_OK;
     }
     model->inertia = lloyd.inertia;
-    memcpy(model->centroids, centres, (size_t)size * sizeof *centres);
+    if (restart > 0)
+        memcpy(model->centroids, centres, (size_t)size * sizeof *centres);
     shoal_recall_nearest(lloyd.nearest, 0, model->rows.local, model->assignment);
     return SHOAL_OK;
 }

@@ -4,10 +4,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_DIGIT_BITS = 50, MOST_DIGITS = 12, HIGHEST_SCALE = 900 };
+enum { MOST_DIGIT_BITS = 50, MOST_DIGITS = 12, HIGHEST_SCALE = 900, COLUMNS_AT_ONCE = 512 };
 
 /* The first digit holds the largest term, and there are enough more for a typical value of the
- * least weight to keep all its bits. That is two, unless there are wild outliers. */
+ * least weight to keep all its bits. That is two, unless there are wild outliers. Counts
+ * need only one. */
 shoal_means shoal_new_means(shoal_arena *arena, const shoal_clustering *clustering) {
     const int64_t columns = clustering->columns, stride = columns + 1;
     const int bits = (int)shoal_min(MOST_DIGIT_BITS, shoal_bits_per_row(clustering->table));
@@ -24,7 +25,8 @@ shoal_means shoal_new_means(shoal_arena *arena, const shoal_clustering *clusteri
         frexp(typical * clustering->least_weight, &bottom);
         scales[column] = ldexp(1, (int)shoal_min(HIGHEST_SCALE, bits - top));
         units[column] = 1 / scales[column];
-        digits = shoal_max(digits, shoal_pieces(top - bottom + DBL_MANT_DIG, bits));
+        const int needed = clustering->has_whole_terms ? top : top - bottom + DBL_MANT_DIG;
+        digits = shoal_max(digits, shoal_pieces(needed, bits));
     }
     digits = shoal_min(digits, MOST_DIGITS);
     const int64_t size = clustering->clusters * digits * stride;
@@ -46,15 +48,6 @@ static long double total_of(const shoal_means *means, int64_t cluster, int64_t c
     for (int64_t digit = layout->digits - 1; digit >= 0; digit--)
         total = total * finer + (long double)digits[digit * layout->stride];
     return total * (long double)means->units[column];
-}
-
-/* Most sums of sparse rows are, and this is far quicker than their totals. */
-static bool is_zero(const shoal_means *means, int64_t cluster, int64_t column) {
-    const shoal_digit_sums *layout = &means->changes;
-    int64_t bits = 0;
-    for (int64_t digit = 0; digit < layout->digits; digit++)
-        bits |= means->totals[(cluster * layout->digits + digit) * layout->stride + column];
-    return bits == 0;
 }
 
 void shoal_move_rows(shoal_means *means, const shoal_search *search, const double *weights) {
@@ -105,6 +98,25 @@ int64_t shoal_total_means(shoal_world *world, shoal_means *means) {
     return empty;
 }
 
+/* Lists the columns from `first` in which the sum or the centre is not 0. With sparse rows those
+ * are few and far from regular, so this has no branch. */
+static int list_used(const shoal_means *means, int64_t cluster, const double *centre, int64_t first,
+                     int64_t listed[COLUMNS_AT_ONCE]) {
+    const int64_t digits = means->changes.digits, stride = means->changes.stride;
+    const int64_t span = shoal_min(COLUMNS_AT_ONCE, stride - 1 - first);
+    int64_t bits[COLUMNS_AT_ONCE];
+    memcpy(bits, centre + first, (size_t)span * sizeof *bits);
+    for (int64_t digit = 0; digit < digits; digit++)
+        for (int64_t i = 0; i < span; i++)
+            bits[i] |= means->totals[(cluster * digits + digit) * stride + first + i];
+    int count = 0;
+    for (int64_t i = 0; i < span; i++) {
+        listed[count] = first + i;
+        count += bits[i] != 0;
+    }
+    return count;
+}
+
 void shoal_move_centres(const shoal_means *means, double *centres, double *squared_drifts) {
     const int64_t columns = means->changes.stride - 1;
     for (int64_t cluster = 0; cluster < means->clusters; cluster++) {
@@ -112,12 +124,15 @@ void shoal_move_centres(const shoal_means *means, double *centres, double *squar
         const bool is_due = means->is_stale[cluster] && weight > 0;
         means->is_stale[cluster] = false;
         double *centre = centres + cluster * columns, drift = 0;
-        for (int64_t column = 0; is_due && column < columns; column++) {
-            const double mean = is_zero(means, cluster, column)
-                                    ? 0
-                                    : (double)(total_of(means, cluster, column) * share);
-            drift += (mean - centre[column]) * (mean - centre[column]);
-            centre[column] = mean;
+        for (int64_t first = 0; is_due && first < columns; first += COLUMNS_AT_ONCE) {
+            int64_t listed[COLUMNS_AT_ONCE];
+            for (int i = 0, count = list_used(means, cluster, centre, first, listed); i < count;
+                 i++) {
+                const int64_t column = listed[i];
+                const double mean = (double)(total_of(means, cluster, column) * share);
+                drift += (mean - centre[column]) * (mean - centre[column]);
+                centre[column] = mean;
+            }
         }
         squared_drifts[cluster] = drift;
     }

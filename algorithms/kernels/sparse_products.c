@@ -37,7 +37,7 @@ static double expand(const shoal_rows *rows, int64_t row, const shoal_points_by_
         length += shoal_value_at(rows, at) * shoal_value_at(rows, at);
     int64_t first = 0;
     UNROLLED
-    for (int vectors = MOST_VECTORS; vectors >= LEAST_VECTORS; vectors /= 2)
+    for (int vectors = MOST_VECTORS; vectors > 0; vectors -= LEAST_VECTORS)
         first = expand_strips(rows, row, length, points, first, vectors, squares);
     return length;
 }

@@ -362,6 +362,12 @@ static void sparse_rows_equal_brute_force(void **state) {
     check_against_force(narrowed(thinned(clumps(300, 70, 6, 0.5, 0), 0)), 3);
     check_against_force(thinned(clumps(300, 41, 6, 0.5, 0), 0), 125);
     check_against_force(thinned(clumps(200, 150, 6, 0.5, 0), 1e8), 20);
+    test_data counts = thinned(clumps(150, 600, 6, 0.5, 0), 0);
+    double *values = copy_of(counts);
+    for (int64_t i = 0; i < counts.rows * counts.columns; i++)
+        values[i] = floor(1000 * values[i]);
+    counts.values = values;
+    check_against_force(counts, 4);
 }
 
 static void sparse_rows_give_the_dense_centres(void **state) {
