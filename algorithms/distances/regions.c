@@ -12,10 +12,11 @@ struct shoal_regions {
     extent *extents; /* by rank */
 };
 
-/* The share of the leaves that a search visits about doubles with each column. */
+/* On normal noise, the points at which the tree overtakes the tiles about triple with each column.
+ */
 bool shoal_are_regions_faster(int64_t points, int64_t columns, int64_t queries, int64_t k) {
     return columns <= SHOAL_FEW_COLUMNS && k <= SHOAL_KD_MOST_NEIGHBORS &&
-           queries >= LEAST_QUERIES && points >= INT64_C(16) << columns;
+           queries >= LEAST_QUERIES && points >= INT64_C(1) << (3 * columns / 2);
 }
 
 /* Splits go by the first rank on their right. A sample has at least one point for each rank. */

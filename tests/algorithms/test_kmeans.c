@@ -29,9 +29,7 @@ static test_data narrowed(test_data data) {
     float *floats = SHOAL_NEW(test_arena, float, data.rows *data.columns);
     for (int64_t i = 0; i < data.rows * data.columns; i++)
         floats[i] = (float)data.values[i];
-    data.values = NULL;
-    data.floats = floats;
-    return data;
+    return (test_data){data.rows, data.columns, .floats = floats, .is_sparse = data.is_sparse};
 }
 
 static double cell(const test_data *data, int64_t row, int64_t column) {
