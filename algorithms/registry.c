@@ -3,7 +3,8 @@
 #include <string.h>
 
 /* In the order that --help lists them. */
-#define ALGORITHMS(X) X(knn) X(decision_tree) X(forest) X(adaboost) X(boost) X(kmeans) X(pca) X(als)
+#define ALGORITHMS(X)                                                                              \
+    X(knn) X(svm) X(decision_tree) X(forest) X(adaboost) X(boost) X(kmeans) X(pca) X(als)
 
 #define DECLARE(name) extern const shoal_algorithm shoal_##name;
 ALGORITHMS(DECLARE)

@@ -1,6 +1,6 @@
 #include "algorithms/kernels/losses.h"
 
-#include "algorithms/kernels/lanes.h"
+#include "algorithms/kernels/exponential.h"
 
 typedef uint32_t draws __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
 
@@ -12,19 +12,6 @@ KERNEL_INLINE floats to_floats(ints whole) {
 
 KERNEL_INLINE floats magnitudes_of(floats values) {
     return (floats)((ints)values & INT32_MAX);
-}
-
-/* For x <= 0, to a few parts in 10^7. It stops falling at e^-40, well above the slow subnormals. */
-KERNEL_INLINE floats exponential(floats x) {
-    x = greater_floats(x, repeat_float(-40));
-    const ints twos = __builtin_convertvector(x * (float)M_LOG2E - 0.5f, ints);
-    const floats rest = x - to_floats(twos) * LN_2;
-    floats series = repeat_float(1.0f / 720);
-    static const float TERMS[] = {1.0f / 120, 1.0f / 24, 1.0f / 6, 0.5f, 1, 1};
-    UNROLLED
-    for (int i = 0; i < 6; i++)
-        series = series * rest + TERMS[i];
-    return (floats)((ints)series + twos * (1 << 23));
 }
 
 /* ln((1 + t) / (1 - t)), for |t| <= 1/3. */

@@ -1,0 +1,14 @@
+/* Trains a model's machines one after another, each on all the ranks. */
+#pragma once
+
+#include "algorithms/svm/svm.h"
+
+typedef struct shoal_svm_settings {
+    shoal_kernel_kind kernel;
+    double cost, gamma;
+    int64_t degree;
+    double offset, epsilon, cache;
+} shoal_svm_settings;
+
+/* Collective. The model has its kernel, origin and sizes, and gets the rest. */
+SHOAL_CHECKED shoal_status shoal_train_machines(shoal_fitting *fitting, shoal_svm_model *model);

@@ -1,0 +1,51 @@
+/* Solves the problem of kernels/smo.h a working set at a time. Every rank has all the coefficients.
+ * The rows are dealt out in turn, and a rank keeps the residuals and cached kernel values of its
+ * own. No sum crosses ranks, so the result does not depend on their number. */
+#pragma once
+
+#include "algorithms/svm/cache.h"
+
+#define SHOAL_SVM_TOLERANCE 1e-3
+
+/* This rank's rows of one class, or of any other part of a problem. */
+typedef struct shoal_row_group {
+    shoal_point_list list;
+    double *residuals; /* padded to whole strips */
+    int32_t label;     /* their class if they are all its rows here, or -1 */
+} shoal_row_group;
+
+typedef struct shoal_row_groups {
+    shoal_row_group group[2];
+    int64_t rows; /* on all ranks */
+} shoal_row_groups;
+
+typedef struct shoal_solver {
+    shoal_world *world;
+    const shoal_space *space;
+    double epsilon;
+    int64_t classes;
+    const int32_t *labels;     /* by row, as is the next; NULL for numbers */
+    shoal_variable *variables; /* a problem's rows are set before it is solved */
+
+    bool caches;
+    shoal_line_cache lasting; /* lines of a row against its own class */
+    shoal_line_cache passing; /* all others */
+
+    int64_t count; /* the working set */
+    int32_t rows[SHOAL_LARGEST_WORKING_SET];
+    double residuals[SHOAL_LARGEST_WORKING_SET];
+    int64_t own_rows; /* the most that a rank has in a problem */
+    int16_t *marks;   /* by row; scratch for choosing, as are the next two */
+    struct shoal_pair *keys, *offers;
+    float *gram;
+
+    double gain, loss; /* the greatest from a rise, and the least from a fall */
+    int64_t steps, most_steps;
+} shoal_solver;
+
+/* Collective. Allocates the rest of a solver that has its members up to `classes`. */
+SHOAL_CHECKED shoal_status shoal_open_solver(shoal_arena *arena, double cache_bytes,
+                                             shoal_solver *solver);
+
+/* Collective. Afterwards gain - loss is below the tolerance, unless the steps ran out. */
+SHOAL_CHECKED shoal_status shoal_solve(shoal_solver *solver, const shoal_row_groups *groups);

@@ -1,0 +1,143 @@
+#include "algorithms/svm/space.h"
+
+#include "algorithms/kernels/rows.h"
+#include "mpi/shared.h"
+
+#include <math.h>
+
+/* The most that gamma |x|^2 may be in each arithmetic, for errors of a few parts in 10^6 at the
+ * farthest row. */
+#define TILES_REACH 1e4
+#define SCATTERING_REACH 1e9
+
+enum { LINE_BYTES = 64, PREFETCHED_BYTES = 256 }; /* of each row in the next strip */
+
+static shoal_rows dense_shape(const shoal_space *space, int64_t count, int64_t columns) {
+    const bool is_narrow = space->similarity.arithmetic == SHOAL_BY_TILES;
+    return (shoal_rows){.count = count,
+                        .columns = is_narrow ? shoal_round_up(columns, SHOAL_ROW_PADDING) : columns,
+                        .type = is_narrow ? SHOAL_FLOAT32 : SHOAL_FLOAT64};
+}
+
+static void copy_dense(const shoal_space *space, const shoal_rows *rows, const shoal_rows *shape,
+                       void *to) {
+    if (shape->type == SHOAL_FLOAT32)
+        SHOAL_KERNELS(rows)->narrow(rows, space->origin, to, shape->columns);
+    else
+        SHOAL_KERNELS(rows)->widen(rows, space->origin, to, shape->columns);
+}
+
+static shoal_status share_dense(shoal_arena *arena, const shoal_table *table, shoal_space *space) {
+    shoal_rows *all = &space->points.rows;
+    *all = dense_shape(space, table->rows.global, table->columns);
+    const size_t row_bytes = shoal_dense_row_bytes(all);
+    char *values = shoal_new_shared(arena, all->count, row_bytes);
+    TRY(shoal_agree(arena->world));
+    all->values = values;
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        const shoal_rows rows = shoal_table_block(table, first);
+        const int64_t place = table->rows.first + first;
+        const shoal_rows copy = shoal_rows_slice(all, place, rows.count);
+        copy_dense(space, &rows, all, values + (size_t)place * row_bytes);
+        SHOAL_KERNELS(similarities)->measure(&copy, space->points.squares + place);
+    }
+    shoal_shared_publish(arena->world, values, table->rows.first, table->rows.local, row_bytes);
+    return shoal_agree(arena->world);
+}
+
+static shoal_status share_sparse(shoal_arena *arena, const shoal_table *table, shoal_space *space) {
+    shoal_world *world = arena->world;
+    SHOAL_SCRATCH(scratch, world);
+    shoal_rows own;
+    TRY(shoal_table_hold(scratch, table, &own));
+    const int64_t start = own.count ? own.starts[0] : 0, first = table->rows.first;
+    const int64_t count = own.count ? own.starts[own.count] - start : 0;
+    const int64_t total = shoal_total(world, count);
+    int64_t before = count;
+    shoal_totals_before(world, &before, 1);
+    int64_t *starts = SHOAL_NEW_SHARED(arena, int64_t, table->rows.global + 1);
+    int32_t *indices = SHOAL_NEW_SHARED(arena, int32_t, total);
+    double *values = SHOAL_NEW_SHARED(arena, double, total);
+    TRY(shoal_agree(world));
+    for (int64_t row = 1; row <= own.count; row++)
+        starts[first + row] = before + own.starts[row] - start;
+    for (int64_t at = 0; at < count; at++) {
+        indices[before + at] = own.indices[start + at];
+        values[before + at] = shoal_value_at(&own, start + at);
+    }
+    SHOAL_KERNELS(similarities)->measure(&own, space->points.squares + first);
+    shoal_shared_publish(world, starts, first + 1, own.count, sizeof *starts);
+    shoal_shared_publish(world, indices, before, count, sizeof *indices);
+    shoal_shared_publish(world, values, before, count, sizeof *values);
+    space->points.rows =
+        (shoal_rows){table->rows.global, table->columns, SHOAL_FLOAT64, values, starts, indices};
+    return SHOAL_OK;
+}
+
+static shoal_arithmetic arithmetic_for(const shoal_space *space) {
+    double greatest = 0;
+    for (int64_t row = 0; row < space->points.rows.count; row++)
+        greatest = fmax(greatest, space->points.squares[row]);
+    const double gamma = space->similarity.gamma;
+    const double reach = space->similarity.kind == SHOAL_RBF ? gamma * greatest : 0;
+    if (space->points.rows.starts)
+        return reach <= SCATTERING_REACH ? SHOAL_BY_SCATTERING : SHOAL_BY_MERGING;
+    const bool fits_float32 = greatest < 1e30 && gamma < 1e20;
+    return fits_float32 && reach <= TILES_REACH ? SHOAL_BY_TILES : SHOAL_BY_MERGING;
+}
+
+shoal_status shoal_fill_space(shoal_arena *arena, const shoal_table *table, shoal_space *space) {
+    shoal_world *world = arena->world;
+    double *squares = SHOAL_NEW_SHARED(arena, double, table->rows.global);
+    TRY(shoal_agree(world));
+    space->points = (shoal_points){.columns = table->columns, .squares = squares};
+    space->similarity.arithmetic = SHOAL_BY_TILES;
+    TRY(table->is_sparse ? share_sparse(arena, table, space) : share_dense(arena, table, space));
+    shoal_shared_publish(world, squares, table->rows.first, table->rows.local, sizeof *squares);
+    space->similarity.arithmetic = arithmetic_for(space);
+    if (!table->is_sparse && space->similarity.arithmetic == SHOAL_BY_MERGING)
+        TRY(share_dense(arena, table, space));
+
+    space->strip_room = shoal_allocate(arena, space->points.rows.columns,
+                                       table->is_sparse ? SHOAL_SPARSE_LANES * sizeof(double)
+                                                        : SHOAL_STRIP * sizeof(float));
+    float *batch = shoal_allocate(arena, SHOAL_BATCH_LINES, SHOAL_STRIP * sizeof(float));
+    TRY(shoal_agree(world));
+    for (int64_t i = 0; i < SHOAL_BATCH_LINES; i++)
+        space->batch[i] = batch + i * SHOAL_STRIP;
+    return SHOAL_OK;
+}
+
+shoal_queries shoal_new_queries(shoal_arena *arena, const shoal_space *space) {
+    const shoal_rows *like = &space->points.rows;
+    return (shoal_queries){
+        .points = {.columns = space->points.columns,
+                   .squares = SHOAL_NEW(arena, double, SHOAL_STRIP)},
+        .room =
+            like->starts ? NULL : shoal_allocate(arena, SHOAL_STRIP, shoal_dense_row_bytes(like))};
+}
+
+void shoal_place_queries(const shoal_space *space, const shoal_rows *rows, shoal_queries *queries) {
+    shoal_rows *placed = &queries->points.rows;
+    *placed = *rows;
+    if (queries->room) {
+        *placed = dense_shape(space, rows->count, rows->columns);
+        placed->values = queries->room;
+        copy_dense(space, rows, placed, queries->room);
+    }
+    SHOAL_KERNELS(similarities)->measure(placed, queries->points.squares);
+}
+
+shoal_strip shoal_pack_strip(const shoal_space *space, const shoal_point_list *list,
+                             int64_t first) {
+    const shoal_strip strip = {shoal_part_of_list(list, first, SHOAL_STRIP), space->strip_room};
+    SHOAL_KERNELS(similarities)->pack(&space->similarity, &strip);
+    const shoal_rows *rows = &list->points->rows;
+    const size_t row_bytes = rows->starts ? 0 : shoal_dense_row_bytes(rows);
+    const shoal_point_list next = shoal_part_of_list(list, first + strip.list.count, SHOAL_STRIP);
+    for (int64_t i = 0; i < next.count; i++)
+        for (size_t at = 0; at < row_bytes && at < PREFETCHED_BYTES; at += LINE_BYTES)
+            __builtin_prefetch((const char *)rows->values + (size_t)next.rows[i] * row_bytes + at,
+                               0, 2);
+    return strip;
+}

@@ -1,0 +1,103 @@
+/* Support vector machines for classes (Cortes and Vapnik, 1995) and numbers (Vapnik, 1995). They
+ * cost about rows x support vectors x columns. */
+#include "algorithms/svm/machines.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { MOST_CLASSES = 1000 };
+
+#define OPTION(name) SHOAL_OPTION(shoal_svm_settings, name)
+static const shoal_option options[] = {
+    {OPTION(kernel), .preset = "rbf", .words = "rbf|polynomial|linear",
+     .help = "exp(-gamma |x - y|^2), (gamma x.y + offset)^degree, or x.y"},
+    {OPTION(cost), .preset = "1", .range = "(0,1e12]",
+     .help = "the price of an error; more fits the training rows more closely"},
+    {OPTION(gamma), .preset = "auto", .words = "auto", .range = "(0,inf)",
+     .help = "the kernel's scale; auto is 1 / (columns x variance)"},
+    {OPTION(degree), .preset = "3", .range = "[1,32]", .help = "of the polynomial kernel"},
+    {OPTION(offset), .preset = "0", .range = "[-1e12,1e12]", .help = "of the polynomial kernel"},
+    {OPTION(epsilon), .preset = "0.1", .range = "[0,inf)",
+     .help = "for numbers, the largest error that costs nothing"},
+    {OPTION(cache), .preset = "256", .range = "[0,1e7]",
+     .help = "MiB of kernel values that each rank may keep; it changes only the speed"},
+    {0}};
+
+static const shoal_field fields[] = {
+    {SHOAL_SCALAR(shoal_svm_model, kernel), .help = "0 is RBF, 1 polynomial and 2 linear"},
+    {SHOAL_SCALAR(shoal_svm_model, gamma), .help = "the kernel's scale"},
+    {SHOAL_SCALAR(shoal_svm_model, offset), .help = "of the polynomial kernel"},
+    {SHOAL_SCALAR(shoal_svm_model, degree), .help = "of the polynomial kernel"},
+    {SHOAL_VECTOR(shoal_svm_model, origin, columns),
+     .help = "subtracted from both rows of a kernel value"},
+    {SHOAL_VECTOR(shoal_svm_model, intercepts, machines),
+     .help = "one for numbers, or for each pair of classes"},
+    {SHOAL_VECTOR(shoal_svm_model, support_rows, vectors),
+     .help = "each vector's training row, from 0"},
+    {SHOAL_MATRIX(shoal_svm_model, support_vectors, narrow_vectors, columns),
+     .help = "the scaled rows, if they are dense float32"},
+    {SHOAL_MATRIX(shoal_svm_model, support_vectors_float64, wide_vectors, columns),
+     .help = "the same, if they are dense float64"},
+    {SHOAL_VECTOR(shoal_svm_model, sparse_starts, sparse_bounds),
+     .help = "if they are sparse, where each begins, and the last ends"},
+    {SHOAL_VECTOR(shoal_svm_model, sparse_indices, sparse_cells), .help = "their cells' columns"},
+    {SHOAL_VECTOR(shoal_svm_model, sparse_values, sparse_cells), .help = "their cells' values"},
+    {SHOAL_VECTOR(shoal_svm_model, term_vectors, terms), .help = "each term's support vector"},
+    {SHOAL_VECTOR(shoal_svm_model, term_machines, terms), .help = "each term's machine"},
+    {SHOAL_VECTOR(shoal_svm_model, coefficients, terms),
+     .help = "each term's signed dual coefficient"},
+    {0}};
+
+/* The variance is that of all the cells together. */
+static double default_gamma(const shoal_table *table) {
+    double mean = 0, spread = 0;
+    for (int64_t column = 0; column < table->columns; column++)
+        mean += table->profile[column].mean / (double)table->columns;
+    for (int64_t column = 0; column < table->columns; column++) {
+        const shoal_profile *profile = &table->profile[column];
+        spread += profile->variance + (profile->mean - mean) * (profile->mean - mean);
+    }
+    return spread >= DBL_MIN ? 1 / spread : 1;
+}
+
+static shoal_status fit(shoal_fitting *fitting, void *learned) {
+    shoal_svm_settings *settings = fitting->settings;
+    const shoal_table *table = fitting->table;
+    const int64_t classes = table->target.categories.count;
+    if (settings->gamma < 0)
+        settings->gamma = default_gamma(table);
+    if (settings->gamma == 0)
+        shoal_fail(fitting->world, "the columns' variance overflowed; rescale the largest values");
+    if (classes > MOST_CLASSES || table->rows.global > INT32_MAX - SHOAL_STRIP)
+        shoal_fail(fitting->world, "svm takes at most %d classes and 2 billion rows", MOST_CLASSES);
+    double *origin = SHOAL_NEW(fitting->arena, double, table->columns);
+    TRY(shoal_agree(fitting->world));
+
+    /* Moving the origin changes no RBF value, and only the intercept of a linear machine. */
+    const bool is_polynomial = settings->kernel == SHOAL_POLYNOMIAL;
+    for (int64_t column = 0; !is_polynomial && !table->is_sparse && column < table->columns;
+         column++)
+        origin[column] = table->profile[column].mean;
+    shoal_svm_model *model = learned;
+    *model = (shoal_svm_model){.columns = table->columns,
+                               .classes = classes,
+                               .machines = shoal_svm_machines(classes),
+                               .kernel = (int32_t)settings->kernel,
+                               .gamma = settings->kernel == SHOAL_LINEAR ? 1 : settings->gamma,
+                               .offset = is_polynomial ? settings->offset : 0,
+                               .degree = is_polynomial ? settings->degree : 1,
+                               .origin = origin};
+    return shoal_train_machines(fitting, model);
+}
+
+const shoal_algorithm shoal_svm = {.name = "svm",
+                                   .summary = "a support vector machine, for classes or numbers",
+                                   .traits =
+                                       SHOAL_CLASSIFIES | SHOAL_REGRESSES | SHOAL_WANTS_STANDARD,
+                                   .options = options,
+                                   .settings_bytes = sizeof(shoal_svm_settings),
+                                   .fields = fields,
+                                   .model_bytes = sizeof(shoal_svm_model),
+                                   .fit = fit,
+                                   .check = shoal_check_svm,
+                                   .predict = shoal_predict_svm};
