@@ -34,7 +34,7 @@ static test_data narrowed(test_data data) {
 
 static double cell(const test_data *data, int64_t row, int64_t column) {
     const int64_t at = row * data->columns + column;
-    return data->floats ? (double)data->floats[at] : data->values[at];
+    return data->values ? data->values[at] : (double)data->floats[at];
 }
 
 static shoal_model train_in(shoal_arena *arena, test_data data, const char *options) {
@@ -429,7 +429,7 @@ static void check_silhouette(test_data data, const char *options, double toleran
 static void silhouettes_and_sizes_equal_brute_force(void **state) {
     (void)state;
     check_silhouette(clumps(70, 3, 4, 0.5, 1e6), "clusters=40", 1e-12);
-    check_silhouette(clumps(2500, 3, 9, 0.3, 0), "clusters=7", 0.03);
+    check_silhouette(narrowed(clumps(2500, 3, 9, 0.3, 0)), "clusters=7", 0.03);
     test_data data = thinned(clumps(200, 30, 4, 0.5, 0), 1e7);
     double weights[200];
     for (int row = 0; row < 200; row++)
