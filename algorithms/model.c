@@ -110,6 +110,8 @@ static shoal_status record_as_validation(const shoal_scores *scores, shoal_recor
 static shoal_status predict_encoded(shoal_arena *arena, const shoal_model *model,
                                     const shoal_table *table, shoal_prediction *prediction) {
     TRY(model->algorithm->predict(arena, model->learned, table, prediction));
+    if (prediction->decisions > 1)
+        prediction->decision_names = &model->schema.target.categories;
     shoal_decide(arena->world, model->decision, &model->schema.target.categories, table->rows.local,
                  prediction);
     return shoal_agree(arena->world);

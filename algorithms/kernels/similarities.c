@@ -216,7 +216,7 @@ static float merged_argument(const shoal_similarity *similarity, const shoal_row
 
 static void compare_in_float64(const shoal_similarity *similarity, const shoal_point_list *list,
                                const shoal_strip *strip, float *const *lines, int64_t at) {
-    const bool merges = similarity->arithmetic == SHOAL_BY_MERGING;
+    const bool merges = similarity->arithmetic != SHOAL_BY_SCATTERING;
     if (!merges)
         scattered_arguments(similarity, list, strip, lines, at);
     for (int64_t i = 0; i < list->count; i++) {
@@ -238,19 +238,25 @@ static void compare_in_float64(const shoal_similarity *similarity, const shoal_p
 static void compare_by_distance(const shoal_similarity *similarity, const shoal_point_list *list,
                                 const shoal_strip *strip, float *const *lines, int64_t at) {
     enum { SOME = 32 * TILE_ROWS, NEAR = 8 };
+    const shoal_points precise = {.rows = list->points->precise};
+    const shoal_points others = {.rows = strip->list.points->precise};
+    const shoal_strip precise_strip = {.list = {&others, strip->list.rows, strip->list.count}};
     for (int64_t first = 0; first < list->count; first += SOME) {
-        int32_t rows[2][SOME];
-        float *their_lines[2][SOME];
-        shoal_point_list parts[] = {{list->points, rows[0], 0}, {list->points, rows[1], 0}};
+        int32_t rows[3][SOME];
+        float *their_lines[3][SOME];
+        shoal_point_list parts[] = {
+            {list->points, rows[0], 0}, {list->points, rows[1], 0}, {&precise, rows[2], 0}};
         for (int64_t i = first; i < shoal_min(first + SOME, list->count); i++) {
-            const bool is_far = similarity->gamma * list->points->squares[list->rows[i]] > NEAR;
-            rows[is_far][parts[is_far].count] = list->rows[i];
-            their_lines[is_far][parts[is_far].count++] = lines[i];
+            const double reach = similarity->gamma * list->points->squares[list->rows[i]];
+            const int part = (reach > NEAR) + (reach > SHOAL_REMOTE);
+            rows[part][parts[part].count] = list->rows[i];
+            their_lines[part][parts[part].count++] = lines[i];
         }
         if (parts[0].count)
             compare_dense(true, false, similarity, parts[0], strip, their_lines[0], at);
         if (parts[1].count)
             compare_dense(true, true, similarity, parts[1], strip, their_lines[1], at);
+        compare_in_float64(similarity, &parts[2], &precise_strip, their_lines[2], at);
     }
 }
 

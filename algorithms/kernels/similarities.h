@@ -8,6 +8,9 @@
 
 enum { SHOAL_STRIP = 64, SHOAL_ROW_PADDING = 16, SHOAL_SPARSE_LANES = 16 };
 
+/* A row with a greater gamma |x|^2 is remote: float32 would blur its RBF values by over 10^-5. */
+#define SHOAL_REMOTE 1e4
+
 typedef enum shoal_kernel_kind { SHOAL_RBF, SHOAL_POLYNOMIAL, SHOAL_LINEAR } shoal_kernel_kind;
 
 typedef enum shoal_arithmetic {
@@ -27,8 +30,9 @@ typedef struct shoal_similarity {
 /* In float32 arithmetic, rows are padded with zeros to a multiple of SHOAL_ROW_PADDING. */
 typedef struct shoal_points {
     shoal_rows rows;
-    int64_t columns; /* without the padding */
-    double *squares; /* of the rows' lengths */
+    int64_t columns;    /* without the padding */
+    double *squares;    /* of the rows' lengths */
+    shoal_rows precise; /* the same in float64 too, if tiles would meet a remote row */
 } shoal_points;
 
 typedef struct shoal_point_list {

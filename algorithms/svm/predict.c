@@ -121,10 +121,6 @@ static void make_room(shoal_arena *arena, const shoal_table *table, int64_t clas
     prediction->labels = SHOAL_NEW(arena, int32_t, table->rows.local);
     prediction->decisions = classes == 2 ? 1 : classes;
     prediction->decision = SHOAL_NEW(arena, double, table->rows.local * prediction->decisions);
-    shoal_labels *names = classes > 2 ? SHOAL_NEW(arena, shoal_labels, 1) : NULL;
-    if (names)
-        *names = table->target.categories;
-    prediction->decision_names = names;
 }
 
 shoal_status shoal_predict_svm(shoal_arena *arena, const void *learned, const shoal_table *table,

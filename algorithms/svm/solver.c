@@ -98,7 +98,7 @@ static shoal_status run_round(shoal_solver *solver, const shoal_row_groups *grou
         .tolerance = fmax(SHOAL_SVM_TOLERANCE / 2, (solver->gain - solver->loss) / 20),
         .most_steps = 64 * solver->count};
     solver->steps += SHOAL_KERNELS(smo)->solve(&problem);
-    double falls[LARGEST];
+    double falls[LARGEST] = {0};
     bool has_moved = false;
     for (int64_t i = 0; i < solver->count; i++) {
         falls[i] = solver->variables[solver->rows[i]].coefficient - variables[i].coefficient;
@@ -164,6 +164,7 @@ static shoal_status improve(shoal_solver *solver, const shoal_row_groups *groups
 static shoal_status improve_unsettled(shoal_solver *solver, const shoal_row_groups *groups) {
     SHOAL_SCRATCH(scratch, solver->world);
     const parting parted = part_rows(scratch, solver, groups);
+    TRY(shoal_agree(solver->world));
     shoal_parcel awake;
     TRY(shoal_concatenate(scratch, parted.awake.list.rows, parted.awake.list.count, sizeof(int32_t),
                           &awake));

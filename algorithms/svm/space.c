@@ -5,15 +5,11 @@
 
 #include <math.h>
 
-/* The most that gamma |x|^2 may be in each arithmetic, for errors of a few parts in 10^6 at the
- * farthest row. */
-#define TILES_REACH 1e4
-#define SCATTERING_REACH 1e9
+#define SCATTERING_REACH 1e9 /* the most gamma |x|^2 at which float64 products do not cancel */
 
 enum { LINE_BYTES = 64, PREFETCHED_BYTES = 256 }; /* of each row in the next strip */
 
-static shoal_rows dense_shape(const shoal_space *space, int64_t count, int64_t columns) {
-    const bool is_narrow = space->similarity.arithmetic == SHOAL_BY_TILES;
+static shoal_rows dense_shape(bool is_narrow, int64_t count, int64_t columns) {
     return (shoal_rows){.count = count,
                         .columns = is_narrow ? shoal_round_up(columns, SHOAL_ROW_PADDING) : columns,
                         .type = is_narrow ? SHOAL_FLOAT32 : SHOAL_FLOAT64};
@@ -27,9 +23,11 @@ static void copy_dense(const shoal_space *space, const shoal_rows *rows, const s
         SHOAL_KERNELS(rows)->widen(rows, space->origin, to, shape->columns);
 }
 
-static shoal_status share_dense(shoal_arena *arena, const shoal_table *table, shoal_space *space) {
-    shoal_rows *all = &space->points.rows;
-    *all = dense_shape(space, table->rows.global, table->columns);
+/* The narrow copy, which comes first, also gives the squares. */
+static shoal_status share_dense(shoal_arena *arena, const shoal_table *table, bool is_narrow,
+                                shoal_space *space) {
+    shoal_rows *all = is_narrow ? &space->points.rows : &space->points.precise;
+    *all = dense_shape(is_narrow, table->rows.global, table->columns);
     const size_t row_bytes = shoal_dense_row_bytes(all);
     char *values = shoal_new_shared(arena, all->count, row_bytes);
     TRY(shoal_agree(arena->world));
@@ -39,7 +37,8 @@ static shoal_status share_dense(shoal_arena *arena, const shoal_table *table, sh
         const int64_t place = table->rows.first + first;
         const shoal_rows copy = shoal_rows_slice(all, place, rows.count);
         copy_dense(space, &rows, all, values + (size_t)place * row_bytes);
-        SHOAL_KERNELS(similarities)->measure(&copy, space->points.squares + place);
+        if (is_narrow)
+            SHOAL_KERNELS(similarities)->measure(&copy, space->points.squares + place);
     }
     shoal_shared_publish(arena->world, values, table->rows.first, table->rows.local, row_bytes);
     return shoal_agree(arena->world);
@@ -74,16 +73,26 @@ static shoal_status share_sparse(shoal_arena *arena, const shoal_table *table, s
     return SHOAL_OK;
 }
 
-static shoal_arithmetic arithmetic_for(const shoal_space *space) {
+/* Also adds a float64 copy of dense rows, if any of them needs it. */
+static shoal_status choose_arithmetic(shoal_arena *arena, const shoal_table *table,
+                                      shoal_space *space) {
+    shoal_similarity *similarity = &space->similarity;
     double greatest = 0;
     for (int64_t row = 0; row < space->points.rows.count; row++)
         greatest = fmax(greatest, space->points.squares[row]);
-    const double gamma = space->similarity.gamma;
-    const double reach = space->similarity.kind == SHOAL_RBF ? gamma * greatest : 0;
-    if (space->points.rows.starts)
-        return reach <= SCATTERING_REACH ? SHOAL_BY_SCATTERING : SHOAL_BY_MERGING;
-    const bool fits_float32 = greatest < 1e30 && gamma < 1e20;
-    return fits_float32 && reach <= TILES_REACH ? SHOAL_BY_TILES : SHOAL_BY_MERGING;
+    const bool is_rbf = similarity->kind == SHOAL_RBF;
+    const double gamma = similarity->gamma, reach = is_rbf ? gamma * greatest : 0;
+    if (table->is_sparse) {
+        similarity->arithmetic = reach <= SCATTERING_REACH ? SHOAL_BY_SCATTERING : SHOAL_BY_MERGING;
+        return SHOAL_OK;
+    }
+    const bool fits_float32 = gamma > 1e-24 && gamma < 1e20 && (is_rbf || greatest < 1e30);
+    similarity->arithmetic = fits_float32 ? SHOAL_BY_TILES : SHOAL_BY_MERGING;
+    if (!fits_float32 || reach > SHOAL_REMOTE)
+        TRY(share_dense(arena, table, false, space));
+    if (!fits_float32)
+        space->points.rows = space->points.precise;
+    return SHOAL_OK;
 }
 
 shoal_status shoal_fill_space(shoal_arena *arena, const shoal_table *table, shoal_space *space) {
@@ -91,12 +100,10 @@ shoal_status shoal_fill_space(shoal_arena *arena, const shoal_table *table, shoa
     double *squares = SHOAL_NEW_SHARED(arena, double, table->rows.global);
     TRY(shoal_agree(world));
     space->points = (shoal_points){.columns = table->columns, .squares = squares};
-    space->similarity.arithmetic = SHOAL_BY_TILES;
-    TRY(table->is_sparse ? share_sparse(arena, table, space) : share_dense(arena, table, space));
+    TRY(table->is_sparse ? share_sparse(arena, table, space)
+                         : share_dense(arena, table, true, space));
     shoal_shared_publish(world, squares, table->rows.first, table->rows.local, sizeof *squares);
-    space->similarity.arithmetic = arithmetic_for(space);
-    if (!table->is_sparse && space->similarity.arithmetic == SHOAL_BY_MERGING)
-        TRY(share_dense(arena, table, space));
+    TRY(choose_arithmetic(arena, table, space));
 
     space->strip_room = shoal_allocate(arena, space->points.rows.columns,
                                        table->is_sparse ? SHOAL_SPARSE_LANES * sizeof(double)
@@ -109,23 +116,32 @@ shoal_status shoal_fill_space(shoal_arena *arena, const shoal_table *table, shoa
 }
 
 shoal_queries shoal_new_queries(shoal_arena *arena, const shoal_space *space) {
-    const shoal_rows *like = &space->points.rows;
-    return (shoal_queries){
-        .points = {.columns = space->points.columns,
-                   .squares = SHOAL_NEW(arena, double, SHOAL_STRIP)},
-        .room =
-            like->starts ? NULL : shoal_allocate(arena, SHOAL_STRIP, shoal_dense_row_bytes(like))};
+    const shoal_points *like = &space->points;
+    shoal_queries queries = {
+        .points = {.columns = like->columns, .squares = SHOAL_NEW(arena, double, SHOAL_STRIP)}};
+    if (space->similarity.arithmetic == SHOAL_BY_TILES)
+        queries.narrow = shoal_allocate(arena, SHOAL_STRIP, shoal_dense_row_bytes(&like->rows));
+    if (like->precise.values)
+        queries.wide = shoal_allocate(arena, SHOAL_STRIP, shoal_dense_row_bytes(&like->precise));
+    return queries;
+}
+
+static shoal_rows place_dense(const shoal_space *space, const shoal_rows *rows, bool is_narrow,
+                              void *room) {
+    shoal_rows placed = dense_shape(is_narrow, rows->count, rows->columns);
+    placed.values = room;
+    copy_dense(space, rows, &placed, room);
+    return placed;
 }
 
 void shoal_place_queries(const shoal_space *space, const shoal_rows *rows, shoal_queries *queries) {
-    shoal_rows *placed = &queries->points.rows;
-    *placed = *rows;
-    if (queries->room) {
-        *placed = dense_shape(space, rows->count, rows->columns);
-        placed->values = queries->room;
-        copy_dense(space, rows, placed, queries->room);
-    }
-    SHOAL_KERNELS(similarities)->measure(placed, queries->points.squares);
+    shoal_points *points = &queries->points;
+    points->rows = *rows;
+    if (queries->wide)
+        points->rows = points->precise = place_dense(space, rows, false, queries->wide);
+    if (queries->narrow)
+        points->rows = place_dense(space, rows, true, queries->narrow);
+    SHOAL_KERNELS(similarities)->measure(&points->rows, points->squares);
 }
 
 shoal_strip shoal_pack_strip(const shoal_space *space, const shoal_point_list *list,

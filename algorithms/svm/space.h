@@ -21,7 +21,7 @@ SHOAL_CHECKED shoal_status shoal_fill_space(shoal_arena *arena, const shoal_tabl
 /* Up to SHOAL_STRIP other rows, in the space's form. */
 typedef struct shoal_queries {
     shoal_points points;
-    void *room;
+    void *narrow, *wide; /* room for the copies that are needed */
 } shoal_queries;
 
 /* Local. The first notes a failure when memory runs out. */

@@ -110,6 +110,8 @@ static void the_optimality_conditions_hold(void **state) {
         {300, 4, 2, .shift = 1e9, .options = "gamma=0.5", .cost = 1},
         {300, 4, 2, .apart = 30, .options = "gamma=0.5", .cost = 1},
         {300, 4, 2, .apart = 1e9, .options = "gamma=0.5", .cost = 1},
+        {300, 4, 2, .apart = 99, .options = "gamma=1", .cost = 1}, /* only some rows are remote */
+        {200, 4, 2, .apart = 1e40, .options = "gamma=1e-80", .cost = 1},
         {500, 30, 2, .is_sparse = true, .options = "", .cost = 2},
         {300, 30, 3, .is_sparse = true, .options = "kernel=polynomial offset=1", .cost = 1},
         {200, 6, 2, .apart = 1e9, .is_sparse = true, .options = "gamma=0.5", .cost = 1},
@@ -191,8 +193,10 @@ static void a_class_without_weight_is_never_predicted(void **state) {
     const test_data data = {3, 1, (const double[]){0, 1, 9}, .targets = (const double[]){0, 1, 5},
                             .weights = (const double[]){1, 0, 1}};
     const shoal_model model = train_in(test_arena, data, "");
-    const int32_t *labels = predict(&model, data).labels;
-    CHECK(labels[0] == 0 && labels[1] == 0 && labels[2] == 2);
+    const shoal_prediction all = predict(&model, (test_data){3, 1, .values = data.values});
+    CHECK(all.labels[0] == 0 && all.labels[1] == 0 && all.labels[2] == 2);
+    CHECK(all.decisions == 3 && all.decision_names->count == 3);
+    CHECK_NEAR(all.decision[0], 2, 1.0 / 3);
 }
 
 static void queries_may_be_far_away_or_of_the_other_form(void **state) {
