@@ -21,7 +21,7 @@ typedef struct shoal_neighbor {
 #define SHOAL_NO_NEIGHBOR ((shoal_neighbor){INFINITY, INT64_MAX})
 
 static inline bool shoal_is_nearer(shoal_neighbor a, shoal_neighbor b) {
-    return a.square < b.square || (a.square == b.square && a.row < b.row);
+    return __builtin_expect(a.square == b.square, false) ? a.row < b.row : a.square < b.square;
 }
 
 /* A list is a heap of k neighbours whose farthest is list[0]. This puts `offered` in that one's
@@ -31,7 +31,7 @@ static inline void shoal_offer_neighbor(shoal_neighbor *list, int64_t k, shoal_n
         return;
     int64_t at = 0;
     for (int64_t child = 1; child < k; at = child, child = 2 * at + 1) {
-        child += child + 1 < k && shoal_is_nearer(list[child], list[child + 1]);
+        child += shoal_is_nearer(list[child], list[child + (child + 1 < k)]);
         if (!shoal_is_nearer(offered, list[child]))
             break;
         list[at] = list[child];

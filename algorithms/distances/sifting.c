@@ -26,6 +26,7 @@ typedef struct sifter {
     shoal_spots *spots;
     float *lengths, *radius, *limits;
     int32_t *homes;
+    int32_t *changes; /* to a list since its radius was set */
     int32_t *first_resident, *next_resident; /* a chain of each leaf's queries, ending in -1 */
     uint16_t *listed;
     shoal_candidate found[SHOAL_SIFTED_QUERIES * SHOAL_LEAF_POINTS];
@@ -50,6 +51,7 @@ static void *create(shoal_arena *arena, const shoal_neighbor_task *task) {
     self->radius = SHOAL_NEW(arena, float, room);
     self->limits = SHOAL_NEW(arena, float, room);
     self->homes = SHOAL_NEW(arena, int32_t, room);
+    self->changes = SHOAL_NEW(arena, int32_t, room);
     self->first_resident = SHOAL_NEW(arena, int32_t, self->leaves.count);
     self->next_resident = SHOAL_NEW(arena, int32_t, room);
     self->listed = SHOAL_NEW(arena, uint16_t, room + SHOAL_SIFTED_QUERIES);
@@ -57,6 +59,7 @@ static void *create(shoal_arena *arena, const shoal_neighbor_task *task) {
 }
 
 static void set_radius(const sifter *self, int64_t query) {
+    self->changes[query] = 0;
     self->radius[query] = shoal_sketch_radius(&self->sketcher, self->lengths[query],
                                               self->lists[query * self->task.k].square);
     self->limits[query] = self->kernels->score_limit(
@@ -93,7 +96,8 @@ static void recheck(const sifter *self, int64_t count) {
                                         task->first_row + point};
         if (shoal_is_nearer(offered, *list)) {
             shoal_offer_neighbor(list, task->k, offered);
-            set_radius(self, next->query);
+            if (++self->changes[next->query] > task->k / 8)
+ set_radius(self, next->query);
         }
     }
 }
@@ -107,7 +111,10 @@ static void visit(sifter *self, int64_t leaf, int64_t count) {
                                      shoal_min(SHOAL_SIFTED_QUERIES, count - at)};
         recheck(self, self->kernels->sift(&some, self->limits, &self->leaves.panels, first, points,
                                           self->found));
-    }
+ for (int64_t i = 0; i < some.count; i++)
+ if (self->changes[some.rows[i]])
+ set_radius(self, some.rows[i]);
+ }
 }
 
 static void visit_homes(sifter *self) {

@@ -115,6 +115,7 @@ static bool keeps_enough(shoal_sketcher *self, const shoal_rows *points) {
             later += i < SHOAL_BOX_AXES / 2 ? 0 : part * part;
         }
     }
+    self->least_remainder = sqrt(fmax(lost, 0) / SHOAL_TILE_ROWS) / 2;
     return lost < later;
 }
 
@@ -142,12 +143,39 @@ shoal_sketcher shoal_new_sketcher(shoal_arena *arena, const shoal_rows *points, 
     return self;
 }
 
+/* Two rows' remainders differ by at least the difference g of their lengths. Rounding adds up to s
+ * to that, and (g + s)^2 REMAINDER_SHARE^2 <= g^2 + 10 s^2. */
+#define REMAINDER_SHARE 0.95
+
+static void append_remainder(const shoal_sketcher *self, int64_t row) {
+    float *projected = self->projected + row * MANY_DIRECTIONS;
+    projected[MANY_DIRECTIONS - 1] = 0;
+    const double length = (double)self->lengths[row];
+    const double square = length * length - cblas_dsdot(MANY_DIRECTIONS, projected, 1, projected, 1);
+    projected[MANY_DIRECTIONS - 1] =
+        (float)(REMAINDER_SHARE * fmax(sqrt(fmax(square, 0)), self->least_remainder));
+}
+
+float shoal_sketch_radius(const shoal_sketcher *sketcher, float length, double square) {
+    const double distance = sqrt(square), longest = (double)length + distance;
+    double radius = distance + 2 * sketcher->error * longest + 0x1p-60;
+    if (sketcher->codes_projection) {
+        const double doubt = 2.2 * sketcher->error * longest * longest; /* in a squared remainder */
+        const double slack = fmin(doubt / sketcher->least_remainder, 2 * sqrt(doubt)) +
+                             0x1p-22 * sketcher->least_remainder;
+        radius = sqrt(radius * radius + 10 * slack * slack);
+    }
+    return radius < 0x1p60 ? (float)radius : INFINITY;
+}
+
 int64_t shoal_sketch(shoal_sketcher *sketcher, const shoal_rows *rows, int64_t first,
                      const shoal_codes *codes) {
     const int64_t count = sketcher->tile.count = shoal_min(SHOAL_TILE_ROWS, rows->count - first);
     for (int64_t i = 0; i < count; i++)
         load_row(sketcher, rows, first + i, i);
     project(sketcher);
+    for (int64_t i = 0; sketcher->codes_projection && i < count; i++)
+        append_remainder(sketcher, i);
     const shoal_codes theirs = shoal_codes_from(*codes, first);
     if (sketcher->codes_projection)
         SHOAL_KERNELS(tiles)->encode(sketcher->projected, count, sketcher->directions, &theirs);

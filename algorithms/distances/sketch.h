@@ -14,7 +14,8 @@ typedef struct shoal_sketcher {
     const double *origin;
     int64_t directions; /* 0 if it does not project */
     float *basis;       /* groups of directions, as kernels/products.h takes them */
-    bool codes_projection;
+    bool codes_projection; /* whose last place then has the length of what it leaves out */
+    double least_remainder; /* shorter ones are raised to this, as their rounding is worst */
     int64_t coded_columns;
     double error; /* rounding moves a projection by at most this share of its row's length */
 
@@ -33,11 +34,5 @@ shoal_sketcher shoal_new_sketcher(shoal_arena *arena, const shoal_rows *points, 
 int64_t shoal_sketch(shoal_sketcher *sketcher, const shoal_rows *rows, int64_t first,
                      const shoal_codes *codes);
 
-/* How far from a query's sketch that of a point at this squared distance can be. The point's length
- * is at most the query's plus the distance. */
-static inline float shoal_sketch_radius(const shoal_sketcher *sketcher, float length,
-                                        double square) {
-    const double radius =
-        sqrt(square) * (1 + 2 * sketcher->error) + 2 * sketcher->error * (double)length + 0x1p-60;
-    return radius < 0x1p60 ? (float)radius : INFINITY;
-}
+/* How far from a query's sketch that of a point at this squared distance can be. */
+float shoal_sketch_radius(const shoal_sketcher *sketcher, float length, double square);
