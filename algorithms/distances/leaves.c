@@ -1,6 +1,65 @@
 #include "algorithms/distances/leaves.h"
 
 #include "algorithms/distances/grouping.h"
+#include "algorithms/kernels/pairs.h"
+
+enum { LEAST_BYTE_COLUMNS = 32, PROBES = 16, MOST_CONFUSED = 6 };
+
+shoal_codes shoal_new_byte_codes(shoal_arena *arena, int64_t rows, int64_t pairs) {
+    shoal_codes codes = shoal_new_codes(arena, rows, pairs + 2);
+    codes.pairs--; /* the last holds the sum */
+    return codes;
+}
+
+/* Whether a typical point's byte code tells its nearest in a leaf from nearly all the others. */
+static bool do_bytes_suffice(const shoal_leaves *self, const shoal_rows *points,
+                             const shoal_codes *codes, shoal_code *spare) {
+    int64_t confused = 0;
+    for (int64_t probe = 0; probe < PROBES; probe++) {
+        const int32_t *leaf =
+            self->point_at + probe * (self->count - 1) / PROBES * SHOAL_LEAF_POINTS;
+        const int32_t own = leaf[probe];
+        double distances[SHOAL_LEAF_POINTS], reach = (double)INFINITY;
+        for (int i = 0; i < SHOAL_LEAF_POINTS; i++) {
+            distances[i] = sqrt(SHOAL_KERNELS(pairs)->square_within(points, own, points, leaf[i],
+                                                                    (double)INFINITY));
+            reach = i == probe ? reach : fmin(reach, distances[i]);
+        }
+        reach += 2 * (double)SHOAL_KERNELS(sift)->shorten(shoal_code_at(codes, own), codes->pairs,
+                                                          spare);
+        for (int i = 0; i < SHOAL_LEAF_POINTS; i++)
+            confused += i != probe && distances[i] <= reach;
+    }
+    return confused <= (int64_t)PROBES * MOST_CONFUSED;
+}
+
+static void fill_panels(shoal_arena *arena, const shoal_sketcher *sketcher,
+                        const shoal_rows *points, const shoal_codes *codes, shoal_leaves *self) {
+    const shoal_sift_kernels *kernels = SHOAL_KERNELS(sift);
+    const shoal_codes spare = shoal_new_byte_codes(arena, 1, codes->pairs);
+    if (shoal_has_failed(arena->world))
+        return;
+    shoal_code *bytes = shoal_code_at(&spare, 0);
+    self->has_bytes = kernels->takes_bytes() && sketcher->directions &&
+                      !sketcher->codes_projection && points->columns >= LEAST_BYTE_COLUMNS &&
+                      self->count > 1 && do_bytes_suffice(self, points, codes, bytes);
+    const int64_t pairs = self->has_bytes ? spare.pairs : codes->pairs;
+    const int64_t room = shoal_round_up(points->count, SHOAL_SIFTED_POINTS);
+    self->panels = (shoal_panels){.codes.pairs = pairs,
+                                  .pairs = SHOAL_NEW(arena, int32_t, room * pairs),
+                                  .steps = SHOAL_NEW(arena, float, room),
+                                  .squared_lengths = SHOAL_NEW(arena, float, room)};
+    for (int64_t place = 0; !shoal_has_failed(arena->world) && place < points->count; place++) {
+        const shoal_code *code = shoal_code_at(codes, self->point_at[place]);
+        if (self->has_bytes) {
+            float *error = &self->errors[place / SHOAL_LEAF_POINTS];
+            *error = fmaxf(*error, kernels->shorten(code, codes->pairs, bytes));
+            for (int64_t i = 0; i < pairs; i++)
+                bytes->pairs[i] ^= SHOAL_RAISED_BYTES;
+        }
+        shoal_place_code(self->has_bytes ? bytes : code, place, &self->panels);
+    }
+}
 
 static shoal_box box_around(const double *spots, const int32_t *points, int64_t count) {
     shoal_box box = {0};
@@ -25,11 +84,8 @@ shoal_leaves shoal_new_leaves(shoal_arena *arena, shoal_sketcher *sketcher,
     const shoal_codes codes = shoal_new_codes(scratch, count, sketcher->coded_columns);
     double *spots = SHOAL_NEW(scratch, double, sketcher->directions ? count *SHOAL_BOX_AXES : 0);
     shoal_leaves self = {.count = shoal_pieces(count, SHOAL_LEAF_POINTS),
-                         .point_at = SHOAL_NEW(arena, int32_t, room),
-                         .panels = {.codes.pairs = codes.pairs,
-                                    .pairs = SHOAL_NEW(arena, int32_t, room * codes.pairs),
-                                    .steps = SHOAL_NEW(arena, float, room),
-                                    .squared_lengths = SHOAL_NEW(arena, float, room)}};
+                         .point_at = SHOAL_NEW(arena, int32_t, room)};
+    self.errors = SHOAL_NEW(arena, float, self.count);
     self.boxes = SHOAL_NEW(arena, shoal_box, self.count);
     if (shoal_has_failed(arena->world))
         return self;
@@ -48,7 +104,7 @@ shoal_leaves shoal_new_leaves(shoal_arena *arena, shoal_sketcher *sketcher,
     for (int64_t first = 0; sketcher->directions && first < count; first += SHOAL_LEAF_POINTS)
         self.boxes[first / SHOAL_LEAF_POINTS] =
             box_around(spots, self.point_at + first, shoal_min(SHOAL_LEAF_POINTS, count - first));
-    for (int64_t place = 0; place < count; place++)
-        shoal_place_code(shoal_code_at(&codes, self.point_at[place]), place, &self.panels);
+    shoal_release(scratch, spots);
+    fill_panels(arena, sketcher, points, &codes, &self);
     return self;
 }

@@ -22,11 +22,11 @@ typedef struct sifter {
 
     shoal_rows queries;
     shoal_neighbor *lists;
-    shoal_codes codes;
+    shoal_codes codes, sifted; /* the same, unless the leaves have bytes */
     shoal_spots *spots;
-    float *lengths, *radius, *limits;
+    float *lengths, *errors, *radius, *reach, *limits;
     int32_t *homes;
-    int32_t *changes; /* to a list since its radius was set */
+    int32_t *changes;                        /* to a list since its radius was set */
     int32_t *first_resident, *next_resident; /* a chain of each leaf's queries, ending in -1 */
     uint16_t *listed;
     shoal_candidate found[SHOAL_SIFTED_QUERIES * SHOAL_LEAF_POINTS];
@@ -46,6 +46,10 @@ static void *create(shoal_arena *arena, const shoal_neighbor_task *task) {
     const int64_t room = self->room =
         shoal_min(MOST_QUERIES, shoal_round_up(task->queries + 1, SHOAL_PANEL));
     self->codes = shoal_new_codes(arena, room, self->sketcher.coded_columns);
+    self->sifted =
+        self->leaves.has_bytes ? shoal_new_byte_codes(arena, room, self->codes.pairs) : self->codes;
+    self->errors = SHOAL_NEW(arena, float, room);
+    self->reach = SHOAL_NEW(arena, float, room);
     self->spots = SHOAL_NEW(arena, shoal_spots, room / SHOAL_PANEL);
     self->lengths = SHOAL_NEW(arena, float, room);
     self->radius = SHOAL_NEW(arena, float, room);
@@ -62,8 +66,14 @@ static void set_radius(const sifter *self, int64_t query) {
     self->changes[query] = 0;
     self->radius[query] = shoal_sketch_radius(&self->sketcher, self->lengths[query],
                                               self->lists[query * self->task.k].square);
-    self->limits[query] = self->kernels->score_limit(
-        &self->leaves.panels, shoal_code_at(&self->codes, query), self->radius[query]);
+    self->reach[query] = self->errors[query] +
+                         self->kernels->reach(self->codes.pairs, shoal_code_at(&self->codes, query),
+                                              self->radius[query]);
+}
+
+static void set_limit(const sifter *self, int64_t query, int64_t leaf) {
+    self->limits[query] = shoal_score_limit(shoal_code_at(&self->sifted, query),
+                                            self->reach[query] + self->leaves.errors[leaf]);
 }
 
 static void sketch_queries(sifter *self) {
@@ -75,6 +85,10 @@ static void sketch_queries(sifter *self) {
                 self->spots[query / SHOAL_PANEL].along[axis][query % SHOAL_PANEL] =
                     sketcher->projected[i * sketcher->directions + axis];
             self->lengths[query] = sketcher->lengths[i];
+            if (self->leaves.has_bytes)
+                self->errors[query] =
+                    self->kernels->shorten(shoal_code_at(&self->codes, query), self->codes.pairs,
+                                           shoal_code_at(&self->sifted, query));
             set_radius(self, query);
         }
     }
@@ -82,7 +96,7 @@ static void sketch_queries(sifter *self) {
         self->radius[query] = -1;
 }
 
-static void recheck(const sifter *self, int64_t count) {
+static void recheck(const sifter *self, int64_t leaf, int64_t count) {
     const shoal_pairs_kernels *pairs = SHOAL_KERNELS(pairs);
     const shoal_neighbor_task *task = &self->task;
     for (const shoal_candidate *next = self->found; next < self->found + count; next++) {
@@ -96,8 +110,10 @@ static void recheck(const sifter *self, int64_t count) {
                                         task->first_row + point};
         if (shoal_is_nearer(offered, *list)) {
             shoal_offer_neighbor(list, task->k, offered);
-            if (++self->changes[next->query] > task->k / 8)
- set_radius(self, next->query);
+            if (++self->changes[next->query] > task->k / 8) {
+                set_radius(self, next->query);
+                set_limit(self, next->query, leaf);
+            }
         }
     }
 }
@@ -107,14 +123,17 @@ static void visit(sifter *self, int64_t leaf, int64_t count) {
     const int64_t first = leaf * SHOAL_LEAF_POINTS;
     const int64_t points = shoal_min(SHOAL_LEAF_POINTS, self->task.points.count - first);
     for (int64_t at = 0; at < count; at += SHOAL_SIFTED_QUERIES) {
-        const shoal_row_list some = {self->codes, self->listed + at,
+        const shoal_row_list some = {self->sifted, self->listed + at,
                                      shoal_min(SHOAL_SIFTED_QUERIES, count - at)};
-        recheck(self, self->kernels->sift(&some, self->limits, &self->leaves.panels, first, points,
-                                          self->found));
- for (int64_t i = 0; i < some.count; i++)
- if (self->changes[some.rows[i]])
- set_radius(self, some.rows[i]);
- }
+        for (int64_t i = 0; i < some.count; i++)
+            set_limit(self, some.rows[i], leaf);
+        recheck(self, leaf,
+                self->kernels->sift(&some, self->limits, &self->leaves.panels,
+                                    self->leaves.has_bytes, first, points, self->found));
+        for (int64_t i = 0; i < some.count; i++)
+            if (self->changes[some.rows[i]])
+                set_radius(self, some.rows[i]);
+    }
 }
 
 static void visit_homes(sifter *self) {

@@ -151,7 +151,8 @@ static void append_remainder(const shoal_sketcher *self, int64_t row) {
     float *projected = self->projected + row * MANY_DIRECTIONS;
     projected[MANY_DIRECTIONS - 1] = 0;
     const double length = (double)self->lengths[row];
-    const double square = length * length - cblas_dsdot(MANY_DIRECTIONS, projected, 1, projected, 1);
+    const double square =
+        length * length - cblas_dsdot(MANY_DIRECTIONS, projected, 1, projected, 1);
     projected[MANY_DIRECTIONS - 1] =
         (float)(REMAINDER_SHARE * fmax(sqrt(fmax(square, 0)), self->least_remainder));
 }

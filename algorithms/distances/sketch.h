@@ -12,9 +12,9 @@
 
 typedef struct shoal_sketcher {
     const double *origin;
-    int64_t directions; /* 0 if it does not project */
-    float *basis;       /* groups of directions, as kernels/products.h takes them */
-    bool codes_projection; /* whose last place then has the length of what it leaves out */
+    int64_t directions;     /* 0 if it does not project */
+    float *basis;           /* groups of directions, as kernels/products.h takes them */
+    bool codes_projection;  /* whose last place then has the length of what it leaves out */
     double least_remainder; /* shorter ones are raised to this, as their rounding is worst */
     int64_t coded_columns;
     double error; /* rounding moves a projection by at most this share of its row's length */

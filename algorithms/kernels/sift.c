@@ -2,6 +2,8 @@
 
 #include "algorithms/kernels/code_errors.h"
 
+#include <stdlib.h>
+
 enum {
     TILE_VECTORS = VECTOR_REGISTERS / 8,
     TILE_QUERIES = VECTOR_REGISTERS == 32 ? 6 : 4,
@@ -66,34 +68,69 @@ static int64_t list_visitors(const shoal_spots *spots, int64_t queries, const fl
     return count;
 }
 
-/* The lower bound of tiles.c, solved for the square. Taking the length away rounds once more. */
-static float score_limit(const shoal_panels *panels, const shoal_code *query, float radius) {
-    const error_rates rates = rates_for(panels, 1);
-    const float reach =
-        (radius + rates.per_step * query->step + rates.fixed) / (1 - rates.relative);
-    return reach * reach - (1 - 2 * CANCELLATION) * query->squared_length;
+static float reach(int64_t pairs, const shoal_code *query, float radius) {
+    const error_rates rates = rates_for(&(shoal_panels){.codes.pairs = pairs}, 0);
+    return (radius + rates.per_step * query->step) / (1 - rates.relative);
 }
 
-/* VNNI multiplies and adds at once. As assembly, it needs no compiler flag that would let it into
- * the code for CPUs that lack it. */
-KERNEL_INLINE ints add_products(ints sum, ints a, ints b, bool has_vnni) {
+static bool has_vnni(void) {
 #ifdef __AVX512BW__
-    if (has_vnni) {
-        __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
-        return sum;
-    }
+    return __builtin_cpu_supports("avx512vnni");
+#else
+    return false;
 #endif
-    (void)has_vnni;
-    return sum + multiply_pairs(a, b);
+}
+
+static float shorten(const shoal_code *code, int64_t pairs, shoal_code *bytes) {
+    typedef int16_t __attribute__((may_alias)) half;
+    const half *restrict from = (const half *)code->pairs;
+    int8_t *restrict to = (int8_t *)bytes->pairs;
+    int32_t largest = 1, sum = 0, squares = 0, lost = 0;
+    for (int64_t at = 0; at < 2 * pairs; at++)
+        largest = abs(from[at]) > largest ? abs(from[at]) : largest;
+    const int32_t unit = (largest + INT8_MAX - 1) / INT8_MAX;
+    const float scale = 1 / (float)unit;
+    bytes->pairs[(pairs - 1) / 2] = 0;
+    for (int64_t at = 0; at < 2 * pairs; at++) {
+        const int32_t units = (int32_t)((float)from[at] * scale + 128.5F) - 128;
+        to[at] = (int8_t)units;
+        sum += units;
+        squares += units * units;
+        lost += (from[at] - units * unit) * (from[at] - units * unit);
+    }
+    bytes->pairs[(pairs + 1) / 2] = sum;
+    bytes->step = code->step * (float)unit;
+    bytes->squared_length = (float)squares * bytes->step * bytes->step;
+    return (sqrtf((float)lost) + 1) * code->step;
+}
+
+typedef enum multiplier { PLAIN, VNNI_PAIRS, VNNI_BYTES } multiplier;
+
+/* As assembly, VNNI needs no compiler flag that would let it into the code for CPUs that lack it.
+ */
+KERNEL_INLINE ints add_products(ints sum, ints query, ints points, multiplier how) {
+#ifdef __AVX512BW__
+    if (how == VNNI_PAIRS)
+        __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(points), "v"(query));
+    if (how == VNNI_BYTES)
+        __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(points), "v"(query));
+#endif
+    return how == PLAIN ? sum + multiply_pairs(query, points) : sum;
 }
 
 KERNEL_INLINE void score_tile(const shoal_code *const *codes, const shoal_panels *panels,
-                              int64_t first, bool has_vnni,
+                              int64_t first, multiplier how,
                               floats scores[TILE_QUERIES][TILE_VECTORS]) {
     const int64_t pairs = panels->codes.pairs;
     const int32_t *points =
         panels->pairs + first / SHOAL_PANEL * pairs * SHOAL_PANEL + first % SHOAL_PANEL;
-    ints products[TILE_QUERIES][TILE_VECTORS] = {0};
+    ints products[TILE_QUERIES][TILE_VECTORS];
+    UNROLLED
+    for (int i = 0; i < TILE_QUERIES; i++) {
+        UNROLLED
+        for (int part = 0; part < TILE_VECTORS; part++)
+            products[i][part] = (ints){0} - (how == VNNI_BYTES ? 128 * codes[i]->pairs[pairs] : 0);
+    }
     int64_t pair = 0;
     do {
         ints theirs[TILE_VECTORS];
@@ -108,7 +145,7 @@ KERNEL_INLINE void score_tile(const shoal_code *const *codes, const shoal_panels
             const ints own = load_repeated(codes[i]->pairs + pair);
             UNROLLED
             for (int part = 0; part < TILE_VECTORS; part++)
-                products[i][part] = add_products(products[i][part], own, theirs[part], has_vnni);
+                products[i][part] = add_products(products[i][part], own, theirs[part], how);
         }
     } while (++pair < pairs);
     UNROLLED
@@ -146,7 +183,7 @@ KERNEL_INLINE shoal_candidate *collect(const floats scores[TILE_VECTORS], float 
 }
 
 KERNEL_INLINE int64_t sift_with(shoal_row_list queries, const float *limits, shoal_panels panels,
-                                int64_t first, int64_t count, bool has_vnni,
+                                int64_t first, int64_t count, multiplier how,
                                 shoal_candidate *found) {
     shoal_candidate *next = found;
     for (int64_t at = 0; at < queries.count; at += TILE_QUERIES) {
@@ -158,7 +195,7 @@ KERNEL_INLINE int64_t sift_with(shoal_row_list queries, const float *limits, sho
         }
         for (int64_t place = first; place < first + count; place += TILE_POINTS) {
             floats scores[TILE_QUERIES][TILE_VECTORS];
-            score_tile(codes, &panels, place, has_vnni, scores);
+            score_tile(codes, &panels, place, how, scores);
             UNROLLED
             for (int i = 0; i < TILE_QUERIES; i++)
                 next = collect(scores[i], most[i], queries.rows[at + i], place, next);
@@ -168,16 +205,18 @@ KERNEL_INLINE int64_t sift_with(shoal_row_list queries, const float *limits, sho
 }
 
 static int64_t sift(const shoal_row_list *queries, const float *limits, const shoal_panels *panels,
-                    int64_t first, int64_t count, shoal_candidate *found) {
-#ifdef __AVX512BW__
-    if (__builtin_cpu_supports("avx512vnni"))
-        return sift_with(*queries, limits, *panels, first, count, true, found);
-#endif
-    return sift_with(*queries, limits, *panels, first, count, false, found);
+                    bool are_bytes, int64_t first, int64_t count, shoal_candidate *found) {
+    if (!has_vnni())
+        return sift_with(*queries, limits, *panels, first, count, PLAIN, found);
+    if (are_bytes)
+        return sift_with(*queries, limits, *panels, first, count, VNNI_BYTES, found);
+    return sift_with(*queries, limits, *panels, first, count, VNNI_PAIRS, found);
 }
 
 SHOAL_DEFINE_KERNELS(sift) = {.confine = confine,
                               .find_homes = find_homes,
                               .list_visitors = list_visitors,
-                              .score_limit = score_limit,
+                              .reach = reach,
+                              .takes_bytes = has_vnni,
+                              .shorten = shorten,
                               .sift = sift};

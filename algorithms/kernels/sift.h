@@ -24,6 +24,15 @@ typedef struct shoal_candidate {
     float score; /* the estimated squared distance, less the query's squared length */
 } shoal_candidate;
 
+/* The greatest score of a code within `reach` of the query's. A score's rounding is below 2^-20 of
+ * the two squared lengths, and the point's length is at most the query's plus the reach. */
+static inline float shoal_score_limit(const shoal_code *query, float reach) {
+    return reach * reach * (1 + 0x1p-17F) - query->squared_length * (1 - 0x1p-17F);
+}
+
+/* VNNI takes one factor unsigned, so the bytes in panels are raised by 128, by this XOR. */
+#define SHOAL_RAISED_BYTES ((int32_t)0x80808080U)
+
 typedef struct shoal_sift_kernels {
     /* Brings each value within 2^40 of 0, so that nothing overflows later. That moves no two rows
      * apart. Gives the row's length. `count` is a multiple of SHOAL_PANEL. */
@@ -39,13 +48,20 @@ typedef struct shoal_sift_kernels {
                              const int32_t *homes, const shoal_box *boxes, int32_t box,
                              uint16_t *visitors);
 
-    /* No point within `radius` of the query has a greater score. */
-    float (*score_limit)(const shoal_panels *panels, const shoal_code *query, float radius);
+    /* How far from the query's code that of a point within `radius` can be. */
+    float (*reach)(int64_t pairs, const shoal_code *query, float radius);
+
+    /* Whether this CPU multiplies byte codes, which is twice as fast. */
+    bool (*takes_bytes)(void);
+
+    /* Rounds a code to one with four signed bytes in each of its `pairs`, and their sum in one
+     * more. Gives a bound on the distance between the two. */
+    float (*shorten)(const shoal_code *code, int64_t pairs, shoal_code *bytes);
 
     /* Lists the pairs of a listed query and one of `count` points from place `first` whose score
      * is at most limits[query]. Padding may be among them. Gives how many. */
     int64_t (*sift)(const shoal_row_list *queries, const float *limits, const shoal_panels *panels,
-                    int64_t first, int64_t count, shoal_candidate *found);
+                    bool are_bytes, int64_t first, int64_t count, shoal_candidate *found);
 } shoal_sift_kernels;
 
 SHOAL_DECLARE_KERNELS(sift);

@@ -119,7 +119,7 @@ static void projected_clouds_come_out_right(void **state) {
     (void)state;
     shoal_arena *alone = test_arena_alone();
     for (cloud kind = 0; kind < CLOUDS; kind++)
-        check_plan((plan){kind, 2100, 520, 21, 7, .is_float32 = kind % 2}, alone);
+        check_plan((plan){kind, 2100, 520, 33 + kind, 7, .is_float32 = kind % 2}, alone);
     check_plan((plan){GRID, 2100, 520, 3, 5, .is_float32 = true}, test_arena);
     check_plan((plan){FLAT, 2100, 520, 230, 5, .is_float32 = true}, alone);
 }
