@@ -4,6 +4,8 @@
 #include "mpi/shared.h"
 #include "mpi/sort.h"
 
+#include <assert.h>
+
 #define GREATEST_VALUE 1e30F /* of the kernel, so that sums of a few fit float32 */
 
 enum {
@@ -151,6 +153,7 @@ static parting part_rows(shoal_arena *arena, const shoal_solver *solver,
 static void rejoin_rows(const parting *parted, const shoal_row_groups *groups) {
     const double *residuals[] = {parted->asleep.residuals, parted->awake.residuals};
     const bool *is_awake = parted->is_awake;
+    assert(is_awake && residuals[0] && residuals[1]);
     for (const shoal_row_group *group = groups->group; group < groups->group + 2; group++)
         for (int64_t i = 0; i < group->list.count; i++)
             group->residuals[i] = *residuals[*is_awake++]++;
