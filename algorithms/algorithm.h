@@ -34,10 +34,11 @@ typedef struct shoal_fitting {
     shoal_arena *arena; /* owns the model; it and `table` outlive the fit */
     void *settings;     /* `fit` replaces a word such as "auto" by what it chose */
     uint64_t seed;
-    const shoal_table *table;      /* has at least one row and one column, and a profile */
-    const shoal_table *validation; /* NULL if there is none */
-    shoal_record history;          /* a value per iteration */
-    shoal_record metrics;          /* final scores */
+    const shoal_table *table;          /* has at least one row and one column, and a profile */
+    const shoal_table *validation;     /* NULL if there is none */
+    const struct shoal_schema *schema; /* how the tables were made from the input */
+    shoal_record history;              /* a value per iteration */
+    shoal_record metrics;              /* final scores */
 } shoal_fitting;
 
 /* With none of the first three, an algorithm is unsupervised and its table has no target. */
@@ -54,8 +55,6 @@ typedef enum shoal_trait {
 static inline bool shoal_is_supervised(unsigned traits) {
     return traits & (SHOAL_CLASSIFIES | SHOAL_REGRESSES);
 }
-
-struct shoal_schema;
 
 typedef struct shoal_algorithm {
     const char *name;

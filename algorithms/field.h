@@ -28,7 +28,7 @@ typedef struct shoal_field {
     shoal_type type;
     shoal_extent extents[2];
     bool may_be_infinite; /* or NaN */
-    bool is_per_column;   /* one value for each of the table's columns, which `show` names */
+    bool is_per_column;   /* its last extent is the table's columns, which `show` names */
     const char *help;
 } shoal_field;
 

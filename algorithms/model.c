@@ -200,6 +200,7 @@ shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *
                              .seed = (uint64_t)lesson->training.seed,
                              .table = &tables[0],
                              .validation = tables[1].rows.global ? &tables[1] : NULL,
+                             .schema = schema,
                              .history.arena = arena,
                              .metrics.arena = arena};
     TRY(algorithm->fit(&fitting, learned));

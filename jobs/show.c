@@ -58,21 +58,30 @@ static int by_falling_size(const void *a, const void *b, void *context) {
     return excess != 0 ? (excess > 0) - (excess < 0) : (x > y) - (x < y);
 }
 
-/* The largest values of an array that has one for each column, by name. */
+/* The largest values of an array that has one for each column, or for each class and column, by
+ * name. */
 static json_t *rank_columns(shoal_arena *arena, const shoal_table *shape,
                             const shoal_array *array) {
     shoal_rows values = {.type = array->type, .values = array->values};
-    int64_t *order = SHOAL_NEW(arena, int64_t, shape->columns);
+    const shoal_labels *classes = &shape->target.categories;
+    const int64_t count = shoal_array_local_count(array);
+    int64_t *order = SHOAL_NEW(arena, int64_t, count);
     if (!order)
         return NULL;
-    for (int64_t column = 0; column < shape->columns; column++)
-        order[column] = column;
-    qsort_r(order, (size_t)shape->columns, sizeof *order, by_falling_size, &values);
+    for (int64_t at = 0; at < count; at++)
+        order[at] = at;
+    qsort_r(order, (size_t)count, sizeof *order, by_falling_size, &values);
     json_t *ranking = json_array();
-    for (int64_t i = 0; i < shoal_min(shape->columns, MOST_RANKED); i++) {
+    for (int64_t i = 0; i < shoal_min(count, MOST_RANKED); i++) {
         char spare[SHOAL_NUMBER_BYTES];
         json_t *entry = json_object();
-        shoal_set_text(entry, "column", shoal_column_name(shape->column, order[i], spare));
+        const int64_t row = order[i] / shape->columns;
+        if (count == classes->count * shape->columns)
+            shoal_set_text(entry, "class", classes->text[row]);
+        else if (count > shape->columns)
+            shoal_set_whole(entry, "output", row + 1);
+        shoal_set_text(entry, "column",
+                       shoal_column_name(shape->column, order[i] % shape->columns, spare));
         shoal_set_number(entry, "value", shoal_value_at(&values, order[i]));
         json_array_append_new(ranking, entry);
     }
