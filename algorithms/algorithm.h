@@ -39,6 +39,14 @@ typedef struct shoal_fitting {
     const struct shoal_schema *schema; /* how the tables were made from the input */
     shoal_record history;              /* a value per iteration */
     shoal_record metrics;              /* final scores */
+
+    /* NULL unless SHOAL_READS_ONCE left the table without a profile. Nobody has then looked at its
+     * values, which may be gaps or infinite, and rows have no weights. Before it uses `validation`,
+     * `fit` writes here the mean of each column of numbers, which will fill gaps in later files.
+     * Or, having changed no setting, it sets `wants_profile` on all ranks and returns SHOAL_OK; it
+     * is then called afresh on a table that is checked, filled and profiled as usual. */
+    double *means;
+    bool wants_profile;
 } shoal_fitting;
 
 /* With none of the first three, an algorithm is unsupervised and its table has no target. */
@@ -50,6 +58,7 @@ typedef enum shoal_trait {
     SHOAL_TAKES_CATEGORIES = 1 << 4, /* otherwise each category becomes a column of 0 and 1 */
     SHOAL_WANTS_STANDARD = 1 << 5,   /* dense columns of numbers are standardised by default */
     SHOAL_FINDS_NEIGHBORS = 1 << 6,  /* and lists them for `predict --nearest` */
+    SHOAL_READS_ONCE = 1 << 7,       /* plain columns get no pass for a profile; see `means` */
 } shoal_trait;
 
 static inline bool shoal_is_supervised(unsigned traits) {

@@ -72,33 +72,6 @@ static shoal_status prepare_for_scoring(shoal_arena *arena, const shoal_schema *
     return shoal_encode(arena, schema, &labelled, encoded);
 }
 
-/* Learns the schema from the training rows alone, and encodes both tables with it. */
-static shoal_status prepare_tables(shoal_arena *arena, shoal_lesson *lesson, shoal_schema *schema,
-                                   shoal_table *table, shoal_table *validation) {
-    const unsigned traits = lesson->algorithm->traits;
-    const bool needs_profile = !(traits & SHOAL_LEARNS_RATINGS);
-    shoal_table raw = *lesson->table;
-    shoal_table held = lesson->validation ? *lesson->validation : (shoal_table){0};
-    if (raw.columns == 0)
-        shoal_fail(arena->world, "the data has no columns to learn from");
-    TRY(shoal_agree(arena->world));
-    TRY(shoal_settle_target(arena, traits, &lesson->training.task, &raw));
-    if (lesson->validation_share > 0)
-        TRY(shoal_hold_out(arena, lesson->validation_share, (uint64_t)lesson->training.seed, &raw,
-                           &held));
-    TRY(shoal_check_weights(arena->world, &raw));
-    if (lesson->training.balance)
-        TRY(shoal_balance_classes(arena, &raw));
-    if (needs_profile && !raw.profile)
-        TRY(shoal_profile_table(arena, &raw));
-    TRY(shoal_learn_schema(arena, &raw, traits, lesson->training.scale, schema));
-    lesson->training.scale = schema->scale;
-    TRY(shoal_encode(arena, schema, &raw, table));
-    if (needs_profile && !table->profile)
-        TRY(shoal_profile_table(arena, table));
-    return held.rows.global ? prepare_for_scoring(arena, schema, &held, validation) : SHOAL_OK;
-}
-
 static shoal_status record_as_validation(const shoal_scores *scores, shoal_record *record) {
     SHOAL_SCRATCH(scratch, record->arena->world);
     for (const shoal_series *score = scores->record.first; score; score = score->next)
@@ -179,31 +152,92 @@ void shoal_check_training(shoal_world *world, const shoal_algorithm *algorithm,
         shoal_misuse(world, "%s has no columns of numbers to --scale", algorithm->name);
 }
 
-shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *model) {
+/* Settles which rows are learned from and which are held out, with their targets and weights. */
+static shoal_status choose_rows(shoal_arena *arena, shoal_lesson *lesson, shoal_table *raw,
+                                shoal_table *held) {
+    *raw = *lesson->table;
+    *held = lesson->validation ? *lesson->validation : (shoal_table){0};
+    if (raw->columns == 0)
+        shoal_fail(arena->world, "the data has no columns to learn from");
+    TRY(shoal_agree(arena->world));
+    TRY(shoal_settle_target(arena, lesson->algorithm->traits, &lesson->training.task, raw));
+    if (lesson->validation_share > 0)
+        TRY(shoal_hold_out(arena, lesson->validation_share, (uint64_t)lesson->training.seed, raw,
+                           held));
+    TRY(shoal_check_weights(arena->world, raw));
+    return lesson->training.balance ? shoal_balance_classes(arena, raw) : SHOAL_OK;
+}
+
+/* Most tables that have gaps show one in their first block, which spares a wasted pass. */
+static bool is_worth_reading_once(shoal_world *world, const shoal_lesson *lesson,
+                                  const shoal_table *raw) {
+    const unsigned traits = lesson->algorithm->traits;
+    if (!(traits & SHOAL_READS_ONCE) || raw->profile || raw->weights || lesson->given_rows ||
+        !shoal_are_columns_plain(raw, traits, lesson->training.scale))
+        return false;
+    bool has_gap = false;
+    if (world->rank == 0 && !(traits & SHOAL_TAKES_GAPS)) {
+        const shoal_rows rows = shoal_table_block(raw, 0);
+        has_gap = !SHOAL_KERNELS(rows)->are_finite(&rows);
+    }
+    return shoal_total(world, has_gap) == 0;
+}
+
+/* Learns the schema from the training rows alone, encodes both tables with it, and fits. */
+static shoal_status fit(shoal_arena *arena, shoal_lesson *lesson, shoal_table *raw,
+                        const shoal_table *held, bool reads_once, shoal_fitting *fitting,
+                        shoal_model *model) {
     const shoal_algorithm *algorithm = lesson->algorithm;
+    const bool needs_profile = !reads_once && !(algorithm->traits & SHOAL_LEARNS_RATINGS);
     void *learned = shoal_allocate(arena, 1, algorithm->model_bytes);
     *model = (shoal_model){algorithm, .learned = learned, .decision = lesson->decision};
     shoal_table *tables = SHOAL_NEW(arena, shoal_table, 2);
     shoal_schema *schema = SHOAL_NEW(arena, shoal_schema, 1);
+    double *means = reads_once ? SHOAL_NEW(arena, double, raw->columns) : NULL;
     TRY(shoal_agree(arena->world));
-    TRY(prepare_tables(arena, lesson, schema, &tables[0], &tables[1]));
+    if (needs_profile && !raw->profile)
+        TRY(shoal_profile_table(arena, raw));
+    TRY(shoal_learn_schema(arena, raw, algorithm->traits, lesson->training.scale, schema));
+    lesson->training.scale = schema->scale;
+    if (reads_once) {
+        schema->fill = means;
+        tables[0] = *raw;
+    } else {
+        TRY(shoal_encode(arena, schema, raw, &tables[0]));
+    }
+    if (needs_profile && !tables[0].profile)
+        TRY(shoal_profile_table(arena, &tables[0]));
+    if (held->rows.global)
+        TRY(prepare_for_scoring(arena, schema, held, &tables[1]));
     model->schema = *schema;
     shoal_positive_class(arena->world, model->decision, &schema->target.categories);
     TRY(shoal_agree(arena->world));
     if (lesson->given_rows)
         TRY(prepare_given_rows(arena, schema, lesson));
+    *fitting = (shoal_fitting){.algorithm = algorithm,
+                               .world = arena->world,
+                               .arena = arena,
+                               .settings = lesson->settings,
+                               .seed = (uint64_t)lesson->training.seed,
+                               .table = &tables[0],
+                               .validation = tables[1].rows.global ? &tables[1] : NULL,
+                               .history.arena = arena,
+                               .metrics.arena = arena,
+                               .means = means};
+    lesson->training_rows = tables[0].rows.global;
+    lesson->validation_rows = tables[1].rows.global;
+    return algorithm->fit(fitting, learned);
+}
 
-    shoal_fitting fitting = {.algorithm = algorithm,
-                             .world = arena->world,
-                             .arena = arena,
-                             .settings = lesson->settings,
-                             .seed = (uint64_t)lesson->training.seed,
-                             .table = &tables[0],
-                             .validation = tables[1].rows.global ? &tables[1] : NULL,
-                             .schema = schema,
-                             .history.arena = arena,
-                             .metrics.arena = arena};
-    TRY(algorithm->fit(&fitting, learned));
+shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *model) {
+    shoal_table raw;
+    shoal_table held;
+    shoal_fitting fitting;
+    TRY(choose_rows(arena, lesson, &raw, &held));
+    const bool reads_once = is_worth_reading_once(arena->world, lesson, &raw);
+    TRY(fit(arena, lesson, &raw, &held, reads_once, &fitting, model));
+    if (fitting.wants_profile)
+        TRY(fit(arena, lesson, &raw, &held, false, &fitting, model));
     TRY(require_finite(arena->world, model));
     model->scores.record.arena = arena;
     if (fitting.validation)
@@ -211,8 +245,6 @@ shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *
     TRY(record_as_validation(&model->scores, &fitting.metrics));
     model->history = fitting.history;
     model->scores.record = fitting.metrics;
-    lesson->training_rows = tables[0].rows.global;
-    lesson->validation_rows = tables[1].rows.global;
     return SHOAL_OK;
 }
 

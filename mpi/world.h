@@ -28,6 +28,7 @@ typedef struct shoal_world {
     shoal_status status;
     char failure[SHOAL_MESSAGE_BYTES];
     const struct shoal_listener *listener; /* see messages.h; NULL where nobody listens */
+    struct shoal_spill *spills;            /* see spill.h */
 } shoal_world;
 
 #define SHOAL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))

@@ -10,6 +10,14 @@ static bool is_mostly_zeros(const shoal_table *table, int64_t column) {
            (table->column[column].is_word || !table->column[table->columns - 1].is_word);
 }
 
+bool shoal_are_columns_plain(const shoal_table *table, unsigned traits, shoal_scale scale) {
+    for (int64_t column = 0; column < table->columns; column++)
+        if (table->column[column].is_word ||
+            (table->column[column].categories.count && !(traits & SHOAL_TAKES_CATEGORIES)))
+            return false;
+    return scale == SHOAL_AUTO_SCALE ? !(traits & SHOAL_WANTS_STANDARD) : scale == SHOAL_UNSCALED;
+}
+
 shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, unsigned traits,
                                 shoal_scale scale, shoal_schema *schema) {
     shoal_column *columns = SHOAL_NEW(arena, shoal_column, table->columns);
@@ -26,7 +34,7 @@ shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, un
         const int64_t at = count++;
         columns[at] = table->column[column];
         spread[at] = 1;
-        if (columns[at].categories.count)
+        if (columns[at].categories.count || !table->profile)
             continue;
         const shoal_profile *profile = &table->profile[column];
         fill[at] = isfinite(profile->mean) ? profile->mean /* else its sum overflowed */

@@ -24,11 +24,14 @@ typedef struct shoal_schema {
     shoal_conventions conventions;
 } shoal_schema;
 
-/* Collective. Learns the schema from a raw table whose numbers have a profile. Words that none of
- * its rows has are left out. */
+/* Collective. Learns the schema from a raw table whose numbers have a profile, or else are plain,
+ * and then leaves `fill` at 0. Words that none of its rows has are left out. */
 SHOAL_CHECKED shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table,
                                               unsigned traits, shoal_scale scale,
                                               shoal_schema *schema);
+
+/* Local. Whether the algorithm would get these columns as they are, if they had no gaps. */
+bool shoal_are_columns_plain(const shoal_table *table, unsigned traits, shoal_scale scale);
 
 /* Local. Tables with no rows: the columns that the model reads, and the ones that its algorithm
  * sees after categories are expanded. The second notes a failure when memory runs out. */
