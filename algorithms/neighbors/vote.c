@@ -2,7 +2,7 @@
  * ballots go round the ranks once, and each fills in those of its own rows. */
 #include "algorithms/neighbors/knn.h"
 #include "algorithms/neighbors/ring.h"
-#include "algorithms/trees/votes.h"
+#include "algorithms/votes.h"
 
 typedef struct ballot {
     int64_t row, row_number;

@@ -5,8 +5,8 @@
 #include "algorithms/trees/bag.h"
 #include "algorithms/trees/out_of_bag.h"
 #include "algorithms/trees/prune.h"
-#include "algorithms/trees/votes.h"
 #include "algorithms/trees/walk.h"
+#include "algorithms/votes.h"
 #include "mpi/messages.h"
 #include "mpi/shared.h"
 

@@ -4,7 +4,7 @@
 #include "algorithms/trees/bag.h"
 #include "algorithms/trees/exact/descend.h"
 #include "algorithms/trees/sparse_descent.h"
-#include "algorithms/trees/votes.h"
+#include "algorithms/votes.h"
 #include "mpi/block_sum.h"
 
 #include <math.h>

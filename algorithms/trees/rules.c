@@ -2,7 +2,7 @@
 
 #include "algorithms/trees/covers.h"
 #include "algorithms/trees/graft.h"
-#include "algorithms/trees/votes.h"
+#include "algorithms/votes.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 #include "algorithms/trees/ensemble.h"
-#include "algorithms/trees/votes.h"
+#include "algorithms/votes.h"
 #include "mpi/random.h"
 #include "tests/support/training.h"
 

@@ -4,8 +4,8 @@
 #include "algorithms/scores/scores.h"
 #include "algorithms/trees/adaboost/median.h"
 #include "algorithms/trees/tested.h"
-#include "algorithms/trees/votes.h"
 #include "algorithms/trees/walk.h"
+#include "algorithms/votes.h"
 #include "mpi/block_sum.h"
 
 #include <math.h>
