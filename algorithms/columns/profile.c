@@ -16,6 +16,14 @@ enum { SUMMARY_LENGTH = sizeof(summary) / sizeof(double) };
 /* Rows narrower than this are laid side by side, SHOAL_LEAST_BLOCK at a time, to fill vectors. */
 enum { NARROW = 48 };
 
+struct shoal_profiler {
+    shoal_world *world;
+    const shoal_table *table;
+    const double *origin; /* the summaries' means are measured from it */
+    shoal_moments moments;
+    shoal_block_sum *sum;
+};
+
 static void merge_one(summary *a, const summary *b) {
     if (a->count == 0 || b->count == 0) {
         *a = b->count ? *b : *a;
@@ -40,18 +48,19 @@ static void start_moments(const shoal_moments *moments, int64_t at, double first
     moments->sum[at] = moments->squares[at] = 0;
 }
 
-static summary summary_of(const shoal_moments *moments, int64_t at, int64_t count) {
+static summary summary_of(const shoal_moments *moments, int64_t at, int64_t count, double origin) {
     const double shift = moments->sum[at] / (double)count;
     const double deviations = moments->squares[at] - shift * moments->sum[at];
     return (summary){.count = (double)count,
-                     .mean = moments->pivot[at] + shift,
+                     .mean = (moments->pivot[at] - origin) + shift,
                      .deviations = deviations < 0 ? 0 : deviations,
                      .least = moments->least[at],
                      .greatest = moments->greatest[at]};
 }
 
-static void summarise_quickly(const shoal_rows *rows, const shoal_moments *moments,
+static void summarise_quickly(const shoal_profiler *self, const shoal_rows *rows,
                               summary *columns) {
+    const shoal_moments *moments = &self->moments;
     shoal_rows wide = *rows;
     if (rows->columns < NARROW && rows->count % SHOAL_LEAST_BLOCK == 0) {
         wide.columns *= SHOAL_LEAST_BLOCK;
@@ -62,14 +71,16 @@ static void summarise_quickly(const shoal_rows *rows, const shoal_moments *momen
     SHOAL_KERNELS(moments)->add(&wide, moments);
     for (int64_t first = 0; first < wide.columns; first += rows->columns)
         for (int64_t column = 0; column < rows->columns; column++) {
-            const summary part = summary_of(moments, first + column, wide.count);
+            const summary part =
+                summary_of(moments, first + column, wide.count, self->origin[column]);
             merge_one(&columns[column], &part);
         }
 }
 
 /* Steps over gaps. Gives the first row that is infinite, or `rows->count`. */
-static int64_t summarise_with_care(const shoal_rows *rows, int64_t column,
-                                   const shoal_moments *moments, summary *result) {
+static int64_t summarise_with_care(const shoal_profiler *self, const shoal_rows *rows,
+                                   int64_t column, summary *result) {
+    const shoal_moments *moments = &self->moments;
     int64_t count = 0;
     for (int64_t row = 0; row < rows->count; row++) {
         const double x = shoal_value_at(rows, row * rows->columns + column);
@@ -84,25 +95,24 @@ static int64_t summarise_with_care(const shoal_rows *rows, int64_t column,
         *moments->least = x < *moments->least ? x : *moments->least;
         *moments->greatest = x > *moments->greatest ? x : *moments->greatest;
     }
-    *result = count ? summary_of(moments, 0, count) : (summary){0};
+    *result = count ? summary_of(moments, 0, count, self->origin[column]) : (summary){0};
     return rows->count;
 }
 
-static void summarise_block(shoal_world *world, const shoal_table *table, int64_t first,
-                            const shoal_rows *rows, const shoal_moments *moments,
-                            summary *columns) {
-    summarise_quickly(rows, moments, columns);
+void shoal_profile_block(shoal_profiler *self, int64_t first, const shoal_rows *rows) {
+    summary *columns = (summary *)shoal_block_sum_next(self->sum);
+    summarise_quickly(self, rows, columns);
     int64_t infinite_row = rows->count;
     int64_t infinite_column = 0;
     for (int64_t column = 0; column < rows->columns; column++) {
         if (isfinite(columns[column].mean))
             continue;
-        const int64_t row = summarise_with_care(rows, column, moments, &columns[column]);
+        const int64_t row = summarise_with_care(self, rows, column, &columns[column]);
         infinite_column = row < infinite_row ? column : infinite_column;
         infinite_row = shoal_min(row, infinite_row);
     }
     if (infinite_row < rows->count)
-        shoal_fail_infinite(world, table, first + infinite_row, infinite_column);
+        shoal_fail_infinite(self->world, self->table, first + infinite_row, infinite_column);
 }
 
 void shoal_fail_infinite(shoal_world *world, const shoal_table *table, int64_t local_row,
@@ -112,30 +122,45 @@ void shoal_fail_infinite(shoal_world *world, const shoal_table *table, int64_t l
                shoal_column_name(table->column, column, spare), table->rows.first + local_row + 1);
 }
 
-static shoal_status profile_dense(shoal_world *world, const shoal_table *table,
-                                  shoal_profile *profile) {
-    SHOAL_SCRATCH(scratch, world);
+shoal_profiler *shoal_profiler_new(shoal_arena *arena, const shoal_table *table,
+                                   const double *origin) {
     const int64_t columns = table->columns;
     const int64_t room =
         shoal_round_up(columns < NARROW ? columns * SHOAL_LEAST_BLOCK : columns, 8);
-    double *work = SHOAL_NEW(scratch, double, 5 * room);
-    shoal_block_sum *sum =
-        shoal_block_sum_new(scratch, &table->rows, columns * SUMMARY_LENGTH, merge);
-    TRY(shoal_agree(world));
-    const shoal_moments moments = {work, work + room, work + 2 * room, work + 3 * room,
-                                   work + 4 * room};
-    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
-        const shoal_rows rows = shoal_table_block(table, first);
-        summarise_block(world, table, first, &rows, &moments, (summary *)shoal_block_sum_next(sum));
-    }
-    const summary *total = (const summary *)shoal_block_sum_total(sum);
-    for (int64_t column = 0; column < columns; column++, total++)
+    shoal_profiler *self = SHOAL_NEW(arena, shoal_profiler, 1);
+    double *work = SHOAL_NEW(arena, double, 5 * room);
+    if (!self || !work)
+        return NULL;
+    *self = (shoal_profiler){
+        .world = arena->world,
+        .table = table,
+        .origin = origin ? origin : SHOAL_NEW(arena, double, columns),
+        .moments = {work, work + room, work + 2 * room, work + 3 * room, work + 4 * room},
+        .sum = shoal_block_sum_new(arena, &table->rows, columns * SUMMARY_LENGTH, merge)};
+    return self;
+}
+
+void shoal_finish_profile(shoal_profiler *self, shoal_profile *profile) {
+    const summary *total = (const summary *)shoal_block_sum_total(self->sum);
+    for (int64_t column = 0; column < self->table->columns; column++, total++)
         profile[column] =
-            (shoal_profile){.gaps = table->rows.global - (int64_t)total->count,
+            (shoal_profile){.gaps = self->table->rows.global - (int64_t)total->count,
                             .least = total->least,
                             .greatest = total->greatest,
                             .mean = total->mean,
                             .variance = total->count ? total->deviations / total->count : 0};
+}
+
+static shoal_status profile_dense(shoal_world *world, const shoal_table *table,
+                                  shoal_profile *profile) {
+    SHOAL_SCRATCH(scratch, world);
+    shoal_profiler *profiler = shoal_profiler_new(scratch, table, NULL);
+    TRY(shoal_agree(world));
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        const shoal_rows rows = shoal_table_block(table, first);
+        shoal_profile_block(profiler, first, &rows);
+    }
+    shoal_finish_profile(profiler, profile);
     return shoal_agree(world);
 }
 

@@ -8,6 +8,10 @@ typedef struct shoal_centred {
     double weight;   /* of all rows */
     double *mean;    /* by column, weighted */
     double *squares; /* by column: the diagonal of X'X */
+
+    /* X'X, if shoal_centre_while_reading took it: shoal_gram then has no need to read. */
+    const double *triangle; /* the upper one, row by row */
+    shoal_type triangle_precision;
 } shoal_centred;
 
 /* Collective. Reads the rows only if they have weights. Fails if X'X would overflow. */

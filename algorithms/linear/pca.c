@@ -4,6 +4,7 @@
  * This file turns them into a model. */
 #include "algorithms/linear/pca.h"
 
+#include "algorithms/linear/gram.h"
 #include "algorithms/linear/pca_solvers.h"
 #include "mpi/exact_sum.h"
 
@@ -132,7 +133,11 @@ static shoal_status fit(shoal_fitting *fitting, void *model) {
     TRY(shoal_agree(fitting->world));
     shoal_pca_problem problem = {
         .components = settings->components, .solver = settings->solver, .seed = fitting->seed};
-    TRY(shoal_centre(scratch, fitting->table, &problem.x));
+    const bool wants_gram = shoal_pca_starts_with_gram(fitting->world, &problem, fitting->table);
+    TRY(shoal_centre_while_reading(scratch, fitting, wants_gram ? &fitting->table->type : NULL,
+                                   &problem.x));
+    if (fitting->wants_profile)
+        return SHOAL_OK;
     shoal_eigenpairs pairs;
     TRY(shoal_pca_solve(scratch, &problem, &pairs));
     settings->solver = problem.solver;
@@ -141,6 +146,7 @@ static shoal_status fit(shoal_fitting *fitting, void *model) {
 
 const shoal_algorithm shoal_pca = {.name = "pca",
                                    .summary = "principal components: the directions that vary most",
+                                   .traits = SHOAL_READS_ONCE,
                                    .options = options,
                                    .settings_bytes = sizeof(pca_settings),
                                    .fields = fields,

@@ -10,7 +10,6 @@
 #include <math.h>
 
 enum {
-    FEW_CELLS = 1 << 20,       /* below this, float32 would save only milliseconds */
     MOST_LAPACK_ORDER = 4096,  /* that `auto` gives to one rank */
     MOST_EXACT_ORDER = 16384,  /* beyond this, LAPACK's workspace nears its 32-bit count */
     MOST_DIRECTIONS = 1 << 15, /* that Lanczos multiplies before it gives up */
@@ -37,11 +36,6 @@ static int64_t wanted_among(const shoal_pca_problem *problem, const double *valu
             return i + 1;
     }
     return (int64_t)fmin((double)most, (double)count + ceil(missing / values[count - 1]));
-}
-
-static shoal_type fastest_precision(const shoal_centred *x) {
-    const bool is_large = x->table->rows.global * x->table->columns >= FEW_CELLS;
-    return is_large && shoal_centred_fits_float32(x) ? SHOAL_FLOAT32 : SHOAL_FLOAT64;
 }
 
 /* Whether the last value may be that of small columns, lost in the rounding of large ones. */
@@ -132,7 +126,7 @@ static shoal_status solve_exactly(shoal_arena *arena, const shoal_pca_problem *p
         TRY(solve_rows(world, &problem->x, pairs));
     } else {
         bool is_accurate = false;
-        TRY(solve_gram(world, problem, fastest_precision(&problem->x), *pairs, &is_accurate));
+        TRY(solve_gram(world, problem, shoal_fastest_precision(&problem->x), *pairs, &is_accurate));
         if (!is_accurate)
             TRY(solve_gram(world, problem, SHOAL_FLOAT64, *pairs, &is_accurate));
     }
@@ -160,6 +154,11 @@ static shoal_status solve_on_grid(shoal_arena *arena, const shoal_pca_problem *p
     return SHOAL_OK;
 }
 
+static int64_t first_count(const shoal_pca_problem *problem, const shoal_table *table) {
+    return is_share(problem) ? shoal_min(FIRST_GUESS, most_components(table))
+                             : (int64_t)problem->components;
+}
+
 static int64_t likely_directions(int64_t count) {
     return 3 * count + 96;
 }
@@ -168,7 +167,7 @@ static int64_t likely_directions(int64_t count) {
 static shoal_status solve_iteratively(shoal_arena *arena, const shoal_pca_problem *problem,
                                       shoal_lanczos *search, shoal_eigenpairs *pairs) {
     const int64_t most = most_components(problem->x.table);
-    int64_t count = is_share(problem) ? shoal_min(FIRST_GUESS, most) : (int64_t)problem->components;
+    int64_t count = first_count(problem, problem->x.table);
     for (;;) {
         search->has_converged = false;
         if (problem->solver == SHOAL_PCA_AUTO && likely_directions(count) > search->directions_left)
@@ -199,11 +198,11 @@ static int64_t stored_values(shoal_world *world, const shoal_table *table) {
 
 /* How many directions Lanczos can multiply in the time of a direct solve. Costs are rough, in
  * float32 multiplications at full speed. */
-static int64_t affordable_directions(shoal_world *world, const shoal_centred *x) {
-    const shoal_table *table = x->table;
+static int64_t affordable_directions(shoal_world *world, const shoal_table *table,
+                                     shoal_type precision) {
     const double rows = (double)table->rows.global;
     const double columns = (double)table->columns;
-    const double slowness = fastest_precision(x) == SHOAL_FLOAT32 ? 1 : 2.5;
+    const double slowness = precision == SHOAL_FLOAT32 ? 1 : 2.5;
     const double direct = rows < columns ? 30 * rows * rows * columns
                                          : (slowness * rows / 2 + 12 * columns) * columns * columns;
     const double per_value = table->is_sparse ? 40 : 2.5 * slowness;
@@ -212,15 +211,28 @@ static int64_t affordable_directions(shoal_world *world, const shoal_centred *x)
     return direct < 1e9 ? 0 : (int64_t)fmin(direct / direction, MOST_DIRECTIONS);
 }
 
+bool shoal_pca_starts_with_gram(shoal_world *world, const shoal_pca_problem *problem,
+                                const shoal_table *table) {
+    if (table->is_sparse || table->rows.global < table->columns ||
+        !fits_one_rank(table, MOST_LAPACK_ORDER))
+        return false;
+    return problem->solver == SHOAL_PCA_EXACT ||
+           (problem->solver == SHOAL_PCA_AUTO &&
+            likely_directions(first_count(problem, table)) >
+                affordable_directions(world, table, table->type));
+}
+
 shoal_status shoal_pca_solve(shoal_arena *arena, shoal_pca_problem *problem,
                              shoal_eigenpairs *pairs) {
     const shoal_centred *x = &problem->x;
     const bool is_auto = problem->solver == SHOAL_PCA_AUTO;
-    shoal_lanczos search = {.x = x,
-                            .precision = fastest_precision(x),
-                            .seed = problem->seed,
-                            .directions_left =
-                                is_auto ? affordable_directions(arena->world, x) : MOST_DIRECTIONS};
+    shoal_lanczos search = {
+        .x = x,
+        .precision = shoal_fastest_precision(x),
+        .seed = problem->seed,
+        .directions_left =
+            is_auto ? affordable_directions(arena->world, x->table, shoal_fastest_precision(x))
+                    : MOST_DIRECTIONS};
     *pairs = (shoal_eigenpairs){0};
     if (is_auto || problem->solver == SHOAL_PCA_RANDOMIZED)
         TRY(solve_iteratively(arena, problem, &search, pairs));

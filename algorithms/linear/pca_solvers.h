@@ -22,3 +22,7 @@ typedef struct shoal_pca_problem {
 /* Collective. */
 SHOAL_CHECKED shoal_status shoal_pca_solve(shoal_arena *arena, shoal_pca_problem *problem,
                                            shoal_eigenpairs *pairs);
+
+/* Collective. Whether solving will begin with X'X on one rank. It does not use `problem->x`. */
+bool shoal_pca_starts_with_gram(shoal_world *world, const shoal_pca_problem *problem,
+                                const shoal_table *table);

@@ -195,6 +195,59 @@ static void large_offsets_do_no_harm(void **state) {
     }
 }
 
+/* Rows enough for one pass. Two columns of whole numbers near 1e12: a sawtooth of period 3, and
+ * signs, the first `raised` of which are moved far from the rest. */
+static test_data long_and_far(int64_t raised, double added_to_last) {
+    enum { ROWS = 6 * 90000 };
+    double *values = SHOAL_NEW(test_arena, double, 2 * ROWS);
+    for (int64_t row = 0; row < ROWS; row++) {
+        values[2 * row] = 1e12 + (double)(row % 3);
+        values[2 * row + 1] = 1e12 + (row % 2 ? 2 : -2) + (row < raised ? 1e6 : 0);
+    }
+    values[2 * ROWS - 2] += added_to_last;
+    return (test_data){.rows = ROWS, .columns = 2, .values = values};
+}
+
+typedef struct row_counter {
+    shoal_rows all;
+    int64_t read;
+} row_counter;
+
+static shoal_rows read_and_count(void *context, int64_t first, int64_t count) {
+    row_counter *counter = context;
+    counter->read += count;
+    return shoal_rows_slice(&counter->all, first, count);
+}
+
+static void one_pass_keeps_its_digits_unless_the_first_rows_mislead(void **state) {
+    (void)state;
+    for (int64_t raised = 0; raised <= 1200; raised += 1200) {
+        shoal_table table = *test_table(test_arena, long_and_far(raised, 0));
+        row_counter counter = {.all = table.source.whole};
+        table.source = (shoal_source){.read = read_and_count, .context = &counter};
+        const shoal_model trained = train(test_arena, &table, "auto", "components=2");
+        const shoal_pca_model *model = trained.learned;
+        const double rows = (double)table.rows.global;
+        const double share = (double)raised / rows;
+        const double variance = (4 + 1e12 * share * (1 - share)) * rows / (rows - 1);
+        CHECK_NEAR(model->variance[0] / variance, 1, 1e-12);
+        CHECK_NEAR(model->variance[1], 2.0 / 3 * rows / (rows - 1), 1e-12);
+        CHECK_EQUAL(trained.schema.fill[0], 1e12 + 1);
+        CHECK_EQUAL(shoal_total(test_arena->world, counter.read) / table.rows.global,
+                    raised ? 2 : 1);
+    }
+}
+
+static void one_pass_notices_late_gaps_and_infinities(void **state) {
+    (void)state;
+    CHECK_NEAR(fit(long_and_far(0, (double)NAN), "auto", "components=2")->variance[1], 2.0 / 3,
+               1e-5);
+    const test_data data = long_and_far(0, (double)INFINITY);
+    shoal_model model;
+    CHECK_FAILS(test_train(test_arena, &shoal_pca, test_table(test_arena, data), "", &model),
+                "infinite in row 540000");
+}
+
 static void the_largest_loading_is_positive(void **state) {
     (void)state;
     const test_data data = {.rows = 3, .columns = 2, .values = (double[]){3, -4, 6, -8, -9, 12}};
@@ -366,7 +419,8 @@ int main(void) {
         TEST(large_float32_tables_are_accurate_and_repeatable), TEST(float32_lanczos_takes_weights),
         TEST(float32_products_give_way_where_they_would_lose_a_variance),
         TEST(small_variances_survive_beside_large_ones), TEST(large_offsets_do_no_harm),
-        TEST(the_largest_loading_is_positive),
+        TEST(one_pass_keeps_its_digits_unless_the_first_rows_mislead),
+        TEST(one_pass_notices_late_gaps_and_infinities), TEST(the_largest_loading_is_positive),
         TEST(a_share_keeps_the_fewest_components_that_reach_it),
         TEST(whitening_gives_unit_variance_and_leaves_a_flat_cloud_flat),
         TEST(a_table_without_variance_gives_zeros),
