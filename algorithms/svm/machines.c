@@ -1,7 +1,10 @@
 #include "algorithms/svm/machines.h"
 
+#include "algorithms/svm/cautions.h"
 #include "algorithms/svm/solver.h"
 #include "mpi/messages.h"
+
+#define TOLERANCE 1e-3 /* LIBSVM's, which is meant for targets whose range is 1 or more */
 
 typedef struct trainer {
     shoal_arena *arena;
@@ -18,7 +21,7 @@ typedef struct trainer {
 
     shoal_svm_term *terms;
     int64_t term_count, term_room;
-    double widest_gap;
+    double widest_gap, worst_rounding;
 } trainer;
 
 /* Gives NULL for NULL. */
@@ -108,9 +111,27 @@ static shoal_status train_machine(trainer *self, const int32_t labels[2], int32_
     const double loss = isfinite(solver->loss) ? solver->loss : solver->gain;
     *intercept = isfinite(gain) ? gain / 2 + loss / 2 : 0;
     self->widest_gap = fmax(self->widest_gap, solver->gain - solver->loss);
+    const int64_t before = self->term_count;
     for (int side = 0; side < sides && !shoal_has_failed(solver->world); side++)
         keep_terms(self, labels[side], machine);
-    return shoal_agree(solver->world);
+    TRY(shoal_agree(solver->world));
+    if (self->term_count > before)
+        self->worst_rounding = fmax(self->worst_rounding,
+                                    shoal_rounding_of_machine(solver->space, self->terms + before,
+                                                              self->term_count - before));
+    return SHOAL_OK;
+}
+
+/* Sets the tolerance, and gives the size of the values that the machines should take. */
+static double suit_targets(trainer *self, const shoal_svm_settings *settings, int64_t rows) {
+    self->solver.tolerance = TOLERANCE;
+    if (!self->numbers)
+        return 1;
+    const shoal_target_spread spread = shoal_spread_of_targets(self->numbers, self->weights, rows);
+    if (spread.range < 1 && isnormal(TOLERANCE * spread.range))
+        self->solver.tolerance *= spread.range;
+    shoal_caution_on_units(self->solver.world, settings, spread);
+    return spread.deviation;
 }
 
 shoal_status shoal_train_machines(shoal_fitting *fitting, shoal_svm_model *model) {
@@ -128,6 +149,7 @@ shoal_status shoal_train_machines(shoal_fitting *fitting, shoal_svm_model *model
     TRY(shoal_fill_space(scratch, fitting->table, &space));
     TRY(shoal_open_solver(solving, settings->cache * (1 << 20), &self.solver));
     TRY(open_trainer(&self, fitting->table, model->classes));
+    const double scale = suit_targets(&self, settings, fitting->table->rows.global);
     int32_t labels[] = {0, 1};
     for (int32_t machine = 0; machine < model->machines; machine++) {
         TRY(train_machine(&self, labels, machine, &intercepts[machine]));
@@ -138,12 +160,14 @@ shoal_status shoal_train_machines(shoal_fitting *fitting, shoal_svm_model *model
         }
     }
     shoal_arena_clear(solving);
-    if (self.widest_gap >= SHOAL_SVM_TOLERANCE)
+    if (self.widest_gap >= self.solver.tolerance)
         shoal_warn(
             world,
             "svm stopped %.3g short of its optimum, where %g is aimed at; scale the columns, "
             "or lower --cost",
-            self.widest_gap, SHOAL_SVM_TOLERANCE);
+            self.widest_gap, self.solver.tolerance);
+    else
+        shoal_caution_on_rounding(world, self.worst_rounding, scale);
     TRY(shoal_keep_support(fitting->arena, fitting->table, &space, self.terms, self.term_count,
                            model));
     shoal_record_add(&fitting->metrics, "support_vectors", (double)model->vectors);

@@ -97,7 +97,7 @@ static shoal_status run_round(shoal_solver *solver, const shoal_row_groups *grou
         .variables = variables,
         .residuals = solver->residuals,
         .epsilon = solver->epsilon,
-        .tolerance = fmax(SHOAL_SVM_TOLERANCE / 2, (solver->gain - solver->loss) / 20),
+        .tolerance = fmax(solver->tolerance / 2, (solver->gain - solver->loss) / 20),
         .most_steps = 64 * solver->count};
     solver->steps += SHOAL_KERNELS(smo)->solve(&problem);
     double falls[LARGEST] = {0};
@@ -205,7 +205,7 @@ static shoal_status improve(shoal_solver *solver, const shoal_row_groups *groups
     for (int64_t round = 1;; round++) {
         TRY(shoal_find_extremes(solver, groups));
         const double gap = solver->gain - solver->loss;
-        if (gap < SHOAL_SVM_TOLERANCE || solver->steps >= solver->most_steps)
+        if (gap < solver->tolerance || solver->steps >= solver->most_steps)
             return SHOAL_OK;
         if (may_shrink && round % 2 == 0 && 2 * count_unsettled(solver, groups) < groups->rows)
             TRY(improve_unsettled(solver, groups));

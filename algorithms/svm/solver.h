@@ -5,8 +5,6 @@
 
 #include "algorithms/svm/cache.h"
 
-#define SHOAL_SVM_TOLERANCE 1e-3
-
 /* This rank's rows of one class, or of any other part of a problem. */
 typedef struct shoal_row_group {
     shoal_point_list list;
@@ -22,7 +20,7 @@ typedef struct shoal_row_groups {
 typedef struct shoal_solver {
     shoal_world *world;
     const shoal_space *space;
-    double epsilon;
+    double epsilon, tolerance;
     int64_t classes;
     const int32_t *labels;     /* by row, as is the next; NULL for numbers */
     shoal_variable *variables; /* a problem's rows are set before it is solved */

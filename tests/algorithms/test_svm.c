@@ -176,6 +176,37 @@ static void a_wide_tube_needs_no_support_vectors(void **state) {
     }
 }
 
+/* Scaling the target, the cost and epsilon together scales the solution. */
+static void small_targets_are_fitted_as_closely(void **state) {
+    (void)state;
+    test_data data = make_data((shape){.rows = 100, .columns = 2});
+    const shoal_model usual = train_in(test_arena, data, "");
+    double small[100];
+    for (int row = 0; row < 100; row++)
+        small[row] = data.targets[row] * 1e-6;
+    data.targets = small;
+    const shoal_model model = train_in(test_arena, data, "cost=1e-6 epsilon=1e-7");
+    const double *expected = predict(&usual, data).numbers, *found = predict(&model, data).numbers;
+    for (int row = 0; row < 100; row++)
+        CHECK_NEAR(found[row] * 1e6, expected[row], 0.01);
+    CHECK(!test_was_warned("svm"));
+}
+
+static void a_useless_optimum_gets_a_warning(void **state) {
+    (void)state;
+    const test_data data = {3, 1, (const double[]){0, 1, 2},
+                            .targets = (const double[]){1e5 + 0.5, 2e5, 4e5}};
+    train_in(test_arena, data, "cost=1e6");
+    CHECK(!test_was_warned("svm"));
+    train_in(test_arena, data, "");
+    CHECK(test_was_warned("cannot follow"));
+    train_in(test_arena, data, "epsilon=2e5");
+    CHECK(test_was_warned("within --epsilon"));
+    CHECK(!test_was_warned("rounding"));
+    train_in(test_arena, make_data((shape){50, 2, 2, .shift = 0}), "gamma=1e-7 cost=1e7");
+    CHECK(test_was_warned("rounding"));
+}
+
 static void a_constant_column_gives_the_heavier_class(void **state) {
     (void)state;
     double targets[100] = {0};
@@ -240,11 +271,12 @@ static void a_damaged_model_is_refused(void **state) {
 }
 
 int main(void) {
-    return RUN_TESTS(TEST(the_optimality_conditions_hold),
-                     TEST(neither_cache_nor_ranks_change_a_bit), TEST(two_rows_have_a_closed_form),
-                     TEST(a_wide_tube_needs_no_support_vectors),
-                     TEST(a_constant_column_gives_the_heavier_class),
-                     TEST(a_class_without_weight_is_never_predicted),
-                     TEST(queries_may_be_far_away_or_of_the_other_form),
-                     TEST(an_overflowing_kernel_is_refused), TEST(a_damaged_model_is_refused));
+    return RUN_TESTS(
+        TEST(the_optimality_conditions_hold), TEST(neither_cache_nor_ranks_change_a_bit),
+        TEST(two_rows_have_a_closed_form), TEST(a_wide_tube_needs_no_support_vectors),
+        TEST(small_targets_are_fitted_as_closely), TEST(a_useless_optimum_gets_a_warning),
+        TEST(a_constant_column_gives_the_heavier_class),
+        TEST(a_class_without_weight_is_never_predicted),
+        TEST(queries_may_be_far_away_or_of_the_other_form), TEST(an_overflowing_kernel_is_refused),
+        TEST(a_damaged_model_is_refused));
 }
