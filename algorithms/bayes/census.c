@@ -8,12 +8,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOMENT_LENGTH = sizeof(shoal_class_moments) / sizeof(double) };
+enum { MOMENT_LENGTH = sizeof(shoal_class_moments) / sizeof(double), ROWS_AT_ONCE = 64 };
 
-/* Counts are too many for a vector in each block, so they are kept in fixed point. */
-typedef struct count {
-    int64_t whole, fraction;
-} count;
+/* Counts are too many for a vector in each block, so they are kept in fixed point. The two parts
+ * lie apart, since most tables' values have only one of them. */
+typedef struct counts {
+    int64_t *wholes, *fractions;
+    double unit; /* of a fraction, and the largest amount: the sum of either over the rows fits */
+} counts;
 
 enum { INFINITE, NEGATIVE, NOT_FLAG, NOT_COUNT, ZEROS, CELLS, FINDINGS };
 
@@ -22,8 +24,7 @@ typedef struct taker {
     const shoal_table *table;
     const shoal_bayes_model *layout;
     shoal_bayes_kind kind;
-    double unit; /* of a count's fraction, and the largest amount: the rows' sum of either fits */
-    count *counts;
+    counts counts;
     shoal_exact_sum *class_weights;
     shoal_class_sums sums;
     double *plain_row;
@@ -31,15 +32,18 @@ typedef struct taker {
     int64_t findings[FINDINGS];
 } taker;
 
-static inline void add_count(count *to, double amount, double unit) {
-    const int64_t whole = (int64_t)amount;
-    to->whole += whole;
-    to->fraction += (int64_t)((amount - (double)whole) * unit);
+static inline void add_count(counts to, int64_t at, double amount) {
+    if (amount >= 1) {
+        to.wholes[at] += (int64_t)amount;
+        amount -= (double)(int64_t)amount;
+    }
+    if (amount > 0)
+        to.fractions[at] += (int64_t)(amount * to.unit);
 }
 
 static void fail_too_large(const taker *self) {
     shoal_fail(self->world, "a count times its row's weight is over %g, which is the limit",
-               self->unit);
+               self->counts.unit);
 }
 
 static void count_levels(const taker *self, const shoal_rows *rows, int64_t first) {
@@ -52,11 +56,11 @@ static void count_levels(const taker *self, const shoal_rows *rows, int64_t firs
             const int64_t level = shoal_level_of(layout, column, x);
             const double weight = shoal_weight(self->table, first + row);
             char spare[SHOAL_NUMBER_BYTES];
-            if (weight > self->unit)
+            if (weight > self->counts.unit)
                 fail_too_large(self);
             else if (level >= 0)
-                add_count(&self->counts[level * layout->classes + self->table->labels[first + row]],
-                          weight, self->unit);
+                add_count(self->counts, level * layout->classes + self->table->labels[first + row],
+                          weight);
             else if (!isnan(x))
                 shoal_fail(self->world,
                            "--kind categorical takes whole numbers, and column '%s' has %g",
@@ -95,34 +99,75 @@ static void add_plain(taker *self, const shoal_rows *rows, int64_t first) {
         look_for_flags_and_counts(self, rows);
 }
 
-static void add_stored(taker *self, const shoal_rows *block, int64_t first) {
-    const shoal_rows rows = *block;
-    const int64_t classes = self->layout->classes;
-    const int64_t plain = self->layout->plain;
-    const double unit = self->unit;
-    const bool takes_signs = self->kind == SHOAL_BERNOULLI;
-    bool is_not_flag = false;
+static void note_odd_value(taker *self, double x) {
+    if (isinf(x))
+        self->findings[INFINITE] = 1;
+    else if (x > 0)
+        fail_too_large(self);
+    else if (x < 0 && self->kind != SHOAL_BERNOULLI)
+        self->findings[NEGATIVE] = 1;
+}
+
+/* Where a row's class has the count of column 0, were it past the plain ones. */
+static int64_t origin_of(const taker *self, int64_t row) {
+    const shoal_bayes_model *layout = self->layout;
+    return (layout->levels - layout->plain) * layout->classes + self->table->labels[row];
+}
+
+static int64_t first_past_plain(const taker *self, const shoal_rows *rows, int64_t row) {
+    int64_t at = rows->starts[row];
+    while (at < rows->starts[row + 1] && rows->indices[at] < self->layout->plain)
+        at++;
+    return at;
+}
+
+static void add_with_care(taker *self, shoal_rows rows, int64_t first) {
     for (int64_t row = 0; row < rows.count; row++) {
         const double weight = shoal_weight(self->table, first + row);
-        count *own =
-            self->counts + self->layout->levels * classes + self->table->labels[first + row];
-        for (int64_t at = rows.starts[row], end = rows.starts[row + 1]; at < end; at++) {
+        const int64_t origin = origin_of(self, first + row);
+        for (int64_t at = first_past_plain(self, &rows, row); at < rows.starts[row + 1]; at++) {
             const double x = shoal_value_at(&rows, at);
-            const double amount = takes_signs ? weight : weight * x;
-            if (rows.indices[at] < plain)
-                continue;
-            is_not_flag |= x > 0 && x != 1;
-            if (x > 0 && x <= DBL_MAX && amount <= unit)
-                add_count(&own[(rows.indices[at] - plain) * classes], amount, unit);
-            else if (isinf(x))
-                self->findings[INFINITE] = 1;
-            else if (x > 0)
-                fail_too_large(self);
-            else if (x < 0 && !takes_signs)
-                self->findings[NEGATIVE] = 1;
+            const double amount = self->kind == SHOAL_BERNOULLI ? weight : weight * x;
+            self->findings[NOT_FLAG] |= x > 0 && x != 1;
+            if (x > 0 && x <= DBL_MAX && amount <= self->counts.unit)
+                add_count(self->counts, origin + rows.indices[at] * self->layout->classes, amount);
+            else
+                note_odd_value(self, x);
         }
     }
-    self->findings[NOT_FLAG] |= is_not_flag;
+}
+
+/* For values that need only one part of a count, and no check. */
+static void add_quickly(const taker *self, shoal_rows rows, int64_t first, int64_t *part,
+                        double scale) {
+    const int64_t classes = self->layout->classes;
+    for (int64_t row = 0; row < rows.count; row++) {
+        const int64_t origin = origin_of(self, first + row);
+        for (int64_t at = first_past_plain(self, &rows, row), end = rows.starts[row + 1]; at < end;
+             at++)
+            part[origin + rows.indices[at] * classes] +=
+                (int64_t)(shoal_value_at(&rows, at) * scale);
+    }
+}
+
+static void add_stored(taker *self, const shoal_rows *block, int64_t first) {
+    for (int64_t row = 0; row < block->count; row += ROWS_AT_ONCE) {
+        const shoal_rows rows =
+            shoal_rows_slice(block, row, shoal_min(ROWS_AT_ONCE, block->count - row));
+        const shoal_stored_survey found = SHOAL_KERNELS(bayes)->survey(&rows);
+        const bool may_be_flags =
+            self->kind == SHOAL_BERNOULLI || (found.are_fractions && found.are_small_counts);
+        if (self->table->weights || (may_be_flags && !found.are_ones) ||
+            !(found.are_small_counts || found.are_fractions)) {
+            add_with_care(self, rows, first + row);
+            continue;
+        }
+        self->findings[NOT_FLAG] |= !found.are_ones;
+        if (found.are_small_counts)
+            add_quickly(self, rows, first + row, self->counts.wholes, 1);
+        else
+            add_quickly(self, rows, first + row, self->counts.fractions, self->counts.unit);
+    }
 }
 
 /* Chan, Golub and LeVeque's pairwise formula, which large offsets do not harm. */
@@ -178,10 +223,11 @@ static void add_block(taker *self, const shoal_rows *rows, int64_t first) {
 static void add_up_ranks(taker *self, int64_t count_count, shoal_census *census) {
     const shoal_bayes_model *layout = self->layout;
     shoal_exact_totals(self->world, self->class_weights, layout->classes, census->class_weights);
-    shoal_allreduce(self->world, self->counts, 2 * count_count, SHOAL_INT64, SHOAL_ADD);
+    const counts all = self->counts;
+    SHOAL_ALLREDUCE(self->world, all.wholes, count_count, SHOAL_ADD);
+    SHOAL_ALLREDUCE(self->world, all.fractions, count_count, SHOAL_ADD);
     for (int64_t at = 0; at < count_count; at++)
-        census->counts[at] =
-            (double)self->counts[at].whole + (double)self->counts[at].fraction / self->unit;
+        census->counts[at] = (double)all.wholes[at] + (double)all.fractions[at] / all.unit;
     SHOAL_ALLREDUCE(self->world, self->is_not_flag, layout->plain, SHOAL_OR);
     for (int64_t column = 0; column < layout->plain; column++)
         census->is_flag[column] = !self->is_not_flag[column];
@@ -207,8 +253,9 @@ shoal_status shoal_take_census(shoal_arena *arena, const shoal_table *table,
                   .table = table,
                   .layout = layout,
                   .kind = kind,
-                  .unit = ldexp(1, __builtin_clzll((uint64_t)table->rows.global) - 2),
-                  .counts = SHOAL_NEW(scratch, count, count_count),
+                  .counts = {SHOAL_NEW(scratch, int64_t, count_count),
+                             SHOAL_NEW(scratch, int64_t, count_count),
+                             ldexp(1, __builtin_clzll((uint64_t)table->rows.global) - 2)},
                   .class_weights = SHOAL_NEW(scratch, shoal_exact_sum, classes),
                   .plain_row = SHOAL_NEW(scratch, double, layout->plain),
                   .is_not_flag = SHOAL_NEW(scratch, uint8_t, layout->plain)};

@@ -77,4 +77,22 @@ static void score(const double *rows, int64_t count, const shoal_class_terms *te
         }
 }
 
-SHOAL_DEFINE_KERNELS(bayes) = {.add = add, .score = score};
+KERNEL_INLINE shoal_stored_survey survey_as(shoal_type type, shoal_rows rows) {
+    const double rounder = 0x1p52; /* adding it rounds a small number to a whole one */
+    int64_t has_other = 0, has_large = 0, has_odd = 0;
+    rows.type = type;
+    for (int64_t at = rows.starts[0], end = rows.starts[rows.count]; at < end; at++) {
+        const double x = shoal_value_at(&rows, at);
+        has_other |= x != 1;
+        has_large |= !((x >= 0) & (x <= 1));
+        has_odd |= !((x >= 0) & (x <= 0x1p20) & (x + rounder - rounder == x));
+    }
+    return (shoal_stored_survey){!has_other, !has_large, !has_odd};
+}
+
+static shoal_stored_survey survey(const shoal_rows *rows) {
+    return rows->type == SHOAL_FLOAT32 ? survey_as(SHOAL_FLOAT32, *rows)
+                                       : survey_as(SHOAL_FLOAT64, *rows);
+}
+
+SHOAL_DEFINE_KERNELS(bayes) = {.survey = survey, .add = add, .score = score};

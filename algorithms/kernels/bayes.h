@@ -1,4 +1,4 @@
-/* The dense loops of naive Bayes. A gap adds nothing in either. */
+/* The vector loops of naive Bayes. A gap adds nothing. */
 #pragma once
 
 #include "algorithms/kernels/dispatch.h"
@@ -20,7 +20,14 @@ typedef struct shoal_class_terms {
     double *constant, *slope, *step, *centre, *scale;
 } shoal_class_terms;
 
+/* What is true of all the stored values of some sparse rows. */
+typedef struct shoal_stored_survey {
+    bool are_ones, are_fractions; /* from 0 to 1 */
+    bool are_small_counts;        /* whole, from 0 to 2^20 */
+} shoal_stored_survey;
+
 typedef struct shoal_bayes_kernels {
+    shoal_stored_survey (*survey)(const shoal_rows *rows);
     /* Takes dense rows; `weights` may be NULL. Tells whether a value was negative. */
     bool (*add)(const shoal_rows *rows, const int32_t *labels, const double *weights,
                 const shoal_class_sums *sums);

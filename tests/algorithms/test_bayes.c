@@ -83,8 +83,7 @@ static void counts_flags_and_codes_follow_their_formulas(void **state) {
                 "infinite in row 2");
 }
 
-static void sparse_and_dense_tables_agree(void **state) {
-    (void)state;
+static void check_sparse_against_dense(double step, bool has_weights) {
     enum { ROWS = 300, COLUMNS = 21 };
     static double values[ROWS * COLUMNS];
     double targets[ROWS];
@@ -96,9 +95,10 @@ static void sparse_and_dense_tables_agree(void **state) {
         weights[row] = shoal_random_uniform(&random);
         for (int column = 0; column < COLUMNS; column++)
             values[row * COLUMNS + column] =
-                fmax(0, shoal_random_normal(&random) - (column % 3 != label));
+                step * (double)shoal_random_below(&random, 2 + (column % 3 == label));
     }
-    test_data data = {ROWS, COLUMNS, values, .targets = targets, .weights = weights};
+    test_data data = {ROWS, COLUMNS, values, .targets = targets,
+                      .weights = has_weights ? weights : NULL};
     const shoal_table *dense = test_table(test_arena, data);
     data.is_sparse = true;
     const shoal_table *sparse = test_table(test_arena, data);
@@ -114,6 +114,14 @@ static void sparse_and_dense_tables_agree(void **state) {
                 worst = fmax(worst, fabs(others[other][at] - expected[at]));
         CHECK_NEAR(worst, 0, 1e-11);
     }
+}
+
+static void sparse_and_dense_tables_agree(void **state) {
+    (void)state;
+    check_sparse_against_dense(1, false);
+    check_sparse_against_dense(0.3, false);
+    check_sparse_against_dense(0.7, false);
+    check_sparse_against_dense(1, true);
 }
 
 static void a_wide_column_does_not_drown_a_narrow_one(void **state) {
