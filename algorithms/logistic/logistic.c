@@ -1,0 +1,218 @@
+/* Logistic and softmax regression: minimises the sum of cross-entropies + l2 |W|^2 / 2 + l1 |W|_1.
+ * An iteration costs about one pass, of stored values x outputs. */
+#include "algorithms/logistic/logistic.h"
+
+#include "algorithms/logistic/solver.h"
+#include "mpi/block_sum.h"
+#include "mpi/messages.h"
+
+#include <math.h>
+
+enum { SMALL_JOB = 1 << 23, MOST_COEFFICIENTS = 1 << 28 };
+
+typedef struct settings {
+    double l2, l1;
+    int64_t iterations;
+    double tolerance;
+} settings;
+
+static const shoal_option options[] = {
+    {SHOAL_OPTION(settings, l2), .preset = "1", .range = "[0,inf)",
+     .help = "the penalty on half the coefficients' squares"},
+    {SHOAL_OPTION(settings, l1), .preset = "0", .range = "[0,inf)",
+     .help = "the penalty on their magnitudes, which sets some to 0"},
+    {SHOAL_OPTION(settings, iterations), .preset = "1000", .range = "[1,inf)",
+     .help = "the most steps to take"},
+    {SHOAL_OPTION(settings, tolerance), .preset = "auto", .words = "auto", .range = "[0,1)",
+     .help = "stop when a step would gain less than this share; auto is 1e-6, or 1e-11 if small"},
+    {0}};
+
+static const shoal_field fields[] = {
+    SHOAL_AFFINE_FIELDS,
+    {.name = "odds_ratios",
+     .offset = offsetof(shoal_logistic_model, odds_ratios),
+     .kind = SHOAL_WHOLE_FIELD,
+     .type = SHOAL_FLOAT64,
+     SHOAL_EXTENT_(0, shoal_affine, outputs),
+     SHOAL_EXTENT_(1, shoal_affine, columns),
+     .may_be_infinite = true,
+     .is_per_column = true,
+     .help = "what one unit of a column multiplies the odds by"},
+    {0}};
+
+static int64_t outputs_for(const shoal_table *table) {
+    const int64_t classes = table->target.categories.count;
+    return classes > 2 ? classes : 1;
+}
+
+/* The optimum without slopes, from each class's share of the weight. */
+static shoal_status find_priors(const shoal_design *design, shoal_world *world, double *level) {
+    SHOAL_SCRATCH(scratch, world);
+    const shoal_table *table = design->table;
+    const int64_t classes = table->target.categories.count;
+    shoal_block_sum *sum = shoal_block_sum_new(scratch, &table->rows, classes, NULL);
+    TRY(shoal_agree(world));
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        double *sums = shoal_block_sum_next(sum);
+        for (int64_t row = first; row < shoal_min(first + table->rows.block, table->rows.local);
+             row++)
+            sums[table->labels[row]] += design->weights ? (double)design->weights[row] : 1;
+    }
+    const double *totals = shoal_block_sum_total(sum), least = 1e-12;
+    if (classes == 2)
+        level[0] = log((totals[1] + least) / (totals[0] + least));
+    for (int64_t k = 0; classes > 2 && k < classes; k++)
+        level[k] = log((totals[k] + least) / (double)table->rows.global);
+    return SHOAL_OK;
+}
+
+static void read_point(const shoal_logistic_solver *solver, shoal_affine *affine) {
+    const shoal_design *design = solver->objective->design;
+    const int64_t outputs = affine->outputs, columns = affine->columns;
+    for (int64_t column = 0; column < columns; column++)
+        affine->origin[column] = design->table->profile[column].mean;
+    for (int64_t output = 0; output < outputs; output++) {
+        const double *point = solver->point + output * (columns + 1);
+        for (int64_t column = 0; column < columns; column++)
+            affine->slopes[output * columns + column] = point[column] * design->per_unit[column];
+        affine->level[output] = point[columns];
+    }
+}
+
+/* Softmax leaves a constant free. It is chosen so that the intercepts add up to 0. */
+static void publish(const shoal_fitting *fitting, shoal_logistic_model *model) {
+    shoal_affine *affine = &model->affine;
+    shoal_affine_publish(affine, fitting->schema);
+    double mean = 0;
+    for (int64_t output = 0; affine->outputs > 1 && output < affine->outputs; output++)
+        mean += affine->intercept[output] / (double)affine->outputs;
+    for (int64_t output = 0; output < affine->outputs; output++) {
+        affine->intercept[output] -= mean;
+        affine->level[output] -= mean;
+    }
+    for (int64_t i = 0; i < affine->outputs * affine->columns; i++)
+        model->odds_ratios[i] = exp(affine->coefficients[i]);
+}
+
+/* A loss below this shows that every row is on its own class's side. */
+static double separating_loss(shoal_world *world, const shoal_design *design) {
+    float least = 1;
+    for (int64_t row = 0; design->weights && row < design->rows.count; row++)
+        if (design->weights[row] > 0)
+            least = fminf(least, design->weights[row]);
+    SHOAL_ALLREDUCE(world, &least, 1, SHOAL_LEAST);
+    return (double)least / 100;
+}
+
+static shoal_status iterate(shoal_fitting *fitting, shoal_logistic_solver *solver,
+                            shoal_logistic_model *model) {
+    const settings *given = fitting->settings;
+    const shoal_design *design = solver->objective->design;
+    const double separating =
+        given->l2 == 0 && given->l1 == 0 ? separating_loss(fitting->world, design) : 0;
+    for (int64_t done = 1;; done++) {
+        bool has_moved;
+        TRY(shoal_logistic_step(solver, &has_moved));
+        shoal_record_add(&fitting->history, "objective", solver->value * design->mean_weight);
+        if (fitting->validation)
+            read_point(solver, &model->affine);
+        TRY(shoal_end_iteration(fitting, model, done, given->iterations));
+        if (solver->value < separating) {
+            shoal_warn(fitting->world,
+                       "the classes are separable, so without a penalty there is no optimum and "
+                       "the coefficients' size is arbitrary; give --l2");
+            return SHOAL_OK;
+        }
+        if (!has_moved || solver->fall <= given->tolerance * solver->value)
+            return SHOAL_OK;
+        if (done == given->iterations) {
+            if (given->tolerance > 0)
+                shoal_warn(fitting->world,
+                           "logistic did not converge in %" PRId64
+                           " iterations; raise --iterations or --l2",
+                           done);
+            return SHOAL_OK;
+        }
+    }
+}
+
+static shoal_status fit(shoal_fitting *fitting, void *learned) {
+    SHOAL_SCRATCH(scratch, fitting->world);
+    settings *given = fitting->settings;
+    const shoal_table *table = fitting->table;
+    shoal_logistic_model *model = learned;
+    const int64_t outputs = outputs_for(table), columns = table->columns;
+    if (outputs * columns > MOST_COEFFICIENTS)
+        shoal_fail(fitting->world, "logistic takes at most %d classes x columns", MOST_COEFFICIENTS);
+    TRY(shoal_agree(fitting->world));
+    if (given->tolerance < 0)
+        given->tolerance = table->rows.global < SMALL_JOB / (outputs * columns) ? 1e-11 : 1e-6;
+    model->odds_ratios = SHOAL_NEW(fitting->arena, double, outputs *columns);
+    TRY(shoal_affine_new(fitting->arena, outputs, columns, &model->affine));
+
+    shoal_design design;
+    TRY(shoal_design_new(scratch, table, given->l2, &design));
+    shoal_objective objective = {&design, outputs, .width = columns + 1,
+                                 .curved = shoal_hessian_blocks(table, outputs)};
+    TRY(shoal_objective_start(scratch, given->l2, given->l1, &objective));
+    TRY(find_priors(&design, fitting->world, model->affine.level));
+    shoal_logistic_solver solver;
+    TRY(shoal_logistic_start(scratch, &objective, model->affine.level, given->l1 > 0, fitting->seed,
+                             &solver));
+    TRY(iterate(fitting, &solver, model));
+    read_point(&solver, &model->affine);
+    shoal_record_add(&fitting->metrics, "objective", solver.value * design.mean_weight);
+    shoal_arena_clear(scratch);
+    publish(fitting, model);
+    return SHOAL_OK;
+}
+
+static shoal_status check(shoal_arena *arena, const shoal_table *shape, void *learned) {
+    return shoal_affine_check(arena->world, learned, outputs_for(shape));
+}
+
+/* Turns scores into probabilities, and gives the likeliest class. */
+static int32_t softmax(double *values, int64_t classes) {
+    int32_t best = 0;
+    for (int32_t k = 1; k < classes; k++)
+        best = values[k] > values[best] ? k : best;
+    const double greatest = values[best];
+    double sum = 0;
+    for (int64_t k = 0; k < classes; k++)
+        sum += values[k] = values[k] == greatest ? 1 : exp(values[k] - greatest);
+    for (int64_t k = 0; k < classes; k++)
+        values[k] /= sum;
+    return best;
+}
+
+static shoal_status predict(shoal_arena *arena, const void *learned, const shoal_table *table,
+                            shoal_prediction *prediction) {
+    const shoal_affine *affine = learned;
+    const int64_t rows = table->rows.local, classes = shoal_max(2, affine->outputs);
+    double *scores;
+    TRY(shoal_affine_scores(arena, affine, table, &scores));
+    double *shares = classes > 2 ? scores : SHOAL_NEW(arena, double, 2 * rows);
+    prediction->probability = shares;
+    prediction->labels = SHOAL_NEW(arena, int32_t, rows);
+    TRY(shoal_agree(arena->world));
+    for (int64_t row = 0; row < rows; row++, shares += classes) {
+        if (classes == 2)
+            shares[1] = scores[row];
+        prediction->labels[row] = softmax(shares, classes);
+        if (isnan(shares[0]))
+            shoal_fail(arena->world, "the values of row %" PRId64 " are too large to score",
+                       table->rows.first + row + 1);
+    }
+    return shoal_agree(arena->world);
+}
+
+const shoal_algorithm shoal_logistic = {.name = "logistic",
+                                        .summary = "logistic or softmax regression, for classes",
+                                        .traits = SHOAL_CLASSIFIES | SHOAL_WANTS_STANDARD,
+                                        .options = options,
+                                        .settings_bytes = sizeof(settings),
+                                        .fields = fields,
+                                        .model_bytes = sizeof(shoal_logistic_model),
+                                        .fit = fit,
+                                        .check = check,
+                                        .predict = predict};

@@ -1,0 +1,28 @@
+/* Preconditioned L-BFGS. With an L1 penalty a step stays in one orthant (Andrew and Gao, 2007), and
+ * is taken among the coefficients that are free to move (Bertsekas, 1982). Every function is
+ * collective. */
+#pragma once
+
+#include "algorithms/logistic/memory.h"
+
+typedef struct shoal_logistic_solver {
+    shoal_objective *objective;
+    shoal_step_memory memory;
+    double *point, *gradient;
+    double value; /* with both penalties */
+    double fall;  /* what the next step is expected to gain */
+
+    double *direction, *trial, *trial_gradient;
+    bool *is_free; /* NULL without an L1 penalty */
+    int64_t steps;
+    int64_t estimated_at; /* the step at which the Hessians were estimated, and the value then */
+    double estimated_value;
+} shoal_logistic_solver;
+
+/* Starts from these intercepts and no slopes. */
+SHOAL_CHECKED shoal_status shoal_logistic_start(shoal_arena *arena, shoal_objective *objective,
+                                                const double *intercepts, bool has_l1,
+                                                uint64_t seed, shoal_logistic_solver *solver);
+
+/* Takes a step, unless rounding leaves none that gains, and chooses the next direction. */
+SHOAL_CHECKED shoal_status shoal_logistic_step(shoal_logistic_solver *solver, bool *has_moved);
