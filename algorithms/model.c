@@ -219,6 +219,7 @@ static shoal_status fit(shoal_arena *arena, shoal_lesson *lesson, shoal_table *r
                                .arena = arena,
                                .settings = lesson->settings,
                                .seed = (uint64_t)lesson->training.seed,
+                               .schema = schema,
                                .table = &tables[0],
                                .validation = tables[1].rows.global ? &tables[1] : NULL,
                                .history.arena = arena,
