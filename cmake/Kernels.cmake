@@ -18,8 +18,9 @@ function(shoal_add_kernels library)
     list(APPEND instruction_sets avx2 avx512)
   endif()
   set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
-  # A neighbour's distance has the same bits whichever search finds it.
-  set_source_files_properties(algorithms/kernels/kd_walk.c algorithms/kernels/pairs.c
+  # An exact distance has the same bits whichever search and instruction set finds it.
+  set_source_files_properties(algorithms/kernels/exact.c algorithms/kernels/kd_walk.c
+                              algorithms/kernels/pairs.c
                               PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
   foreach(isa IN LISTS instruction_sets)
     add_library(kernels_${isa} OBJECT ${ARGN})

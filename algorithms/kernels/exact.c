@@ -1,6 +1,6 @@
 #include "algorithms/kernels/exact.h"
 
-#include "algorithms/kernels/row_parts.h"
+#include "algorithms/kernels/row_distance.h"
 
 enum { BYTES_AHEAD = 2048, LINE_BYTES = 64 };
 
@@ -8,34 +8,6 @@ KERNEL_INLINE const char *row_at(const shoal_rows *rows, shoal_type type,
                                  const shoal_matches *matches, int64_t match) {
     const int64_t row = matches->rows ? matches->rows[match] : match;
     return (const char *)rows->values + row * rows->columns * (int64_t)shoal_type_bytes(type);
-}
-
-KERNEL_INLINE double squared_distance(const void *row, shoal_type type, const double *point,
-                                      int64_t columns) {
-    doubles even = {0}, odd = {0};
-    int64_t at = 0;
-    for (; at + 2L * DOUBLE_LANES <= columns; at += 2L * DOUBLE_LANES) {
-        const doubles a = load_part(row, type, at) - load_doubles(point + at);
-        const doubles b =
-            load_part(row, type, at + DOUBLE_LANES) - load_doubles(point + at + DOUBLE_LANES);
-        even += a * a;
-        odd += b * b;
-    }
-    if (at + DOUBLE_LANES <= columns) {
-        const doubles a = load_part(row, type, at) - load_doubles(point + at);
-        even += a * a;
-        at += DOUBLE_LANES;
-    }
-    even += odd;
-    double total = 0;
-    UNROLLED
-    for (int lane = 0; lane < DOUBLE_LANES; lane += 2)
-        total += even[lane] + even[lane + 1];
-    for (; at < columns; at++) {
-        const double gap = load_one(row, type, at) - point[at];
-        total += gap * gap;
-    }
-    return total;
 }
 
 KERNEL_INLINE void distances_of_type(shoal_rows rows, shoal_type type, shoal_matches matches,
@@ -48,8 +20,9 @@ KERNEL_INLINE void distances_of_type(shoal_rows rows, shoal_type type, shoal_mat
             for (int64_t at = 0; at < shoal_min(bytes, BYTES_AHEAD) + LINE_BYTES; at += LINE_BYTES)
                 __builtin_prefetch(row_at(&rows, type, &matches, fetched) +
                                    shoal_min(at, bytes - 1));
-        squares[i] = squared_distance(row_at(&rows, type, &matches, i), type,
-                                      points + matches.points[i] * rows.columns, rows.columns);
+        squares[i] =
+            square_of(row_at(&rows, type, &matches, i), type,
+                      points + matches.points[i] * rows.columns, SHOAL_FLOAT64, rows.columns);
     }
 }
 
@@ -64,8 +37,8 @@ static void squared_distances(const shoal_rows *rows, const shoal_matches *match
 static void squares_to_rows(const double *point, const shoal_rows *rows, const int64_t *listed,
                             int64_t count, double *squares) {
     for (int64_t i = 0; i < count; i++)
-        squares[i] = squared_distance((const double *)rows->values + listed[i] * rows->columns,
-                                      SHOAL_FLOAT64, point, rows->columns);
+        squares[i] = square_of((const double *)rows->values + listed[i] * rows->columns,
+                               SHOAL_FLOAT64, point, SHOAL_FLOAT64, rows->columns);
 }
 
 /* Adding this rounds a number below 2^51 to an integer, which is then in the low bits. */
@@ -98,7 +71,6 @@ KERNEL_INLINE void move_terms(doubles terms, int lanes, shoal_digit_sums sums, i
     }
 }
 
-/* The scale is multiplied last. That is exact, so fusing it with an addition changes nothing. */
 KERNEL_INLINE void move_of_type(shoal_rows rows, shoal_type type, const double *weights,
                                 shoal_matches matches, const int32_t *from, shoal_digit_sums sums) {
     const int64_t size = sums.digits * sums.stride;

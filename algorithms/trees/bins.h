@@ -46,8 +46,8 @@ static inline uint8_t shoal_bin_of(const shoal_binning *binning, const shoal_col
     if (__builtin_isnan(value))
         return SHOAL_GAP_BIN;
     if (shoal_is_grouped(binning, column))
-        return value >= 0 && value < (double)count ? (uint8_t)edges[(int64_t)value]
-                                                   : SHOAL_LAST_BIN;
+        return (uint8_t)(value >= 0 && value < (double)count ? edges[(int64_t)value]
+                                                             : SHOAL_LAST_BIN);
     int64_t below = 0;
     for (int64_t left = count; left > 0; left /= 2)
         below += (left + 1) >> 1 & -(int64_t)(edges[below + ((left - 1) >> 1)] < value);
