@@ -29,8 +29,9 @@ typedef struct spread {
 struct shoal_grid_matrix {
     shoal_world *world;
     int order;
-    grid square, line; /* the line has one column for each rank */
-    spread lower;      /* the lower triangle, and later the eigenvectors */
+    grid square, line;   /* the line has one column for each rank */
+    spread lower;        /* the lower triangle, and later the eigenvectors */
+    spread factor, side; /* Cholesky's, and room for a right-hand side */
 };
 
 static grid open_grid(const shoal_world *world, int rows, int columns) {
@@ -180,4 +181,53 @@ void shoal_grid_leading_vectors(const shoal_grid_matrix *matrix, int64_t count, 
               matrix->lower.layout, vectors, 1, 1, on_first.layout, matrix->line.context);
     if (matrix->world->rank == 0)
         reverse(vectors, count, order);
+}
+
+/* This rank's copy of a diagonal entry, or NULL. */
+static double *diagonal_entry(const grid *on, const spread *matrix, int64_t place) {
+    const int64_t block = place / BLOCK;
+    if (block % on->rows != on->row || block % on->columns != on->column)
+        return NULL;
+    return matrix->values + (block / on->columns * BLOCK + place % BLOCK) * matrix->local_rows +
+           block / on->rows * BLOCK + place % BLOCK;
+}
+
+shoal_status shoal_grid_factorise(shoal_arena *arena, shoal_grid_matrix *matrix,
+                                  const double *added, double *diagonal) {
+    shoal_release(arena, matrix->factor.values);
+    shoal_release(arena, matrix->side.values);
+    const spread factor = matrix->factor = new_spread(arena, matrix, matrix->order);
+    matrix->side = new_spread(arena, matrix, 1);
+    TRY(shoal_agree(matrix->world));
+    memcpy(factor.values, matrix->lower.values, (size_t)local_count(&factor) * sizeof(double));
+    for (int64_t place = 0; place < matrix->order; place++) {
+        double *entry = diagonal_entry(&matrix->square, &factor, place);
+        if (entry)
+            *entry += added[place];
+    }
+    int info = 0;
+    pdpotrf_("L", &matrix->order, WHOLE(factor), &info, 1);
+    if (info != 0)
+        shoal_fail(matrix->world,
+                   "ScaLAPACK could not factorise the matrix (pdpotrf gave %d); "
+                   "use another --solver",
+                   info);
+    for (int64_t place = 0; place < matrix->order; place++) {
+        const double *entry = diagonal_entry(&matrix->square, &factor, place);
+        diagonal[place] = entry ? *entry : 0;
+    }
+    SHOAL_ALLREDUCE(matrix->world, diagonal, matrix->order, SHOAL_GREATEST);
+    return shoal_agree(matrix->world);
+}
+
+void shoal_grid_solve(const shoal_grid_matrix *matrix, double *vector) {
+    const int order = matrix->order;
+    const spread on_first = lay_out(&matrix->line, order, 1, order);
+    const spread *side = &matrix->side;
+    Cpdgemr2d(order, 1, vector, 1, 1, on_first.layout, side->values, 1, 1, side->layout,
+              matrix->line.context);
+    pdpotrs_("L", &order, &ONE, WHOLE(matrix->factor), WHOLE(*side), &(int){0}, 1);
+    Cpdgemr2d(order, 1, side->values, 1, 1, side->layout, vector, 1, 1, on_first.layout,
+              matrix->line.context);
+    shoal_broadcast(matrix->world, vector, (size_t)order * sizeof *vector, 0);
 }

@@ -20,3 +20,11 @@ SHOAL_CHECKED shoal_status shoal_grid_diagonalise(shoal_grid_matrix *matrix, dou
 
 /* After that, gives rank 0 the vectors of the `count` largest values, as count x order. */
 void shoal_grid_leading_vectors(const shoal_grid_matrix *matrix, int64_t count, double *vectors);
+
+/* Finds Cholesky's factor of the matrix with `added` on its diagonal, and gives every rank the
+ * factor's diagonal. The matrix stays as it was. Fails unless the sum is positive definite. */
+SHOAL_CHECKED shoal_status shoal_grid_factorise(shoal_arena *arena, shoal_grid_matrix *matrix,
+                                                const double *added, double *diagonal);
+
+/* After that, replaces a vector that every rank has by that sum's inverse times it. */
+void shoal_grid_solve(const shoal_grid_matrix *matrix, double *vector);

@@ -31,6 +31,11 @@ void pdsymm_(const char *side, const char *triangle, const int *rows, const int 
 void pdlaset_(const char *triangle, const int *rows, const int *columns, const double *off_diagonal,
               const double *diagonal, SHOAL_PART(double), size_t);
 
+void pdpotrf_(const char *triangle, const int *order, SHOAL_PART(double), int *info, size_t);
+
+void pdpotrs_(const char *triangle, const int *order, const int *sides, SHOAL_PART(const double),
+              SHOAL_PART(double), int *info, size_t);
+
 void pdsyevd_(const char *job, const char *triangle, const int *order, SHOAL_PART(double),
               double *values, SHOAL_PART(double), double *work, const int *work_count,
               int *integer_work, const int *integer_work_count, int *info, size_t, size_t);

@@ -106,4 +106,33 @@ static void score(const shoal_rows *rows, const double *origin, const double *sl
         score_dense(SHOAL_FLOAT64, &job);
 }
 
-SHOAL_DEFINE_KERNELS(affine) = {.score = score};
+KERNEL_INLINE void add_some_rows(shoal_type type, const shoal_rows *rows, int64_t first, int count,
+                                 const double *restrict origin, const double *restrict amounts,
+                                 double *restrict sums) {
+    const void *restrict values = rows->values;
+    const int64_t columns = rows->columns;
+    for (int64_t column = 0; column < columns; column++)
+        for (int i = 0; i < count; i++)
+            sums[column] +=
+                amounts[first + i] * (value_as(type, values, (first + i) * columns + column) -
+                                      (origin ? origin[column] : 0));
+}
+
+KERNEL_INLINE void add_rows_as(shoal_type type, const shoal_rows *rows, const double *origin,
+                               const double *amounts, double *sums) {
+    int64_t first = 0;
+    for (; first + ROWS <= rows->count; first += ROWS)
+        add_some_rows(type, rows, first, ROWS, origin, amounts, sums);
+    for (; first < rows->count; first++)
+        add_some_rows(type, rows, first, 1, origin, amounts, sums);
+}
+
+static void add_rows(const shoal_rows *rows, const double *origin, const double *amounts,
+                     double *sums) {
+    if (rows->type == SHOAL_FLOAT32)
+        add_rows_as(SHOAL_FLOAT32, rows, origin, amounts, sums);
+    else
+        add_rows_as(SHOAL_FLOAT64, rows, origin, amounts, sums);
+}
+
+SHOAL_DEFINE_KERNELS(affine) = {.score = score, .add_rows = add_rows};

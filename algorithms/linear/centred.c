@@ -59,6 +59,7 @@ static void check_range(shoal_world *world, const shoal_centred *x) {
 shoal_status shoal_centre(shoal_arena *arena, const shoal_table *table, shoal_centred *x) {
     SHOAL_SCRATCH(scratch, arena->world);
     *x = (shoal_centred){.table = table,
+                         .target_mean = x->target_mean,
                          .weight = (double)table->rows.global,
                          .mean = SHOAL_NEW(arena, double, table->columns),
                          .squares = SHOAL_NEW(arena, double, table->columns)};

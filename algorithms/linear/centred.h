@@ -5,9 +5,10 @@
 
 typedef struct shoal_centred {
     const shoal_table *table;
-    double weight;   /* of all rows */
-    double *mean;    /* by column, weighted */
-    double *squares; /* by column: the diagonal of X'X */
+    double weight;      /* of all rows */
+    double *mean;       /* by column, weighted */
+    double *squares;    /* by column: the diagonal of X'X */
+    double target_mean; /* the caller's, which centring keeps */
 
     /* X'X, if shoal_centre_while_reading took it: shoal_gram then has no need to read. */
     const double *triangle; /* the upper one, row by row */

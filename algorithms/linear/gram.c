@@ -1,6 +1,7 @@
 #include "algorithms/linear/gram.h"
 
 #include "algorithms/columns/profile.h"
+#include "algorithms/kernels/affine.h"
 #include "mpi/block_sum.h"
 #include "mpi/messages.h"
 
@@ -21,13 +22,31 @@ shoal_type shoal_fastest_precision(const shoal_centred *x) {
     return is_large(x->table) && shoal_centred_fits_float32(x) ? SHOAL_FLOAT32 : SHOAL_FLOAT64;
 }
 
-/* Writes the upper triangle row by row, with no gaps, by way of `square`. */
+static int64_t triangle_length(int64_t columns) {
+    return columns * (columns + 1) / 2;
+}
+
+/* Adds X'y for a tile that starts at local row `first`. `moments` is as long as its stride. */
+static void add_moments(const shoal_centred *x, const shoal_tile *tile, int64_t first,
+                        double *moments) {
+    const shoal_table *table = x->table;
+    double targets[SHOAL_TILE_ROWS];
+    for (int64_t row = 0; row < tile->count; row++)
+        targets[row] = (table->numbers[first + row] - x->target_mean) *
+                       (table->weights ? sqrt(table->weights[first + row]) : 1);
+    const shoal_rows rows = {tile->count, tile->stride, tile->type, .values = tile->values};
+    SHOAL_KERNELS(affine)->add_rows(&rows, NULL, targets, moments);
+}
+
+/* Writes the upper triangle row by row, with no gaps, by way of `square`. X'y follows it. */
 static void gram_of_block(const shoal_centred *x, const shoal_rows *block, int64_t first,
                           shoal_tile *tile, void *square, double *triangle) {
     memset(square, 0, (size_t)(tile->stride * tile->stride) * shoal_type_bytes(tile->type));
     for (int64_t row = 0; row < block->count; row += SHOAL_TILE_ROWS) {
         shoal_centred_fill(x, block, first, row, tile);
         SHOAL_KERNELS(products)->add_gram(tile, square);
+        if (x->table->numbers)
+            add_moments(x, tile, first + row, triangle + triangle_length(tile->columns));
     }
     for (int64_t i = 0; i < tile->columns; i++) {
         shoal_tile_widen(tile, square, i * tile->stride + i, tile->columns - i, triangle);
@@ -41,8 +60,8 @@ static shoal_status sum_triangle(shoal_arena *arena, const shoal_centred *x, sho
     shoal_world *world = arena->world;
     SHOAL_SCRATCH(scratch, world);
     const shoal_partition *rows = &x->table->rows;
-    const int64_t length = x->table->columns * (x->table->columns + 1) / 2;
     shoal_tile tile = shoal_tile_new(scratch, x->table->columns, precision);
+    const int64_t length = triangle_length(tile.columns) + tile.stride;
     void *square = shoal_allocate(scratch, tile.stride * tile.stride, shoal_type_bytes(precision));
     shoal_block_sum *sum = shoal_block_sum_new(scratch, rows, length, NULL);
     *triangle = SHOAL_NEW(arena, double, length);
@@ -67,10 +86,13 @@ shoal_status shoal_gram(shoal_arena *arena, const shoal_centred *x, shoal_type p
     if (!x->triangle || (precision == SHOAL_FLOAT64 && x->triangle_precision != precision))
         TRY(sum_triangle(scratch, x, precision, NULL, &summed));
     const double *triangle = summed ? summed : x->triangle;
-    double *whole = *gram = world->rank == 0 ? SHOAL_NEW(arena, double, columns *columns) : NULL;
+    double *whole = *gram =
+        world->rank == 0 ? SHOAL_NEW(arena, double, (columns + 1) * columns) : NULL;
     for (int64_t i = 0; whole && i < columns; i++)
         for (int64_t j = i; j < columns; j++)
             whole[i * columns + j] = whole[j * columns + i] = *triangle++;
+    for (int64_t i = 0; whole && i < columns; i++)
+        whole[columns * columns + i] = triangle[i];
     return shoal_agree(world);
 }
 
@@ -91,7 +113,8 @@ static void find_pivot(shoal_world *world, const shoal_table *table, double *piv
 /* Products about a pivot exceed those about the mean by rows s s', where s = mean - pivot. Sets the
  * table's profile, and leaves no `triangle` if that subtraction would cost digits. */
 static shoal_status profile_with_triangle(shoal_arena *arena, shoal_table *table,
-                                          shoal_type precision, double **triangle) {
+                                          shoal_type precision, double target_mean,
+                                          double **triangle) {
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_profile *profile = SHOAL_NEW(arena, shoal_profile, table->columns);
     double *pivot = SHOAL_NEW(scratch, double, table->columns);
@@ -100,7 +123,8 @@ static shoal_status profile_with_triangle(shoal_arena *arena, shoal_table *table
     find_pivot(arena->world, table, pivot);
     for (int64_t column = 0; column < table->columns; column++)
         pivot[column] = isfinite(pivot[column]) ? pivot[column] : 0;
-    TRY(sum_triangle(arena, &(shoal_centred){table, .mean = pivot}, precision, profiler, triangle));
+    TRY(sum_triangle(arena, &(shoal_centred){table, .mean = pivot, .target_mean = target_mean},
+                     precision, profiler, triangle));
     shoal_finish_profile(profiler, profile);
     double *entry = *triangle;
     for (int64_t i = 0; i < table->columns; i++) {
@@ -126,7 +150,7 @@ shoal_status shoal_centre_while_reading(shoal_arena *arena, shoal_fitting *fitti
     const shoal_type used = precision && table->type == SHOAL_FLOAT32 ? *precision : SHOAL_FLOAT64;
     double *triangle = NULL;
     TRY(precision && is_large(table) && !table->is_sparse
-            ? profile_with_triangle(fitting->arena, table, used, &triangle)
+            ? profile_with_triangle(fitting->arena, table, used, x->target_mean, &triangle)
             : shoal_profile_table(fitting->arena, table));
     for (int64_t column = 0; column < table->columns; column++) {
         fitting->means[column] = table->profile[column].mean;

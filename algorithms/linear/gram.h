@@ -20,7 +20,8 @@ SHOAL_CHECKED shoal_status shoal_centre_while_reading(shoal_arena *arena, shoal_
                                                       const shoal_type *precision,
                                                       shoal_centred *x);
 
-/* Gives rank 0 the whole matrix, and the others NULL. */
+/* Gives rank 0 the whole matrix, and the others NULL. If the target is numbers, a further row has
+ * X'y, where y is measured from `x->target_mean`, which may be set before centring. */
 SHOAL_CHECKED shoal_status shoal_gram(shoal_arena *arena, const shoal_centred *x,
                                       shoal_type precision, double **gram);
 

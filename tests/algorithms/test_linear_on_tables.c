@@ -1,0 +1,114 @@
+#include "algorithms/linear/linear.h"
+#include "io/text/delimited.h"
+#include "tests/support/training.h"
+
+#include <lapacke.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_ROWS = 40, MOST_TERMS = 7, FIRST_DATA_LINE = 61 };
+
+/* One of NIST's problems. The first term is the intercept. */
+typedef struct certified {
+    int rows, terms;
+    double values[MOST_ROWS * MOST_TERMS], targets[MOST_ROWS];
+    double estimates[MOST_TERMS], errors[MOST_TERMS], r2;
+} certified;
+
+/* Where a row has too few numbers, the rest are powers of the first. */
+static void read_row(char *line, certified *problem) {
+    double *row = problem->values + problem->rows * (problem->terms - 1);
+    char *end = NULL;
+    const double target = strtod(line, &end);
+    if (end == line)
+        return;
+    problem->targets[problem->rows++] = target;
+    for (int column = 0; column < problem->terms - 1; column++) {
+        const double given = strtod(line = end, &end);
+        row[column] = end == line ? pow(row[0], column + 1) : given;
+    }
+}
+
+static certified read_problem(const char *name) {
+    certified problem = {0};
+    FILE *file = fopen(test_real_data(shoal_format(test_arena, "nist/%s.dat", name)), "r");
+    CHECK(file);
+    char line[256];
+    for (int number = 1; file && fgets(line, sizeof line, file); number++) {
+        char *word = line + strspn(line, " ");
+        if (number >= FIRST_DATA_LINE) {
+            read_row(line, &problem);
+        } else if (word[0] == 'B' && word[1] == '0' + problem.terms) {
+            problem.estimates[problem.terms] = strtod(word + 2, &word);
+            problem.errors[problem.terms++] = strtod(word, NULL);
+        } else if (!strncmp(word, "R-Squared", 9)) {
+            problem.r2 = strtod(word + 9, NULL);
+        }
+    }
+    if (file)
+        fclose(file);
+    return problem;
+}
+
+static double error_of_lapack(certified problem) {
+    double design[MOST_ROWS * MOST_TERMS];
+    for (int row = 0; row < problem.rows; row++)
+        for (int term = 0; term < problem.terms; term++)
+            design[row * problem.terms + term] =
+                term ? problem.values[row * (problem.terms - 1) + term - 1] : 1;
+    CHECK(!LAPACKE_dgels(LAPACK_ROW_MAJOR, 'N', problem.rows, problem.terms, 1, design,
+                         problem.terms, problem.targets, 1));
+    double worst = 0;
+    for (int term = 0; term < problem.terms; term++)
+        worst = fmax(worst, fabs(problem.targets[term] / problem.estimates[term] - 1));
+    return worst;
+}
+
+static void certified_values_are_met_within_a_digit_of_lapack(void **state) {
+    (void)state;
+    const char *const names[] = {"Norris", "Pontius", "Longley", "Wampler1"};
+    for (int i = 0; i < SHOAL_COUNT(names); i++) {
+        const certified problem = read_problem(names[i]);
+        const test_data data = {problem.rows, problem.terms - 1, problem.values,
+                                .targets = problem.targets};
+        shoal_model model;
+        CHECK_OK(test_train(test_arena, shoal_find_algorithm("linear"),
+                            test_table(test_arena, data), "", &model));
+        const shoal_linear_model *fitted = model.learned;
+        const double allowed = 10 * error_of_lapack(problem);
+        for (int term = 0; term < problem.terms; term++) {
+            const double estimate =
+                term ? fitted->affine.coefficients[term - 1] : fitted->affine.intercept[0];
+            CHECK_NEAR(estimate / problem.estimates[term], 1, allowed);
+            CHECK_NEAR(term ? fitted->standard_errors[term - 1] : fitted->intercept_error,
+                       problem.errors[term], 1e-9 * (problem.errors[term] + fabs(estimate)));
+        }
+        CHECK_NEAR(shoal_record_last(&model.scores.record, "training_r2"), problem.r2, 1e-13);
+    }
+    CHECK(!test_was_warned(""));
+}
+
+static void housing_has_its_usual_error(void **state) {
+    (void)state;
+    shoal_table table;
+    CHECK_OK(shoal_read_delimited(test_arena, test_real_data("housing/housing.csv"),
+                                  &(shoal_input_request){.target = "median_house_value"}, &table));
+    double total = 0;
+    for (int fold = 0; fold < TEST_FOLDS; fold++) {
+        shoal_lesson lesson = test_lesson(test_arena, shoal_find_algorithm("linear"),
+                                          test_fold(&table, fold, false), "");
+        lesson.validation = test_fold(&table, fold, true);
+        shoal_model model;
+        CHECK_OK(shoal_train(test_arena, &lesson, &model));
+        total += shoal_record_last(&model.scores.record, "validation_rmse");
+    }
+    CHECK_NEAR(total / TEST_FOLDS, 68900, 200);
+    CHECK(!test_was_warned("redundant"));
+}
+
+int main(void) {
+    return RUN_TESTS(TEST(certified_values_are_met_within_a_digit_of_lapack),
+                     TEST(housing_has_its_usual_error));
+}
