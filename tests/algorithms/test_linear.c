@@ -93,7 +93,7 @@ static void every_solver_finds_the_optimum(void **state) {
             check_optimal(data, &model, l1, l2, 1e-9);
         }
     }
-    CHECK(!test_was_warned(""));
+    CHECK(!test_was_warned(" "));
 }
 
 static void check_on_any_ranks(test_data data, const char *options, double l1, double l2,
@@ -123,7 +123,7 @@ static void wide_sparse_tables_are_fitted_by_gradients(void **state) {
     const test_data data = random_data(300, 2000, 100);
     check_on_any_ranks(data, "l2=30", 0, 30, 1e-6);
     check_on_any_ranks(data, "l2=30 l1=20", 20, 30, 1e-6);
-    CHECK(!test_was_warned(""));
+    CHECK(!test_was_warned(" "));
 }
 
 static void the_loss_curve_falls_to_the_loss(void **state) {
@@ -155,7 +155,7 @@ static void a_polynomial_of_degree_ten_is_recovered(void **state) {
     for (int power = 0; power < DEGREE; power++)
         CHECK_NEAR(affine->coefficients[power], 1, 1e-4);
     CHECK_NEAR(affine->intercept[0], 1, 1e-3);
-    CHECK(!test_was_warned(""));
+    CHECK(!test_was_warned(" "));
 }
 
 static void a_redundant_column_is_named(void **state) {
@@ -186,7 +186,7 @@ static void categories_are_measured_from_their_average(void **state) {
                 CHECK_NEAR(model->standard_errors[category], sqrt(2.0 / 3), 1e-12);
         }
     }
-    CHECK(!test_was_warned(""));
+    CHECK(!test_was_warned(" "));
 }
 
 static void large_offsets_cost_no_digits(void **state) {

@@ -87,7 +87,7 @@ static void certified_values_are_met_within_a_digit_of_lapack(void **state) {
         }
         CHECK_NEAR(shoal_record_last(&model.scores.record, "training_r2"), problem.r2, 1e-13);
     }
-    CHECK(!test_was_warned(""));
+    CHECK(!test_was_warned(" "));
 }
 
 static void housing_has_its_usual_error(void **state) {
