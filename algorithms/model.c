@@ -10,6 +10,7 @@
 #include "algorithms/scores/hold_out.h"
 #include "algorithms/scores/permutation.h"
 #include "mpi/messages.h"
+#include "mpi/spill.h"
 
 const shoal_option shoal_training_options[] = {
     {SHOAL_OPTION(shoal_training, seed), .preset = "0", .range = "[0,inf)",
@@ -165,7 +166,10 @@ static shoal_status choose_rows(shoal_arena *arena, shoal_lesson *lesson, shoal_
         TRY(shoal_hold_out(arena, lesson->validation_share, (uint64_t)lesson->training.seed, raw,
                            held));
     TRY(shoal_check_weights(arena->world, raw));
-    return lesson->training.balance ? shoal_balance_classes(arena, raw) : SHOAL_OK;
+    if (lesson->training.balance)
+        TRY(shoal_balance_classes(arena, raw));
+    shoal_reach_rows_by_blocks(arena, raw);
+    return shoal_agree(arena->world);
 }
 
 /* Most tables that have gaps show one in their first block, which spares a wasted pass. */

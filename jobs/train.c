@@ -1,8 +1,11 @@
 #include "io/model_file.h"
 #include "jobs/job.h"
+#include "mpi/spill.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_HELD_LIST_BYTES = 64 << 20 }; /* by an algorithm that streams its rows */
 
 typedef struct settings {
     const char *validate;
@@ -58,6 +61,8 @@ static shoal_status run(shoal_job *job) {
 
     job->input.is_ratings = algorithm->traits & SHOAL_LEARNS_RATINGS;
     job->input.ignores_target = !shoal_is_supervised(algorithm->traits);
+    if (algorithm->traits & SHOAL_READS_ONCE)
+        shoal_start_spilling(job->arena, MOST_HELD_LIST_BYTES);
     TRY(shoal_open_inputs(job->arena, &job->operands, &job->input, &table));
     if (validation_path) {
         TRY(open_beside(job, validation_path, &table, algorithm->traits, &validation));

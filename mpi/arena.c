@@ -1,5 +1,7 @@
 #include "mpi/arena.h"
 
+#include "mpi/spill.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -136,6 +138,7 @@ void *shoal_map(shoal_arena *arena, int file, int64_t offset, size_t bytes, bool
 }
 
 void shoal_release(shoal_arena *arena, const void *memory) {
+    shoal_end_spill(arena->world, memory);
     if (memory)
         unlink_and_let_go(link_to(arena, memory));
 }

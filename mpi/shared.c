@@ -2,6 +2,8 @@
  * SIGBUS when /dev/shm is small, as in containers, and freeing its window is collective. */
 #include "mpi/shared.h"
 
+#include "mpi/spill.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -91,8 +93,7 @@ void *shoal_new_shared(shoal_arena *arena, int64_t count, size_t size) {
     ptrdiff_t bytes = 0;
     if (world->node_size == 1 || count < 0 || __builtin_mul_overflow(count, size, &bytes))
         return shoal_allocate(arena, count, size);
-    const char *temporary = getenv("TMPDIR");
-    temporary = temporary && temporary[0] ? temporary : P_tmpdir;
+    const char *temporary = shoal_temporary_folder();
     int file = open_backing(world, "/dev/shm", true, shoal_max(bytes, 1));
     if (file < 0)
         file = open_backing(world, temporary, false, shoal_max(bytes, 1));

@@ -1,6 +1,7 @@
 #include "algorithms/columns/categorise.h"
 
 #include "mpi/key_index.h"
+#include "mpi/spill.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -12,7 +13,7 @@ bool shoal_are_whole(shoal_world *world, const double *numbers, int64_t count) {
     int64_t at = 0;
     while (at < count && (isnan(numbers[at]) || (fabs(numbers[at]) <= 0x1p62 &&
                                                  numbers[at] == (double)(int64_t)numbers[at])))
-        at++;
+        shoal_reach_row(world, at++);
     return shoal_total(world, at < count) == 0;
 }
 
@@ -54,21 +55,25 @@ shoal_status shoal_categorise(shoal_arena *arena, const double *numbers, int64_t
     shoal_key_index *index = shoal_key_index_new(scratch);
     TRY(shoal_agree(world));
     int64_t keys[KEYS_AT_ONCE];
-    for (int64_t first = 0, seen = 0; first < count && seen <= most + 1; first += KEYS_AT_ONCE)
+    for (int64_t first = 0, seen = 0; first < count && seen <= most + 1; first += KEYS_AT_ONCE) {
+        shoal_reach_row(world, first);
         seen = shoal_key_index_add(index, keys,
                                    fill_keys(numbers + first, count - first, is_whole, keys));
+    }
     shoal_parcel sorted;
     TRY(shoal_key_index_unite(index, &sorted));
     const bool has_gaps = sorted.count && ((int64_t *)sorted.items)[sorted.count - 1] == INT64_MAX;
     sorted.count -= has_gaps;
     if (sorted.count > most)
         return SHOAL_OK;
-    int32_t *found = SHOAL_NEW(arena, int32_t, count);
+    int32_t *found = SHOAL_NEW_LIST(arena, int32_t, count);
     *labels = labels_of_keys(arena, &sorted, is_whole);
     TRY(shoal_agree(world));
-    for (int64_t first = 0; first < count; first += KEYS_AT_ONCE)
+    for (int64_t first = 0; first < count; first += KEYS_AT_ONCE) {
+        shoal_reach_row(world, first);
         shoal_key_index_find(index, keys, fill_keys(numbers + first, count - first, is_whole, keys),
                              found + first);
+    }
     for (int64_t at = 0; has_gaps && at < count; at++)
         found[at] = found[at] == sorted.count ? -1 : found[at];
     *codes = found;
@@ -79,7 +84,7 @@ void shoal_refuse_rounded_ids(shoal_world *world, const char *column, const doub
                               int64_t count) {
     int64_t at = 0;
     while (at < count && !(fabs(numbers[at]) >= 0x1p53 && fabs(numbers[at]) <= 0x1p64))
-        at++;
+        shoal_reach_row(world, at++);
     if (at < count)
         shoal_fail(world,
                    "column '%s' has whole numbers near %.3g, whose last digits are lost among "

@@ -3,6 +3,7 @@
 #include "algorithms/algorithm.h"
 #include "algorithms/columns/categorise.h"
 #include "mpi/messages.h"
+#include "mpi/spill.h"
 
 #include <math.h>
 
@@ -17,17 +18,21 @@ static bool has_target_at(const shoal_table *table, int64_t row) {
 }
 
 void shoal_refuse_infinite_target(shoal_world *world, const shoal_table *table) {
-    for (int64_t row = 0; table->numbers && row < table->rows.local; row++)
+    for (int64_t row = 0; table->numbers && row < table->rows.local; row++) {
+        shoal_reach_row(world, row);
         if (isinf(table->numbers[row]))
             shoal_fail(world, "the target '%s' is infinite in row %" PRId64, target_name(table),
                        table->rows.first + row + 1);
+    }
 }
 
 static shoal_status drop_rows_without_target(shoal_arena *arena, shoal_table *table) {
     shoal_world *world = arena->world;
     int64_t gaps = 0;
-    for (int64_t row = 0; row < table->rows.local; row++)
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        shoal_reach_row(world, row);
         gaps += !has_target_at(table, row);
+    }
     shoal_refuse_infinite_target(world, table);
     gaps = shoal_total(world, gaps);
     if (gaps == table->rows.global)

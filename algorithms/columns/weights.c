@@ -1,12 +1,14 @@
 #include "algorithms/columns/weights.h"
 
 #include "mpi/exact_sum.h"
+#include "mpi/spill.h"
 
 #include <math.h>
 
 shoal_status shoal_check_weights(shoal_world *world, const shoal_table *table) {
     int64_t positive = 0;
     for (int64_t row = 0; table->weights && row < table->rows.local; row++) {
+        shoal_reach_row(world, row);
         const double weight = table->weights[row];
         if (isnan(weight))
             shoal_fail(world, "the weight of row %" PRId64 " is missing",
@@ -31,10 +33,12 @@ shoal_status shoal_balance_classes(shoal_arena *arena, shoal_table *table) {
     }
     shoal_exact_sum *sums = SHOAL_NEW(scratch, shoal_exact_sum, classes);
     double *totals = SHOAL_NEW(scratch, double, classes);
-    double *weights = SHOAL_NEW(arena, double, table->rows.local);
+    double *weights = SHOAL_NEW_LIST(arena, double, table->rows.local);
     TRY(shoal_agree(arena->world));
-    for (int64_t row = 0; row < table->rows.local; row++)
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        shoal_reach_row(arena->world, row);
         shoal_exact_add(&sums[table->labels[row]], shoal_weight(table, row));
+    }
     shoal_exact_totals(arena->world, sums, classes, totals);
     double total = 0;
     double present = 0;
@@ -42,10 +46,12 @@ shoal_status shoal_balance_classes(shoal_arena *arena, shoal_table *table) {
         total += totals[label];
         present += totals[label] > 0;
     }
-    for (int64_t row = 0; row < table->rows.local; row++)
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        shoal_reach_row(arena->world, row);
         if (shoal_weight(table, row) > 0)
             weights[row] =
                 shoal_weight(table, row) / totals[table->labels[row]] * (total / present);
+    }
     table->weights = weights;
     return SHOAL_OK;
 }

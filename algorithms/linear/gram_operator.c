@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_RESIDENT_CELLS = 1 << 27 };
+enum { MOST_RESIDENT_CELLS = 1 << 27 /* on all ranks */ };
 
 /* Directions and images are columns x width here, so that a column's share is contiguous. */
 struct shoal_gram_operator {
@@ -111,7 +111,7 @@ static void share_directions(shoal_gram_operator *gram, const double *directions
 /* Mapped rows that are let go after each pass cannot be fetched ahead in the next. */
 static shoal_rows block_at(const shoal_table *table, int64_t first) {
     const shoal_rows *whole = &table->source.whole;
-    if (!whole->values || whole->count * whole->columns > MOST_RESIDENT_CELLS)
+    if (!whole->values || table->rows.global * table->columns > MOST_RESIDENT_CELLS)
         return shoal_table_block(table, first);
     return shoal_rows_slice(whole, first, shoal_min(table->rows.block, whole->count - first));
 }

@@ -7,6 +7,7 @@
 #include "algorithms/linear/gram.h"
 #include "algorithms/linear/pca_solvers.h"
 #include "mpi/exact_sum.h"
+#include "mpi/spill.h"
 
 #include <float.h>
 #include <math.h>
@@ -54,6 +55,7 @@ static double degrees_of_freedom(shoal_world *world, const shoal_centred *x) {
     shoal_exact_sum squares = {0};
     int64_t fractions = 0;
     for (int64_t row = 0; weights && row < x->table->rows.local; row++) {
+        shoal_reach_row(world, row);
         shoal_exact_add(&squares, weights[row] * (weights[row] / x->weight));
         fractions += weights[row] != floor(weights[row]);
     }

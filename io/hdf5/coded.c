@@ -3,14 +3,18 @@
 #include "algorithms/columns/categorise.h"
 #include "io/text/dictionary.h"
 #include "mpi/key_index.h"
+#include "mpi/spill.h"
 
 #include <string.h>
 
 enum { ROWS_AT_ONCE = 1 << 15 };
 
-static void renumber(int32_t *codes, int64_t count, const int32_t *positions) {
-    for (int64_t row = 0; row < count; row++)
+static void renumber(const shoal_world *world, int32_t *codes, int64_t count,
+                     const int32_t *positions) {
+    for (int64_t row = 0; row < count; row++) {
+        shoal_reach_row(world, row);
         codes[row] = positions[codes[row]];
+    }
 }
 
 /* Ids of 2^63 and more have no int64, so they become text. `keys` holds their bits. */
@@ -22,7 +26,7 @@ static shoal_status label_unsigned(shoal_arena *arena, const shoal_parcel *keys,
     TRY(shoal_unite_labels(arena, &by_key, labels));
     const int32_t *positions = shoal_match_labels(scratch, &by_key, labels);
     TRY(shoal_agree(arena->world));
-    renumber(codes, count, positions);
+    renumber(arena->world, codes, count, positions);
     return SHOAL_OK;
 }
 
@@ -44,6 +48,7 @@ static shoal_status code_integers(const shoal_dataset *dataset, const shoal_part
     for (int64_t first = 0; first < rows->local; first += ROWS_AT_ONCE) {
         const int64_t count = shoal_min(ROWS_AT_ONCE, rows->local - first);
         shoal_read_rows(dataset, type, rows->first + first, count, keys);
+        shoal_reach_row(arena->world, first);
         shoal_key_index_find(index, keys, count, codes + first);
     }
     if (type == SHOAL_UINT64 && sorted.count && *(const int64_t *)sorted.items < 0)
@@ -80,14 +85,16 @@ static shoal_status code_texts(const shoal_dataset *dataset, const shoal_partiti
     shoal_dictionary *dictionary = SHOAL_NEW_HANDLE(scratch, shoal_dictionary, shoal_arena_clear);
     TRY(shoal_agree(arena->world));
     dictionary->arena.world = arena->world;
-    for (int64_t first = 0; first < rows->local; first += ROWS_AT_ONCE)
+    for (int64_t first = 0; first < rows->local; first += ROWS_AT_ONCE) {
+        shoal_reach_row(arena->world, first);
         look_up_texts(dictionary, dataset, rows->first + first,
                       shoal_min(ROWS_AT_ONCE, rows->local - first), codes + first);
+    }
     int32_t *positions = SHOAL_NEW(scratch, int32_t, dictionary->count);
     TRY(shoal_agree(arena->world));
     memset(positions, -1, (size_t)dictionary->count * sizeof *positions); /* a gap gets no other */
     TRY(shoal_unite_dictionaries(arena, dictionary, labels, positions));
-    renumber(codes, rows->local, positions);
+    renumber(arena->world, codes, rows->local, positions);
     return SHOAL_OK;
 }
 
@@ -105,7 +112,7 @@ shoal_status shoal_read_coded(shoal_arena *arena, const shoal_dataset *dataset,
                               const shoal_partition *rows, shoal_labels *labels, int32_t **codes) {
     if (dataset->kind == H5T_FLOAT)
         return code_numbers(dataset, rows, labels, codes);
-    *codes = SHOAL_NEW(arena, int32_t, rows->local);
+    *codes = SHOAL_NEW_LIST(arena, int32_t, rows->local);
     TRY(shoal_agree(arena->world));
     return dataset->kind == H5T_STRING ? code_texts(dataset, rows, labels, *codes)
                                        : code_integers(dataset, rows, labels, *codes);

@@ -3,6 +3,7 @@
 #include "algorithms/columns/names.h"
 #include "io/hdf5/coded.h"
 #include "io/json.h"
+#include "mpi/spill.h"
 
 #include <math.h>
 #include <string.h>
@@ -151,8 +152,10 @@ shoal_status shoal_read_list_numbers(const shoal_row_list *list, const double **
     *numbers = mask ? masked : *numbers;
     int64_t rounded = 0; /* integers that float64 cannot hold can only be labels */
     if (entries.kind == H5T_INTEGER && H5Tget_size(entries.type) > sizeof(int32_t))
-        for (int64_t row = 0; row < count; row++)
+        for (int64_t row = 0; row < count; row++) {
+            shoal_reach_row(arena->world, row);
             rounded += fabs((*numbers)[row]) >= 0x1p53;
+        }
     if (shoal_total(arena->world, rounded) > 0)
         *numbers = NULL;
     return SHOAL_OK;

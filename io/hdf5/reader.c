@@ -4,6 +4,7 @@
 #include "io/hdf5/text_heap.h"
 #include "io/json.h"
 #include "io/text/dictionary.h"
+#include "mpi/spill.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -286,12 +287,21 @@ const void *shoal_map_rows(shoal_arena *arena, const shoal_dataset *dataset, sho
 
 const void *shoal_load_rows(shoal_arena *arena, const shoal_dataset *dataset, shoal_type type,
                             int64_t first, int64_t count) {
+    const size_t size = (size_t)dataset->shape[1] * shoal_type_bytes(type);
     const void *mapped = shoal_map_rows(arena, dataset, type, first, count);
-    if (mapped)
+    if (mapped) {
+        shoal_spill_mapped(arena, mapped, (size_t)count * size);
         return mapped;
-    void *values = shoal_allocate(arena, count * dataset->shape[1], shoal_type_bytes(type));
-    shoal_read_rows(dataset, type, first, count, values);
-    return values;
+    }
+    char *items = shoal_new_list(arena, count, size);
+    int64_t done = 0;
+    do { /* a rank without rows must find the same faults */
+        const int64_t some = shoal_min(SHOAL_SPILL_ROWS, count - done);
+        shoal_reach_row(arena->world, done);
+        shoal_read_rows(dataset, type, first + done, some, items + (size_t)done * size);
+        done += some;
+    } while (done < count && !shoal_has_failed(arena->world));
+    return items;
 }
 
 shoal_labels shoal_read_unchecked_labels(shoal_arena *arena, const shoal_dataset *dataset,

@@ -4,6 +4,7 @@
 #include "io/json.h"
 #include "io/mapped_rows.h"
 #include "io/sparse_order.h"
+#include "mpi/spill.h"
 
 #include <string.h>
 
@@ -80,7 +81,8 @@ static const int64_t *read_pointers(const sparse_reader *self, const shoal_datas
     shoal_arena *arena = self->matrix.reader->arena;
     const int64_t *starts = shoal_load_rows(arena, pointers, SHOAL_INT64, first, count + 1);
     const int64_t values = self->data.shape[0];
-    for (int64_t at = 0; at < count && !shoal_has_failed(arena->world); at++)
+    for (int64_t at = 0; at < count && !shoal_has_failed(arena->world); at++) {
+        shoal_reach_row(arena->world, at);
         if (starts[at] < 0 || starts[at] > starts[at + 1] || starts[at + 1] > values ||
             (first + at == 0 && starts[at] != 0) ||
             (first + at + 2 == pointers->shape[0] && starts[at + 1] != values))
@@ -88,6 +90,7 @@ static const int64_t *read_pointers(const sparse_reader *self, const shoal_datas
                        "%s in %s must rise from 0 to %" PRId64 ", the number of values, and does "
                        "not at entry %" PRId64,
                        pointers->path, pointers->reader->path, values, first + at + 1);
+    }
     return starts;
 }
 

@@ -14,6 +14,9 @@
 
 enum { MOST_LISTED = 8 };
 
+/* A job that spills holds no part of a larger file, however many ranks share it. */
+static const int64_t MOST_HELD_FILE_BYTES = INT64_C(2) << 30;
+
 static const char *absolute(shoal_arena *arena, const char *path) {
     return path[0] == '/' ? path : shoal_format(arena, "/%s", path);
 }
@@ -227,7 +230,8 @@ static shoal_status read_matrix(const shoal_reader *reader, const char *path,
     const char *names = find_names(reader, path);
     shoal_matrix matrix = shoal_find_matrix(reader, path);
     TRY(shoal_agree(arena->world));
-    matrix.is_streamed = request->is_streamed;
+    matrix.is_streamed =
+        request->is_streamed || (arena->world->spills && reader->bytes > MOST_HELD_FILE_BYTES);
     matrix.is_transposed = !request->is_ratings && is_transposed(&matrix, request, names);
     TRY(shoal_open_matrix(&matrix, table));
     if (request->is_ratings) {

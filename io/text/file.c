@@ -2,6 +2,7 @@
 
 #include "io/text/gzip.h"
 #include "mpi/shared.h"
+#include "mpi/spill.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,14 +37,9 @@ static void close_unpacker(void *item) {
         iconv_close(unpacking->decoder);
 }
 
-static const char *temporary_folder(void) {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
 static void fail_to_unpack(const shoal_text_file *file) {
     shoal_fail(file->world, "cannot unpack %s in %s: %s; TMPDIR names the folder to use",
-               file->path, temporary_folder(), strerror(errno));
+               file->path, shoal_temporary_folder(), strerror(errno));
 }
 
 static void append(const shoal_text_file *file, const char *bytes, size_t count) {
@@ -135,7 +131,7 @@ static shoal_status switch_to_unpacked(shoal_text_file *file, const char *encodi
     }
     TRY(shoal_agree(world));
     if (world->node_rank == 0) {
-        snprintf(name, PATH_MAX, "%s/shoal-XXXXXX", temporary_folder());
+        snprintf(name, PATH_MAX, "%s/shoal-XXXXXX", shoal_temporary_folder());
         file->descriptor = mkstemp(name);
         if (file->descriptor < 0)
             fail_to_unpack(file);
