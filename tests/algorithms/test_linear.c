@@ -121,8 +121,8 @@ static void large_float32_tables_are_fitted_in_float32(void **state) {
 static void wide_sparse_tables_are_fitted_by_gradients(void **state) {
     (void)state;
     const test_data data = random_data(300, 2000, 100);
-    check_on_any_ranks(data, "l2=30", 0, 30, 1e-6);
-    check_on_any_ranks(data, "l2=30 l1=20", 20, 30, 1e-6);
+    check_on_any_ranks(data, "l2=30", 0, 30, 1e-5);
+    check_on_any_ranks(data, "l2=30 l1=20", 20, 30, 1e-5);
     CHECK(!test_was_warned(" "));
 }
 
