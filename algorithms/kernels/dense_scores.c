@@ -13,8 +13,8 @@ typedef struct lookahead {
 
 KERNEL_INLINE lookahead look_ahead(const shoal_dense_strip *x, int64_t half) {
     const int64_t bytes = x->count * x->columns * (int64_t)sizeof(float);
-    const int64_t steps = x->count * shoal_pieces(x->columns, FLOAT_LANES) / SIDE *
-                          shoal_pieces(x->outputs, GROUP);
+    const int64_t steps =
+        x->count * shoal_pieces(x->columns, FLOAT_LANES) / SIDE * shoal_pieces(x->outputs, GROUP);
     return (lookahead){(const char *)x->values + bytes + half * bytes / 2,
                        shoal_pieces(bytes / 2, steps)};
 }

@@ -14,9 +14,11 @@ static double spread_of(const shoal_profile *profile) {
     return half_range > 0 && isnormal(profile->variance) ? sqrt(profile->variance) : half_range;
 }
 
-/* A sparse column can be centred only if it stores every row. */
+/* Only a column far from the origin is centred, since an outlier drags the mean away from the other
+ * values. A sparse one must store every row. */
 static double centre_of(const shoal_table *table, const shoal_profile *profile) {
-    return !table->is_sparse || profile->least > 0 || profile->greatest < 0 ? profile->mean : 0;
+    const bool is_full = !table->is_sparse || profile->least > 0 || profile->greatest < 0;
+    return is_full && fabs(profile->mean) > FARTHEST_MEAN * spread_of(profile) ? profile->mean : 0;
 }
 
 static double reach_of(const shoal_profile *profile, double centre) {
@@ -33,8 +35,7 @@ static double largest_if_usable(const shoal_table *table) {
         largest = fmax(largest, reach);
         if (spread > 0) {
             least = fmin(least, reach);
-            is_usable &=
-                spread > 1 / LARGEST && fabs(centre_of(table, profile)) <= FARTHEST_MEAN * spread;
+            is_usable &= spread > 1 / LARGEST && centre_of(table, profile) == 0;
         }
     }
     is_usable &= largest < LARGEST && (!table->is_sparse || largest <= WIDEST_RATIO * least);
@@ -79,7 +80,7 @@ static shoal_status copy_dense(shoal_arena *arena, const double *centre, const d
     return shoal_agree(arena->world);
 }
 
-/* Holds each column centred and within [-1, 1]. */
+/* Holds each column within [-1, 1]. */
 static shoal_status hold_rescaled(shoal_arena *arena, shoal_design *design) {
     SHOAL_SCRATCH(scratch, arena->world);
     const shoal_table *table = design->table;
@@ -126,6 +127,7 @@ shoal_status shoal_design_new(shoal_arena *arena, const shoal_table *table, doub
                              .mean = SHOAL_NEW(arena, double, columns),
                              .factor = SHOAL_NEW(arena, double, columns),
                              .per_unit = SHOAL_NEW(arena, double, columns),
+                             .reach = SHOAL_NEW(arena, double, columns),
                              .variance = SHOAL_NEW(arena, double, columns),
                              .mean_weight = 1};
     TRY(shoal_agree(arena->world));
@@ -137,6 +139,7 @@ shoal_status shoal_design_new(shoal_arena *arena, const shoal_table *table, doub
         const double per_unit = isnormal(spread) ? 1 / fmax(spread, least_unit) : 0;
         design->mean[column] = table->profile[column].mean;
         design->factor[column] = design->per_unit[column] = per_unit;
+        design->reach[column] = reach_of(&table->profile[column], design->mean[column]) * per_unit;
         design->variance[column] = (spread * per_unit) * (spread * per_unit);
     }
     return design->largest > 0 ? shoal_table_hold(arena, table, &design->rows)

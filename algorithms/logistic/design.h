@@ -12,6 +12,7 @@ typedef struct shoal_design {
     /* By column. z = (held - mean) x factor = (the table's value - its mean) x per_unit. */
     double *mean, *factor;
     double *per_unit; /* 0 for a constant column */
+    double *reach;    /* the largest magnitude of z */
     double *variance; /* of z: below 1 where the penalty outweighs the data */
 
     double mean_weight;

@@ -8,16 +8,18 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_COLUMNS = 2048, MOST_SPARSE_COLUMNS = 512, MOST_CELLS = 1 << 23, FEW_CLASSES = 32 };
+/* Beyond these, blocks would outweigh the table in time or in memory. */
+enum { MOST_SPARSE_COLUMNS = 512, MOST_COLUMNS = 2048, MOST_TALL_COLUMNS = 4096, TALL_RATIO = 16 };
+enum { MOST_CELLS = 1 << 23, FEW_CLASSES = 32 };
 
 /* The share of the diagonal that is added to cover float32's rounding, and the least curvature. */
 static const double DAMPING = 1e-6, FLATTEST = 1e-12;
 
 typedef struct block {
-    float *gram;    /* stride x stride, the upper triangle */
-    float *factor;  /* Cholesky's, of the chosen part */
+    float *gram;     /* stride x stride, the upper triangle */
+    float *factor;   /* Cholesky's, of the chosen part */
     int32_t *chosen; /* the columns that it is for */
-    int order;      /* their number; -1 when there is no factor yet */
+    int order;       /* their number; -1 when there is no factor yet */
 } block;
 
 struct shoal_hessians {
@@ -33,7 +35,9 @@ struct shoal_hessians {
 
 int64_t shoal_hessian_blocks(const shoal_table *table, int64_t outputs) {
     const int64_t columns = table->columns;
-    if (columns > (table->is_sparse ? MOST_SPARSE_COLUMNS : MOST_COLUMNS))
+    const bool is_tall = table->rows.global >= TALL_RATIO * columns;
+    const int64_t most_dense = is_tall ? MOST_TALL_COLUMNS : MOST_COLUMNS;
+    if (columns > (table->is_sparse ? MOST_SPARSE_COLUMNS : most_dense))
         return 0;
     const bool has_room =
         outputs * columns * columns <= MOST_CELLS && outputs <= shoal_max(FEW_CLASSES, columns);
@@ -141,9 +145,8 @@ static void solve_output(shoal_hessians *self, int64_t output, const bool *is_fr
         cblas_strsv(CblasColMajor, CblasLower, turn ? CblasTrans : CblasNoTrans, CblasNonUnit,
                     order, part->factor, order, self->packed, 1);
     /* The first block, standing in for the rest, is scaled to each one's curvature. */
-    const double scale = self->in_use < self->objective->curved
-                             ? self->curvature[0] / self->curvature[output]
-                             : 1;
+    const double scale =
+        self->in_use < self->objective->curved ? self->curvature[0] / self->curvature[output] : 1;
     for (int i = 0; i < order; i++)
         vector[part->chosen[i]] = (double)self->packed[i] * scale;
 }

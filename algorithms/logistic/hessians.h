@@ -17,14 +17,14 @@ SHOAL_CHECKED shoal_status shoal_hessians_new(shoal_arena *arena, const shoal_ob
                                               uint64_t seed, shoal_hessians **hessians);
 
 /* Local. About how many evaluations of the objective an estimate costs. */
-double shoal_hessians_cost(const shoal_hessians *hessians);
+double shoal_hessians_cost(const shoal_hessians *self);
 
 /* Estimates them at the point evaluated last. At the start, all outputs' blocks are taken alike. */
-SHOAL_CHECKED shoal_status shoal_hessians_estimate(shoal_hessians *hessians, bool is_start);
+SHOAL_CHECKED shoal_status shoal_hessians_estimate(shoal_hessians *self, bool is_start);
 
 /* Local. A rough value of one entry on the diagonal. */
-double shoal_hessians_diagonal(const shoal_hessians *hessians, int64_t output, int64_t column);
+double shoal_hessians_diagonal(const shoal_hessians *self, int64_t output, int64_t column);
 
 /* Replaces `vector` by its product with the inverse. If `is_free` is not NULL, that is the inverse
  * of the part that it marks, and the vector is 0 elsewhere. */
-void shoal_hessians_solve(shoal_hessians *hessians, const bool *is_free, double *vector);
+void shoal_hessians_solve(shoal_hessians *self, const bool *is_free, double *vector);

@@ -27,18 +27,17 @@ static const shoal_option options[] = {
      .help = "stop when a step would gain less than this share; auto is 1e-6, or 1e-11 if small"},
     {0}};
 
-static const shoal_field fields[] = {
-    SHOAL_AFFINE_FIELDS,
-    {.name = "odds_ratios",
-     .offset = offsetof(shoal_logistic_model, odds_ratios),
-     .kind = SHOAL_WHOLE_FIELD,
-     .type = SHOAL_FLOAT64,
-     SHOAL_EXTENT_(0, shoal_affine, outputs),
-     SHOAL_EXTENT_(1, shoal_affine, columns),
-     .may_be_infinite = true,
-     .is_per_column = true,
-     .help = "what one unit of a column multiplies the odds by"},
-    {0}};
+static const shoal_field fields[] = {SHOAL_AFFINE_FIELDS,
+                                     {.name = "odds_ratios",
+                                      .offset = offsetof(shoal_logistic_model, odds_ratios),
+                                      .kind = SHOAL_WHOLE_FIELD,
+                                      .type = SHOAL_FLOAT64,
+                                      SHOAL_EXTENT_(0, shoal_affine, outputs),
+                                      SHOAL_EXTENT_(1, shoal_affine, columns),
+                                      .may_be_infinite = true,
+                                      .is_per_column = true,
+                                      .help = "what one unit of a column multiplies the odds by"},
+                                     {0}};
 
 static int64_t outputs_for(const shoal_table *table) {
     const int64_t classes = table->target.categories.count;
@@ -123,7 +122,11 @@ static shoal_status iterate(shoal_fitting *fitting, shoal_logistic_solver *solve
                        "the coefficients' size is arbitrary; give --l2");
             return SHOAL_OK;
         }
-        if (!has_moved || solver->fall <= given->tolerance * solver->value)
+        if (!has_moved && solver->fall > 1e-4 * fmax(solver->value, 1))
+            shoal_warn(fitting->world, "logistic did not converge, as rounding hides any further "
+                                       "gain; raise --l2 or tame outliers with --scale log1p");
+        if (!has_moved ||
+            (given->tolerance > 0 && shoal_logistic_has_converged(solver, given->tolerance)))
             return SHOAL_OK;
         if (done == given->iterations) {
             if (given->tolerance > 0)
@@ -143,7 +146,8 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
     shoal_logistic_model *model = learned;
     const int64_t outputs = outputs_for(table), columns = table->columns;
     if (outputs * columns > MOST_COEFFICIENTS)
-        shoal_fail(fitting->world, "logistic takes at most %d classes x columns", MOST_COEFFICIENTS);
+        shoal_fail(fitting->world, "logistic takes at most %d classes x columns",
+                   MOST_COEFFICIENTS);
     TRY(shoal_agree(fitting->world));
     if (given->tolerance < 0)
         given->tolerance = table->rows.global < SMALL_JOB / (outputs * columns) ? 1e-11 : 1e-6;

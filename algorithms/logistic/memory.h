@@ -21,8 +21,8 @@ shoal_step_memory shoal_step_memory_new(shoal_arena *arena, const shoal_objectiv
                                         shoal_hessians *hessians);
 
 /* Local. */
-void shoal_remember_step(shoal_step_memory *memory, const double *from, const double *to,
+void shoal_remember_step(shoal_step_memory *self, const double *from, const double *to,
                          const double *gradient_from, const double *gradient_to);
 
 /* Collective. As shoal_hessians_solve, with the correction. */
-void shoal_memory_solve(shoal_step_memory *memory, const bool *is_free, double *vector);
+void shoal_memory_solve(shoal_step_memory *self, const bool *is_free, double *vector);

@@ -223,7 +223,8 @@ double shoal_objective_at(shoal_objective *objective, const double *point, doubl
             const double held = self->sparse_sums ? (double)self->sparse_sums[cell] * per_count
                                                   : sums[1 + 2 * outputs + cell];
             const double pull = objective->l2[column] * point[column];
-            gradient[column] = (held - design->mean[column] * slope) * design->factor[column] + pull;
+            gradient[column] =
+                (held - design->mean[column] * slope) * design->factor[column] + pull;
             penalty += pull * point[column];
         }
         point += objective->width;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_TRIALS = 20, MOST_ROUNDS = 3 };
+enum { MOST_TRIALS = 20, MOST_ROUNDS = 3, MOST_IDLE_STEPS = 20 };
 
 typedef shoal_logistic_solver solver;
 
@@ -35,7 +35,8 @@ static bool is_bound(const solver *self, int64_t i) {
         return false;
     if (x == 0)
         return slope == 0;
-    return x * slope >= x * x * shoal_hessians_diagonal(self->memory.hessians, i / width, i % width);
+    return x * slope >=
+           x * x * shoal_hessians_diagonal(self->memory.hessians, i / width, i % width);
 }
 
 /* Holds at 0 the coefficients that the direction would move uphill from there. */
@@ -95,7 +96,7 @@ shoal_status shoal_logistic_start(shoal_arena *arena, shoal_objective *objective
     TRY(shoal_agree(arena->world));
     for (int64_t output = 0; output < objective->outputs; output++)
         self->point[(output + 1) * objective->width - 1] = intercepts[output];
-    self->value = value_at(self, self->point, self->gradient);
+    self->lowest_value = self->value = value_at(self, self->point, self->gradient);
     TRY(estimate(self));
     choose_direction(self);
     return SHOAL_OK;
@@ -181,10 +182,26 @@ shoal_status shoal_logistic_step(solver *self, bool *has_moved) {
     }
     if (!*has_moved)
         return SHOAL_OK;
+    if (self->value < self->lowest_value) {
+        self->lowest_at = self->steps;
+        self->lowest_value = self->value;
+    }
     if (!self->objective->curved)
         TRY(shoal_hessians_estimate(self->memory.hessians, false));
     else if (is_stale(self))
         TRY(estimate(self));
     choose_direction(self);
     return SHOAL_OK;
+}
+
+/* The expected gain is believed only if no coefficient would move a score far. Otherwise a few
+ * outliers may be giving all the curvature, which vanishes once they are fitted. */
+bool shoal_logistic_has_converged(const solver *self, double tolerance) {
+    const int64_t width = self->objective->width;
+    const double *reach = self->objective->design->reach;
+    bool is_near = self->fall <= tolerance * self->value;
+    for (int64_t first = 0; is_near && first < self->memory.length; first += width)
+        for (int64_t column = 0; column + 1 < width; column++)
+            is_near &= fabs(self->direction[first + column]) * reach[column] < 0.3;
+    return is_near || self->steps - self->lowest_at >= MOST_IDLE_STEPS;
 }

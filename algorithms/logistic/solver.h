@@ -17,6 +17,8 @@ typedef struct shoal_logistic_solver {
     int64_t steps;
     int64_t estimated_at; /* the step at which the Hessians were estimated, and the value then */
     double estimated_value;
+    int64_t lowest_at; /* likewise, the step that reached the lowest value */
+    double lowest_value;
 } shoal_logistic_solver;
 
 /* Starts from these intercepts and no slopes. */
@@ -26,3 +28,6 @@ SHOAL_CHECKED shoal_status shoal_logistic_start(shoal_arena *arena, shoal_object
 
 /* Takes a step, unless rounding leaves none that gains, and chooses the next direction. */
 SHOAL_CHECKED shoal_status shoal_logistic_step(shoal_logistic_solver *solver, bool *has_moved);
+
+/* Local. Whether less than that share of the value is left to gain, or rounding hides the rest. */
+bool shoal_logistic_has_converged(const shoal_logistic_solver *solver, double tolerance);

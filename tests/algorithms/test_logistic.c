@@ -41,8 +41,13 @@ static test_data data_of(problem p) {
         targets[row] = (double)label;
         weights[row] = floor(4 * uniform(&state));
     }
-    return (test_data){p.rows,  p.columns, values, p.is_float32 ? floats : NULL,
-                       targets, p.is_weighted ? weights : NULL, .is_sparse = p.density > 0};
+    return (test_data){p.rows,
+                       p.columns,
+                       values,
+                       p.is_float32 ? floats : NULL,
+                       targets,
+                       p.is_weighted ? weights : NULL,
+                       .is_sparse = p.density > 0};
 }
 
 /* Each row's weighted probabilities, less its own class. */
@@ -75,7 +80,8 @@ static double violation_of(problem p, test_data data, const shoal_affine *fit) {
             const double w = fit->coefficients[k * p.columns + j], offset = j % 2 ? p.offset : 0;
             double slope = p.l2 * w, total = 0;
             for (int64_t row = 0; row < p.rows; row++) {
-                slope += residuals[row * p.classes + k] * (data.values[row * p.columns + j] - offset);
+                slope +=
+                    residuals[row * p.classes + k] * (data.values[row * p.columns + j] - offset);
                 total += residuals[row * p.classes + k];
             }
             const double excess = w != 0 ? fabs(slope + copysign(p.l1, w)) : fabs(slope) - p.l1;
@@ -114,6 +120,21 @@ static void optima_meet_their_conditions_on_any_ranks(void **state) {
         CHECK_EQUAL(differing, 0);
     }
     CHECK(!test_was_warned("converge"));
+}
+
+/* At the optimum the outlier is fitted perfectly, so it changes nothing. */
+static void an_outlier_does_not_end_the_search(void **state) {
+    (void)state;
+    test_data data = data_of((problem){3001, 2, 2, .unit = 1});
+    double *values = SHOAL_NEW(test_arena, double, 2 * data.rows);
+    for (int64_t at = 0; at < 2 * data.rows; at++)
+        values[at] = at == 2 * 3000 ? 1e7 : data.values[at];
+    data.values = values;
+    shoal_model with, without;
+    const double slope =
+        train(test_arena, data, "scale=none tolerance=1e-4", &with)->affine.slopes[0];
+    data.rows--;
+    CHECK_NEAR(slope, train(test_arena, data, "scale=none", &without)->affine.slopes[0], 0.05);
 }
 
 static void the_intercept_is_not_penalised(void **state) {
@@ -188,9 +209,9 @@ static void stopping_at_the_cap_is_reported(void **state) {
 }
 
 int main(void) {
-    return RUN_TESTS(TEST(optima_meet_their_conditions_on_any_ranks),
-                     TEST(the_intercept_is_not_penalised), TEST(odds_ratios_are_in_the_inputs_units),
-                     TEST(a_rank_may_lack_a_class), TEST(two_separable_classes_have_no_optimum),
-                     TEST(three_separable_classes_have_no_optimum),
-                     TEST(stopping_at_the_cap_is_reported));
+    return RUN_TESTS(
+        TEST(optima_meet_their_conditions_on_any_ranks), TEST(an_outlier_does_not_end_the_search),
+        TEST(the_intercept_is_not_penalised), TEST(odds_ratios_are_in_the_inputs_units),
+        TEST(a_rank_may_lack_a_class), TEST(two_separable_classes_have_no_optimum),
+        TEST(three_separable_classes_have_no_optimum), TEST(stopping_at_the_cap_is_reported));
 }

@@ -75,5 +75,6 @@ static void spam_is_as_accurate(void **state) {
 
 int main(void) {
     return RUN_TESTS(TEST(l2_optima_are_the_same), TEST(the_l1_optimum_is_the_same),
-                     TEST(a9a_is_as_accurate), TEST(adult_is_as_accurate), TEST(spam_is_as_accurate));
+                     TEST(a9a_is_as_accurate), TEST(adult_is_as_accurate),
+                     TEST(spam_is_as_accurate));
 }
