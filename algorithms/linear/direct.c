@@ -71,7 +71,7 @@ static int passes_for(const shoal_least_squares *problem, const verdict *found) 
     const bool is_narrow = table->type == SHOAL_FLOAT32;
     if (shoal_is_small(table) || !(found->error < 0.01))
         return MOST_PASSES;
-    if (found->error < (is_narrow ? 2e-4 : 1e-11))
+    if (found->error < (is_narrow ? 1e-4 : 1e-11))
         return found->loss_error > (is_narrow ? 1e-3 : 1e-9) * problem->residual_squares;
     return (int)fmin(ceil(log(is_narrow ? 1e-6 : 1e-12) / log(found->error)) - 1, MOST_PASSES);
 }

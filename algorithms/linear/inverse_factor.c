@@ -1,9 +1,13 @@
 #include "algorithms/linear/inverse_factor.h"
 
+#include "mpi/random.h"
+
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
+
+enum { PROBES = 8 };
 
 shoal_inverse_factor shoal_inverse_factor_new(shoal_arena *arena, int64_t columns) {
     const int64_t held = arena->world->rank == 0 ? columns : 0;
@@ -27,7 +31,7 @@ void shoal_factor_gram(const shoal_least_squares *problem, const double *gram, d
         return;
     double *scale = factor->spare;
     for (int64_t j = 0; j < columns; j++) {
-        scale[j] = problem->is_left_out[j] ? 0 : 1 / length_of(problem, j);
+        scale[j] = problem->is_left_out[j] ? 0 : 1 / sqrt(gram[j * columns + j] + problem->l2);
         for (int64_t i = 0; i < j; i++)
             factor->values[j * columns + i] = gram[j * columns + i] * scale[i] * scale[j];
         factor->values[j * columns + j] = !problem->is_left_out[j];
@@ -124,14 +128,20 @@ void shoal_apply_inverse(const shoal_inverse_factor *factor, double *vector) {
     spread(factor, factor->spare, factor->rank, vector);
 }
 
+/* A matrix times normal deviates has, on average, the matrix's own sum of squares. */
 double shoal_inflation(const shoal_least_squares *problem, const shoal_inverse_factor *factor) {
-    double sum = 0;
-    for (int64_t j = 0; j < factor->rank; j++)
-        for (int64_t i = 0; i <= j; i++) {
-            const double value = factor->values[j * factor->columns + i];
-            sum += value * (problem->x.squares[factor->kept[i]] + problem->l2) * value;
-        }
-    return sum;
+    shoal_random random = shoal_random_stream(0, SHOAL_FOR_ALGORITHM, 0);
+    double squares = 0;
+    for (int probe = 0; probe < PROBES; probe++) {
+        for (int64_t place = 0; place < factor->rank; place++)
+            factor->spare[place] =
+                shoal_random_normal(&random) * length_of(problem, factor->kept[place]);
+        multiply(factor, CblasTrans, factor->spare);
+        multiply(factor, CblasNoTrans, factor->spare);
+        for (int64_t place = 0; place < factor->rank; place++)
+            squares += pow(factor->spare[place] * length_of(problem, factor->kept[place]), 2);
+    }
+    return sqrt(squares / PROBES);
 }
 
 void shoal_factor_column(const shoal_inverse_factor *factor, int64_t place, double *vector) {

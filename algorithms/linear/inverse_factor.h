@@ -29,8 +29,8 @@ double shoal_factor_triangle(const shoal_least_squares *problem, double *triangl
 /* Replaces a vector by T T' times it. */
 void shoal_apply_inverse(const shoal_inverse_factor *factor, double *vector);
 
-/* The sum of the columns' variance inflation factors: about the condition number of X'X + l2, once
- * the columns are scaled alike. */
+/* About how much solving magnifies errors in X'X: the Frobenius norm of T T', once the columns are
+ * scaled alike. */
 double shoal_inflation(const shoal_least_squares *problem, const shoal_inverse_factor *factor);
 
 /* Writes one column of T, by column of X. */

@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { TOTAL, SQUARES, SCALARS }; /* a block's sums; for dense rows the pull follows */
-enum { BATCH_ROWS = 32 };
+enum { BATCH_ROWS = 32, FETCHED_AHEAD = 48 };
 
 /* A vector for each block would cost more than sparse rows do, so their pull is summed in fixed
  * point, where order does not matter. One cache line serves a stored value. */
@@ -87,6 +87,7 @@ static void add_dense(const pass *job, const shoal_rows *block, int64_t first, d
 
 static void add_sparse(const pass *job, shoal_rows rows, int64_t first, double *sums) {
     tally *tallies = job->self->tallies;
+    const int64_t last = rows.starts[rows.count] - 1;
     for (int64_t row = 0; row < rows.count; row++) {
         const int64_t end = rows.starts[row + 1];
         double residual = target_of(job, first + row) - job->level;
@@ -94,6 +95,7 @@ static void add_sparse(const pass *job, shoal_rows rows, int64_t first, double *
             residual -= shoal_value_at(&rows, at) * tallies[rows.indices[at]].slope;
         const double weighted = count_residual(job, first + row, residual, sums);
         for (int64_t at = rows.starts[row]; at < end; at++) {
+            __builtin_prefetch(&tallies[rows.indices[shoal_min(at + FETCHED_AHEAD, last)]]);
             tally *column = &tallies[rows.indices[at]];
             column->pull += (int64_t)(weighted * shoal_value_at(&rows, at) * column->units);
         }
