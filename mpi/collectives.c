@@ -31,7 +31,7 @@ void shoal_allreduce(shoal_world *world, void *values, int64_t count, shoal_type
     assert(operation != SHOAL_ADD || (type != SHOAL_FLOAT32 && type != SHOAL_FLOAT64));
     const MPI_Datatype types[] = {MPI_UINT8_T, MPI_UINT16_T, MPI_INT32_T, MPI_UINT32_T,
                                   MPI_INT64_T, MPI_UINT64_T, MPI_FLOAT,   MPI_DOUBLE};
-    const MPI_Op operations[] = {MPI_SUM, MPI_MIN, MPI_MAX, MPI_BOR};
+    const MPI_Op operations[] = {MPI_SUM, MPI_MIN, MPI_MAX, MPI_BOR, MPI_SUM};
     const size_t size = shoal_type_bytes(type);
     const int64_t piece = items_in_piece(world, size);
     unsign_zeros(values, count, type);

@@ -4,7 +4,13 @@
 #include "mpi/arena.h"
 #include "mpi/types.h"
 
-typedef enum shoal_operation { SHOAL_ADD, SHOAL_LEAST, SHOAL_GREATEST, SHOAL_OR } shoal_operation;
+typedef enum shoal_operation {
+    SHOAL_ADD,
+    SHOAL_LEAST,
+    SHOAL_GREATEST,
+    SHOAL_OR,
+    SHOAL_ADD_EXACT, /* floats that were rounded so that every sum of them is exact */
+} shoal_operation;
 
 /* In place. SHOAL_ADD is for integers: a floating-point total would depend on the rank count, so
  * those go through block_sum.h or exact_sum.h. */

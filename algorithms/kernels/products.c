@@ -199,6 +199,35 @@ static void add_images(const shoal_tile *x, const void *directions, void *along,
         add_images_in(sizeof(double), x, directions, along, images);
 }
 
+static void add_sparse_images(const shoal_rows *given, const double *weights,
+                              const double *directions, const double *origin, double rounder,
+                              double *images) {
+    enum { VECTORS = WIDTH / DOUBLE_LANES };
+    const shoal_rows rows = *given;
+    for (int64_t row = 0; row < rows.count; row++) {
+        const int64_t end = rows.starts[row + 1];
+        doubles along[VECTORS];
+        for (int64_t v = 0; v < VECTORS; v++)
+            along[v] = -load_doubles(origin + v * DOUBLE_LANES);
+        for (int64_t at = rows.starts[row]; at < end; at++) {
+            const double x = shoal_value_at(&rows, at);
+            const int64_t place = (int64_t)rows.indices[at] * WIDTH;
+            for (int64_t v = 0; v < VECTORS; v++) {
+                __builtin_prefetch(images + place + v * DOUBLE_LANES, 1, 2);
+                along[v] += x * load_doubles(directions + place + v * DOUBLE_LANES);
+            }
+        }
+        for (int64_t v = 0; weights && v < VECTORS; v++)
+            along[v] *= weights[row];
+        for (int64_t at = rows.starts[row]; at < end; at++) {
+            const double x = shoal_value_at(&rows, at);
+            double *image = images + (int64_t)rows.indices[at] * WIDTH;
+            for (int64_t v = 0; v < VECTORS; v++, image += DOUBLE_LANES)
+                store_doubles(image, load_doubles(image) + (x * along[v] + rounder - rounder));
+        }
+    }
+}
+
 KERNEL_INLINE void multiply_panel(product p, int64_t height, int64_t vectors, lookahead *ahead) {
     int64_t row = 0;
     for (; row + SCATTERED <= height; row += SCATTERED)
@@ -232,4 +261,5 @@ SHOAL_DEFINE_KERNELS(products) = {.width = WIDTH,
                                   .add_gram = add_gram,
                                   .project = project,
                                   .add_images = add_images,
+                                  .add_sparse_images = add_sparse_images,
                                   .multiply = multiply};

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "algorithms/kernels/dispatch.h"
-#include "mpi/types.h"
+#include "mpi/table.h"
 
 enum { SHOAL_TILE_ROWS = 96 };
 
@@ -40,6 +40,12 @@ typedef struct shoal_products_kernels {
 
     /* Projects, and adds X' along to `images`, which is stride x width. */
     void (*add_images)(const shoal_tile *x, const void *directions, void *along, void *images);
+
+    /* For sparse rows R, in float64: adds R' weights (R directions - origin) to `images`. Each term
+     * is first rounded by adding and taking away `rounder`. NULL weights are 1. */
+    void (*add_sparse_images)(const shoal_rows *rows, const double *weights,
+                              const double *directions, const double *origin, double rounder,
+                              double *images);
 
     /* rows = X square, both without gaps, for a float32 tile whose rows are whole vectors. */
     void (*multiply)(const shoal_tile *x, const float *square, float *rows);

@@ -7,32 +7,40 @@
 /* Each is a vector by column, of sums over stored values. All the rows' weight follows them. */
 enum { WEIGHTS, OFFSETS, SQUARES, MOMENTS };
 
-static void add_moments(const shoal_centred *x, int64_t first, double *sums) {
+static inline void add_offset(double weight, double offset, int64_t columns, double *sums) {
+    sums[WEIGHTS * columns] += weight;
+    sums[OFFSETS * columns] += weight * offset;
+    sums[SQUARES * columns] += weight * offset * offset;
+}
+
+static void add_moments(const shoal_centred *x, int64_t first, double *restrict sums) {
     const shoal_rows rows = shoal_table_block(x->table, first);
     const int64_t columns = rows.columns;
     for (int64_t row = 0; row < rows.count; row++) {
         const double weight = x->table->weights[first + row];
-        const int64_t start = rows.starts ? rows.starts[row] : row * columns;
-        const int64_t end = rows.starts ? rows.starts[row + 1] : start + columns;
-        for (int64_t at = start; at < end; at++) {
-            const int64_t column = rows.starts ? rows.indices[at] : at - start;
-            const double offset = shoal_value_at(&rows, at) - x->mean[column];
-            sums[WEIGHTS * columns + column] += weight;
-            sums[OFFSETS * columns + column] += weight * offset;
-            sums[SQUARES * columns + column] += weight * offset * offset;
-        }
+        const int64_t start = shoal_row_start(&rows, row);
+        if (rows.starts)
+            for (int64_t at = start; at < rows.starts[row + 1]; at++)
+                add_offset(weight, shoal_value_at(&rows, at) - x->mean[rows.indices[at]], columns,
+                           sums + rows.indices[at]);
+        else
+            for (int64_t column = 0; column < columns; column++)
+                add_offset(weight, shoal_value_at(&rows, start + column) - x->mean[column], columns,
+                           sums + column);
         sums[MOMENTS * columns] += weight;
     }
 }
 
-/* Moves the mean to the weighted one. The squares are accurate if it does not move far. */
-static void weigh(shoal_centred *x, shoal_block_sum *sum) {
+/* Moves the mean to the weighted one. Gives whether it moved so far that the squares lost digits.
+ */
+static bool weigh(shoal_centred *x, shoal_block_sum *sum) {
     const shoal_table *table = x->table;
     const int64_t columns = table->columns;
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block)
         add_moments(x, first, shoal_block_sum_next(sum));
     const double *sums = shoal_block_sum_total(sum);
     x->weight = sums[MOMENTS * columns];
+    bool moved_far = false;
     for (int64_t column = 0; x->weight > 0 && column < columns; column++) {
         const double mean = x->mean[column];
         const double zeros = x->weight - sums[WEIGHTS * columns + column];
@@ -40,7 +48,9 @@ static void weigh(shoal_centred *x, shoal_block_sum *sum) {
         const double squares = sums[SQUARES * columns + column] + zeros * mean * mean;
         x->mean[column] += shift;
         x->squares[column] = fmax(squares - x->weight * shift * shift, 0);
+        moved_far |= x->weight * shift * shift > x->squares[column];
     }
+    return moved_far;
 }
 
 static void check_range(shoal_world *world, const shoal_centred *x) {
@@ -70,7 +80,7 @@ shoal_status shoal_centre(shoal_arena *arena, const shoal_table *table, shoal_ce
         x->mean[column] = table->profile[column].mean;
         x->squares[column] = table->profile[column].variance * x->weight;
     }
-    for (int pass = 0; table->weights && pass < 2; pass++)
+    if (table->weights && weigh(x, sum))
         weigh(x, sum);
     check_range(arena->world, x);
     return shoal_agree(arena->world);

@@ -2,6 +2,7 @@
 
 #include "mpi/block_sum.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MOST_RESIDENT_CELLS = 1 << 27 /* on all ranks */ };
@@ -11,18 +12,36 @@ struct shoal_gram_operator {
     shoal_world *world;
     const shoal_centred *x;
     int64_t columns, width;
-    shoal_block_sum *sum; /* the images, and one more row for add_sparse */
     double *directions;
-    double *along; /* the product of some rows with the directions */
 
-    double *mean_along; /* for sparse rows */
+    /* For sparse rows. */
+    double *mean_along, *images;
+    double rounder;
 
-    shoal_tile tile; /* for dense rows, and the rest in its type */
+    /* For dense rows. */
+    shoal_block_sum *sum;
+    shoal_tile tile; /* the rest are in its type */
+    void *along;     /* the product of the tile with the directions */
     void *tile_directions, *tile_images;
 };
 
 int64_t shoal_gram_operator_width(void) {
     return SHOAL_KERNELS(products)->width;
+}
+
+/* By Cauchy and Schwarz, no sum of terms of a unit direction's image exceeds the longest column
+ * times the length of the whole table. */
+static double rounder_for(const shoal_centred *x) {
+    double longest = 0;
+    double whole = 0;
+    for (int64_t column = 0; column < x->table->columns; column++) {
+        const double squares = x->squares[column] + x->weight * x->mean[column] * x->mean[column];
+        longest = fmax(longest, squares);
+        whole += squares;
+    }
+    int exponent = 0;
+    frexp(sqrt(longest) * sqrt(whole), &exponent);
+    return ldexp(3, exponent);
 }
 
 shoal_gram_operator *shoal_gram_operator_new(shoal_arena *arena, const shoal_centred *x,
@@ -32,16 +51,18 @@ shoal_gram_operator *shoal_gram_operator_new(shoal_arena *arena, const shoal_cen
         return NULL;
     const int64_t columns = x->table->columns;
     const int64_t width = shoal_gram_operator_width();
-    *gram = (shoal_gram_operator){
-        .world = arena->world,
-        .x = x,
-        .columns = columns,
-        .width = width,
-        .sum = shoal_block_sum_new(arena, &x->table->rows, (columns + 1) * width, NULL),
-        .directions = SHOAL_NEW(arena, double, columns *width),
-        .along = SHOAL_NEW(arena, double, SHOAL_TILE_ROWS *width),
-        .mean_along = SHOAL_NEW(arena, double, width)};
-    if (!x->table->is_sparse) {
+    *gram = (shoal_gram_operator){.world = arena->world,
+                                  .x = x,
+                                  .columns = columns,
+                                  .width = width,
+                                  .directions = SHOAL_NEW(arena, double, columns *width)};
+    if (x->table->is_sparse) {
+        gram->mean_along = SHOAL_NEW(arena, double, width);
+        gram->images = SHOAL_NEW(arena, double, columns *width);
+        gram->rounder = rounder_for(x);
+    } else {
+        gram->sum = shoal_block_sum_new(arena, &x->table->rows, columns * width, NULL);
+        gram->along = SHOAL_NEW(arena, double, SHOAL_TILE_ROWS *width);
         gram->tile = shoal_tile_new(arena, columns, precision);
         const size_t bytes = shoal_type_bytes(precision);
         gram->tile_images = shoal_allocate(arena, gram->tile.stride * width, bytes);
@@ -71,25 +92,6 @@ static void add_dense(shoal_gram_operator *gram, const shoal_rows *block, int64_
     shoal_tile_widen(tile, gram->tile_images, 0, count, images);
 }
 
-/* Adds row (row - mean)' directions. The last row of `images` totals the second factor, so that
- * the mean can be taken from the first one afterwards. */
-static void add_sparse(shoal_gram_operator *gram, const shoal_rows *rows, int64_t first,
-                       double *images) {
-    const int64_t width = gram->width;
-    for (int64_t row = 0; row < rows->count; row++) {
-        const double weight = shoal_weight(gram->x->table, first + row);
-        for (int64_t i = 0; i < width; i++)
-            gram->along[i] = -gram->mean_along[i];
-        for (int64_t at = rows->starts[row]; at < rows->starts[row + 1]; at++)
-            add_multiple(gram->along, shoal_value_at(rows, at),
-                         gram->directions + rows->indices[at] * width, width);
-        for (int64_t at = rows->starts[row]; at < rows->starts[row + 1]; at++)
-            add_multiple(images + rows->indices[at] * width, weight * shoal_value_at(rows, at),
-                         gram->along, width);
-        add_multiple(images + gram->columns * width, weight, gram->along, width);
-    }
-}
-
 static void share_directions(shoal_gram_operator *gram, const double *directions, int64_t count) {
     const int64_t columns = gram->columns;
     const int64_t width = gram->width;
@@ -116,18 +118,35 @@ static shoal_rows block_at(const shoal_table *table, int64_t first) {
     return shoal_rows_slice(whole, first, shoal_min(table->rows.block, whole->count - first));
 }
 
-void shoal_gram_operator_apply(shoal_gram_operator *gram, double *directions, int64_t count) {
+static const double *dense_images(shoal_gram_operator *gram) {
     const shoal_table *table = gram->x->table;
-    share_directions(gram, directions, count);
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows block = block_at(table, first);
-        double *images = shoal_block_sum_next(gram->sum);
-        (table->is_sparse ? add_sparse : add_dense)(gram, &block, first, images);
+        add_dense(gram, &block, first, shoal_block_sum_next(gram->sum));
     }
-    const double *images = shoal_block_sum_total(gram->sum);
-    const double *totals = images + gram->columns * gram->width;
+    return shoal_block_sum_total(gram->sum);
+}
+
+/* X directions sums to 0 over the rows, so the left factor need not be centred. A result for each
+ * block would outweigh its stored values; instead the terms are rounded so as to add up exactly. */
+static const double *sparse_images(shoal_gram_operator *gram) {
+    const shoal_table *table = gram->x->table;
+    const int64_t count = gram->columns * gram->width;
+    memset(gram->images, 0, (size_t)count * sizeof *gram->images);
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        const shoal_rows block = block_at(table, first);
+        SHOAL_KERNELS(products)->add_sparse_images(
+            &block, table->weights ? table->weights + first : NULL, gram->directions,
+            gram->mean_along, gram->rounder, gram->images);
+    }
+    shoal_allreduce(gram->world, gram->images, count, SHOAL_FLOAT64, SHOAL_ADD_EXACT);
+    return gram->images;
+}
+
+void shoal_gram_operator_apply(shoal_gram_operator *gram, double *directions, int64_t count) {
+    share_directions(gram, directions, count);
+    const double *images = gram->x->table->is_sparse ? sparse_images(gram) : dense_images(gram);
     for (int64_t column = 0; gram->world->rank == 0 && column < gram->columns; column++)
         for (int64_t i = 0; i < count; i++)
-            directions[i * gram->columns + column] =
-                images[column * gram->width + i] - gram->x->mean[column] * totals[i];
+            directions[i * gram->columns + column] = images[column * gram->width + i];
 }

@@ -14,5 +14,5 @@ int64_t shoal_gram_operator_width(void);
 shoal_gram_operator *shoal_gram_operator_new(shoal_arena *arena, const shoal_centred *x,
                                              shoal_type precision);
 
-/* Collective. Replaces rank 0's `directions`, count x columns, by their images. */
+/* Collective. Replaces rank 0's `directions`, count x columns and of length 1, by their images. */
 void shoal_gram_operator_apply(shoal_gram_operator *gram, double *directions, int64_t count);

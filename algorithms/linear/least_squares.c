@@ -2,6 +2,7 @@
 
 #include "algorithms/columns/schema.h"
 #include "mpi/block_sum.h"
+#include "mpi/spill.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,6 +15,7 @@ static double measure_target(shoal_least_squares *problem, shoal_block_sum *sum)
     const double mean = problem->x.target_mean;
     double reach = 0;
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        shoal_reach_row(problem->fitting->world, first);
         double sums[3] = {0};
         const int64_t end = shoal_min(first + table->rows.block, table->rows.local);
         for (int64_t row = first; row < end; row++) {

@@ -205,8 +205,8 @@ static int64_t affordable_directions(shoal_world *world, const shoal_table *tabl
     const double slowness = precision == SHOAL_FLOAT32 ? 1 : 2.5;
     const double direct = rows < columns ? 30 * rows * rows * columns
                                          : (slowness * rows / 2 + 12 * columns) * columns * columns;
-    const double per_value = table->is_sparse ? 40 : 2.5 * slowness;
-    const double per_column = 25 * rows / (double)table->rows.block + 5000;
+    const double per_value = table->is_sparse ? 16 : 2.5 * slowness;
+    const double per_column = (table->is_sparse ? 0 : 25 * rows / (double)table->rows.block) + 5000;
     const double direction = per_value * (double)stored_values(world, table) + per_column * columns;
     return direct < 1e9 ? 0 : (int64_t)fmin(direct / direction, MOST_DIRECTIONS);
 }

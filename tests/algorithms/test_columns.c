@@ -163,6 +163,40 @@ static void sparse_columns_are_scaled_but_not_centred(void **state) {
     CHECK_ENCODED(&schema, raw, 0, 2, 2, 0);
 }
 
+/* Each row has one value: 0.1 in the first column or, for a quarter of them and none of the first
+ * block, `later` in the second. */
+static void check_sparse_profile(double later) {
+    enum { ROWS = 200, FIRST_LATER = 100 };
+    double values[ROWS];
+    int64_t starts[ROWS + 1] = {0};
+    int32_t indices[ROWS];
+    for (int row = 0; row < ROWS; row++) {
+        indices[row] = row >= FIRST_LATER && row % 2;
+        values[row] = indices[row] ? later : 0.1;
+        starts[row + 1] = row + 1;
+    }
+    const shoal_rows all = {ROWS, 2, SHOAL_FLOAT64, values, starts, indices};
+    shoal_table table = {shoal_own_partition(test_arena->world, ROWS), 2,
+                         (shoal_column[]){{.name = "a"}, {.name = "b"}}, .type = SHOAL_FLOAT64,
+                         .is_sparse = true};
+    table.source.whole = shoal_rows_slice(&all, table.rows.first, table.rows.local);
+    if (isinf(later)) {
+        CHECK_FAILS(shoal_profile_table(test_arena, &table), "'b' is infinite in row 102");
+        return;
+    }
+    CHECK_OK(shoal_profile_table(test_arena, &table));
+    CHECK_NEAR(table.profile[0].variance, 0.01 * 3 / 16, 1e-17);
+    CHECK_NEAR(table.profile[1].mean / later, 0.25, 1e-15);
+    CHECK_NEAR(table.profile[1].variance / later / later, 3.0 / 16, 1e-15);
+}
+
+static void a_sparse_profile_takes_columns_of_any_scale(void **state) {
+    (void)state;
+    const double scales[] = {0.3, -1e-4, 1e-9, 7, -1e100, 1e-100, (double)INFINITY};
+    for (int i = 0; i < SHOAL_COUNT(scales); i++)
+        check_sparse_profile(scales[i]);
+}
+
 static void categories_are_matched_by_their_text(void **state) {
     (void)state;
     const shoal_column before[] = {{"kind", .categories = WORDS("a", "b", "c")}, {.name = "x"}};
@@ -272,9 +306,9 @@ static void a_useless_target_is_refused(void **state) {
 int main(void) {
     return RUN_TESTS(
         TEST(an_exact_name_beats_a_loose_one), TEST(a_missing_name_gets_the_nearest_or_a_list),
-        TEST(profiles_match_plain_sums), TEST(gaps_are_filled_and_numbers_scaled),
-        TEST(scaling_never_overflows_in_silence), TEST(sparse_columns_are_scaled_but_not_centred),
-        TEST(categories_are_matched_by_their_text), TEST(columns_go_by_name_or_else_by_position),
-        TEST(up_to_32_whole_numbers_are_classes),
+        TEST(profiles_match_plain_sums), TEST(a_sparse_profile_takes_columns_of_any_scale),
+        TEST(gaps_are_filled_and_numbers_scaled), TEST(scaling_never_overflows_in_silence),
+        TEST(sparse_columns_are_scaled_but_not_centred), TEST(categories_are_matched_by_their_text),
+        TEST(columns_go_by_name_or_else_by_position), TEST(up_to_32_whole_numbers_are_classes),
         TEST(any_numbers_can_be_classes_and_gaps_are_skipped), TEST(a_useless_target_is_refused));
 }

@@ -394,6 +394,11 @@ static void sparse_rows_give_the_dense_result(void **state) {
         CHECK_NEAR(largest_difference(embed(&model, sparse), embed(&expected, dense), 70 * 18), 0,
                    1e-8);
     }
+    shoal_arena *arena = test_arena_alone();
+    const shoal_table *whole = made_sparse(test_table(arena, weighted_counts(70, 21)));
+    const shoal_pca_model *alone = train(arena, whole, "randomized", "components=3").learned;
+    const shoal_pca_model *spread = train(test_arena, sparse, "randomized", "components=3").learned;
+    CHECK_EQUAL(largest_difference(alone->components, spread->components, 3 * 21), 0);
     shoal_scores scores;
     CHECK_OK(shoal_evaluate(test_arena, &expected, sparse, &scores));
     CHECK_NEAR(shoal_record_last(&scores.record, "reconstruction_error"),
