@@ -55,15 +55,21 @@ shoal_status shoal_affine_check(shoal_world *world, const shoal_affine *affine, 
     return shoal_agree(world);
 }
 
+double *shoal_affine_levels(shoal_arena *arena, const shoal_affine *affine,
+                            const shoal_table *table) {
+    double *level = SHOAL_NEW(arena, double, affine->outputs);
+    for (int64_t output = 0; level && output < affine->outputs; output++)
+        level[output] =
+            table->is_sparse ? (double)score_of_zeros(affine, output) : affine->level[output];
+    return level;
+}
+
 shoal_status shoal_affine_scores(shoal_arena *arena, const shoal_affine *affine,
                                  const shoal_table *table, double **scores) {
     SHOAL_SCRATCH(scratch, arena->world);
-    double *level = SHOAL_NEW(scratch, double, affine->outputs);
+    double *level = shoal_affine_levels(scratch, affine, table);
     *scores = SHOAL_NEW(arena, double, table->rows.local * affine->outputs);
     TRY(shoal_agree(arena->world));
-    for (int64_t output = 0; output < affine->outputs; output++)
-        level[output] =
-            table->is_sparse ? (double)score_of_zeros(affine, output) : affine->level[output];
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows rows = shoal_table_block(table, first);
         SHOAL_KERNELS(affine)->score(&rows, affine->origin, affine->slopes, level, affine->outputs,

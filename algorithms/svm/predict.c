@@ -1,4 +1,5 @@
 /* Each kernel value between a row and a support vector is computed once, for all the machines. */
+#include "algorithms/kernels/affine.h"
 #include "algorithms/svm/svm.h"
 
 #include <math.h>
@@ -70,7 +71,7 @@ static void evaluate(predictor *self, const shoal_rows *rows) {
                    model->term_vectors[term] < first + batch.count;
                  term++)
                 lines[run++] = space->batch[model->term_vectors[term] - first];
-            kernels->add_lines(lines, 0, model->coefficients + term - run, run,
+            kernels->add_lines(lines, 0, model->term_coefficients + term - run, run,
                                self->values + machine * SHOAL_STRIP);
         }
     }
@@ -78,7 +79,7 @@ static void evaluate(predictor *self, const shoal_rows *rows) {
 
 /* A class's score is its votes, and less than a third of one from the sum of its machines' values,
  * which settles ties. */
-static int32_t vote(int64_t classes, const double *values, double *scores) {
+static int32_t vote(int64_t classes, const double *values, int64_t stride, double *scores) {
     int32_t best = 0;
     for (int32_t own = 0; own < classes; own++) {
         double votes = 0, sum = 0;
@@ -86,8 +87,7 @@ static int32_t vote(int64_t classes, const double *values, double *scores) {
             if (other == own)
                 continue;
             const int64_t later = shoal_max(own, other);
-            const double value =
-                values[(later * (later - 1) / 2 + shoal_min(own, other)) * SHOAL_STRIP];
+            const double value = values[(later * (later - 1) / 2 + shoal_min(own, other)) * stride];
             votes += (value > 0) == (own == later);
             sum += own == later ? value : -value;
         }
@@ -97,15 +97,16 @@ static int32_t vote(int64_t classes, const double *values, double *scores) {
     return best;
 }
 
-/* Gives whether the result is finite. */
-static bool decide(int64_t classes, const double *values, int64_t row,
+/* The machines' values lie `stride` apart. Gives whether the result is finite. */
+static bool decide(int64_t classes, const double *values, int64_t stride, int64_t row,
                    shoal_prediction *prediction) {
     if (classes == 0)
         return isfinite(prediction->numbers[row] = values[0]);
     double *decision = prediction->decision + row * prediction->decisions;
     if (classes == 2)
         decision[0] = values[0];
-    prediction->labels[row] = classes == 2 ? values[0] > 0 : vote(classes, values, decision);
+    prediction->labels[row] =
+        classes == 2 ? values[0] > 0 : vote(classes, values, stride, decision);
     for (int64_t i = 0; i < prediction->decisions; i++)
         if (!isfinite(decision[i]))
             return false;
@@ -123,11 +124,32 @@ static void make_room(shoal_arena *arena, const shoal_table *table, int64_t clas
     prediction->decision = SHOAL_NEW(arena, double, table->rows.local * prediction->decisions);
 }
 
+/* A block at a time, since many classes have far more machines than decisions. */
+static shoal_status predict_linear(shoal_arena *arena, const shoal_svm_model *model,
+                                   const shoal_table *table, shoal_prediction *prediction) {
+    const shoal_affine *affine = &model->affine;
+    double *values = SHOAL_NEW(arena, double, table->rows.block * affine->outputs);
+    double *level = shoal_affine_levels(arena, affine, table);
+    TRY(shoal_agree(arena->world));
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        const shoal_rows rows = shoal_table_block(table, first);
+        SHOAL_KERNELS(affine)->score(&rows, affine->origin, affine->slopes, level, affine->outputs,
+                                     values);
+        for (int64_t i = 0; i < rows.count; i++)
+            if (!decide(model->classes, values + i * affine->outputs, 1, first + i, prediction))
+                shoal_fail(arena->world, "the score overflowed on row %" PRId64,
+                           table->rows.first + first + i + 1);
+    }
+    return shoal_agree(arena->world);
+}
+
 shoal_status shoal_predict_svm(shoal_arena *arena, const void *learned, const shoal_table *table,
                                shoal_prediction *prediction) {
     SHOAL_SCRATCH(scratch, arena->world);
     predictor self = {.model = learned};
     make_room(arena, table, self.model->classes, prediction);
+    if (self.model->kernel == SHOAL_LINEAR)
+        return predict_linear(scratch, self.model, table, prediction);
     TRY(open_predictor(scratch, &self));
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows block = shoal_table_block(table, first);
@@ -136,7 +158,8 @@ shoal_status shoal_predict_svm(shoal_arena *arena, const void *learned, const sh
                 shoal_rows_slice(&block, at, shoal_min(SHOAL_STRIP, block.count - at));
             evaluate(&self, &rows);
             for (int64_t i = 0; i < rows.count; i++)
-                if (!decide(self.model->classes, self.values + i, first + at + i, prediction))
+                if (!decide(self.model->classes, self.values + i, SHOAL_STRIP, first + at + i,
+                            prediction))
                     shoal_fail(arena->world, "the kernel overflowed on row %" PRId64,
                                table->rows.first + first + at + i + 1);
         }

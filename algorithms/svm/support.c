@@ -80,7 +80,7 @@ shoal_status shoal_keep_support(shoal_arena *arena, const shoal_table *table,
     model->support_rows = rows;
     model->term_vectors = vectors;
     model->term_machines = machines;
-    model->coefficients = coefficients;
+    model->term_coefficients = coefficients;
     return table->is_sparse ? keep_sparse(arena, &space->points.rows, model)
                             : keep_dense(arena, table, model);
 }
@@ -115,7 +115,9 @@ shoal_status shoal_check_svm(shoal_arena *arena, const shoal_table *shape, void 
     if (model->kernel < 0 || model->kernel > SHOAL_LINEAR || model->gamma <= 0 ||
         model->degree < 1 || model->degree > SHOAL_GREATEST_DEGREE)
         shoal_fail(world, "its kernel, gamma or degree is impossible");
-    if (model->machines != shoal_svm_machines(model->classes))
+    const int64_t machines = shoal_svm_machines(model->classes);
+    const int64_t linear = model->kernel == SHOAL_LINEAR ? machines : 0;
+    if (model->machines != machines - linear)
         shoal_fail(world, "its intercepts do not suit its classes");
     if (model->sparse_bounds
             ? !are_sparse_vectors_sound(model)
@@ -123,5 +125,6 @@ shoal_status shoal_check_svm(shoal_arena *arena, const shoal_table *shape, void 
         shoal_fail(world, "its support vectors are incomplete or out of order");
     if (!are_terms_sound(model))
         shoal_fail(world, "a term names no support vector or machine, or is out of order");
-    return shoal_agree(world);
+    TRY(shoal_agree(world));
+    return shoal_affine_check(world, &model->affine, linear);
 }

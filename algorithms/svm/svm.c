@@ -1,6 +1,7 @@
 /* Support vector machines for classes (Cortes and Vapnik, 1995) and numbers (Vapnik, 1995). They
- * cost about rows x support vectors x columns. */
-#include "algorithms/svm/machines.h"
+ * cost about rows x support vectors x columns, or with the linear kernel some passes over the
+ * cells. */
+#include "algorithms/svm/linear/linear.h"
 
 #include <float.h>
 #include <math.h>
@@ -24,12 +25,11 @@ static const shoal_option options[] = {
     {0}};
 
 static const shoal_field fields[] = {
+    SHOAL_AFFINE_FIELDS,
     {SHOAL_SCALAR(shoal_svm_model, kernel), .help = "0 is RBF, 1 polynomial and 2 linear"},
     {SHOAL_SCALAR(shoal_svm_model, gamma), .help = "the kernel's scale"},
     {SHOAL_SCALAR(shoal_svm_model, offset), .help = "of the polynomial kernel"},
     {SHOAL_SCALAR(shoal_svm_model, degree), .help = "of the polynomial kernel"},
-    {SHOAL_VECTOR(shoal_svm_model, origin, columns),
-     .help = "subtracted from both rows of a kernel value"},
     {SHOAL_VECTOR(shoal_svm_model, intercepts, machines),
      .help = "one for numbers, or for each pair of classes"},
     {SHOAL_VECTOR(shoal_svm_model, support_rows, vectors),
@@ -44,7 +44,7 @@ static const shoal_field fields[] = {
     {SHOAL_VECTOR(shoal_svm_model, sparse_values, sparse_cells), .help = "their cells' values"},
     {SHOAL_VECTOR(shoal_svm_model, term_vectors, terms), .help = "each term's support vector"},
     {SHOAL_VECTOR(shoal_svm_model, term_machines, terms), .help = "each term's machine"},
-    {SHOAL_VECTOR(shoal_svm_model, coefficients, terms),
+    {SHOAL_VECTOR(shoal_svm_model, term_coefficients, terms),
      .help = "each term's signed dual coefficient"},
     {0}};
 
@@ -70,24 +70,28 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
         shoal_fail(fitting->world, "the columns' variance overflowed; rescale the largest values");
     if (classes > MOST_CLASSES || table->rows.global > INT32_MAX - SHOAL_STRIP)
         shoal_fail(fitting->world, "svm takes at most %d classes and 2 billion rows", MOST_CLASSES);
-    double *origin = SHOAL_NEW(fitting->arena, double, table->columns);
     TRY(shoal_agree(fitting->world));
+    const int64_t machines = shoal_svm_machines(classes);
+    const int64_t linear = settings->kernel == SHOAL_LINEAR ? machines : 0;
+    shoal_affine affine;
+    TRY(shoal_affine_new(fitting->arena, linear, table->columns, &affine));
 
     /* Moving the origin changes no RBF value, and only the intercept of a linear machine. */
     const bool is_polynomial = settings->kernel == SHOAL_POLYNOMIAL;
     for (int64_t column = 0; !is_polynomial && !table->is_sparse && column < table->columns;
          column++)
-        origin[column] = table->profile[column].mean;
+        affine.origin[column] = table->profile[column].mean;
     shoal_svm_model *model = learned;
     *model = (shoal_svm_model){.columns = table->columns,
                                .classes = classes,
-                               .machines = shoal_svm_machines(classes),
+                               .machines = machines - linear,
                                .kernel = (int32_t)settings->kernel,
                                .gamma = settings->kernel == SHOAL_LINEAR ? 1 : settings->gamma,
                                .offset = is_polynomial ? settings->offset : 0,
                                .degree = is_polynomial ? settings->degree : 1,
-                               .origin = origin};
-    return shoal_train_machines(fitting, model);
+                               .affine = affine};
+    return linear ? shoal_train_linear_machines(fitting, model)
+                  : shoal_train_machines(fitting, model);
 }
 
 const shoal_algorithm shoal_svm = {.name = "svm",

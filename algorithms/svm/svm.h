@@ -3,19 +3,20 @@
  *
  *     its intercept + the sum over its terms of coefficient K(vector - origin, x - origin),
  *
- * which is positive for the later class. Nothing requires a vector to be a training row: a linear
- * machine may be one term, whose vector holds its weights. */
+ * which is positive for the later class. Linear machines have no terms or intercepts: they are the
+ * outputs of `affine`. */
 #pragma once
 
-#include "algorithms/algorithm.h"
+#include "algorithms/linear/affine.h"
 #include "algorithms/svm/space.h"
 
 typedef struct shoal_svm_model {
+    shoal_affine affine; /* with another kernel, only its origin */
     int64_t columns, classes, machines, vectors;
     int32_t kernel; /* a shoal_kernel_kind */
     double gamma, offset;
     int64_t degree;
-    const double *origin, *intercepts;
+    const double *intercepts;
     const int64_t *support_rows;
 
     /* The vectors are in one of three forms, as the training rows were; the others are empty. */
@@ -28,7 +29,7 @@ typedef struct shoal_svm_model {
 
     int64_t terms; /* in order of their vectors */
     const int32_t *term_vectors, *term_machines;
-    const double *coefficients;
+    const double *term_coefficients;
 } shoal_svm_model;
 
 static inline int64_t shoal_svm_machines(int64_t classes) {
@@ -41,7 +42,7 @@ static inline shoal_space shoal_svm_space(const shoal_svm_model *model) {
                                         .gamma = model->gamma,
                                         .offset = model->offset,
                                         .degree = model->degree},
-                         .origin = model->origin};
+                         .origin = model->affine.origin};
 }
 
 enum { SHOAL_GREATEST_DEGREE = 32 };
