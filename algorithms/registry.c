@@ -5,8 +5,9 @@
 /* In the order that --help lists them. */
 #define ALGORITHMS(X)                                                                              \
     X(linear)                                                                                      \
-    X(bayes) X(logistic) X(knn) X(svm) X(decision_tree) X(forest) X(adaboost) X(boost) X(kmeans)   \
-        X(pca) X(als)
+    X(bayes)                                                                                       \
+    X(logistic) X(knn) X(svm) X(decision_tree) X(forest) X(adaboost) X(boost) X(kmeans) X(pca)     \
+        X(als)
 
 #define DECLARE(name) extern const shoal_algorithm shoal_##name;
 ALGORITHMS(DECLARE)
