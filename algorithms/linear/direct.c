@@ -18,7 +18,7 @@ typedef struct grade {
 } grade;
 
 static const grade NARROW = {1e-7, 1e5, 1e-5}, WIDE = {1e-15, 1e7, 1e-13};
-static const double GRID_DAMPING = 1e-12, GRID_LEAST_SHARE = 1e-10, GRID_TOLERANCE = 1e-9;
+static const double GRID_DAMPING = 1e-12, GRID_TOLERANCE = 1e-9;
 
 /* Leaves out and names the columns that `is_kept` lacks. */
 static void leave_out(shoal_least_squares *problem, const bool *is_kept, const char *caveat) {
@@ -190,28 +190,37 @@ static void apply_grid(const void *context, double *vector) {
     shoal_grid_solve(context, vector);
 }
 
-/* The grid's factorisation cannot drop columns. Slight damping gets it past redundant ones, and
- * shows them; a huge penalty then pins them. The corrections undo the damping. */
+/* The grid's factorisation cannot drop columns. Damping gets it past redundant ones, and a huge
+ * penalty pins those that are left out. */
+static shoal_status factorise_damped(shoal_arena *arena, const shoal_least_squares *problem,
+                                     shoal_grid_matrix *gram, double damping, double *pivots) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    double *added = SHOAL_NEW(scratch, double, problem->affine->columns);
+    TRY(shoal_agree(arena->world));
+    for (int64_t j = 0; j < problem->affine->columns; j++)
+        added[j] =
+            problem->is_left_out[j] ? DBL_MAX / 4 : problem->l2 + damping * problem->x.squares[j];
+    return shoal_grid_factorise(arena, gram, added, pivots);
+}
+
+/* A redundant column's pivot is made of the damping, and so grows with it. The corrections undo
+ * what damping does to the other columns. */
 static shoal_status factorise_on_grid(shoal_arena *arena, shoal_least_squares *problem,
                                       shoal_grid_matrix *gram) {
     const int64_t columns = problem->affine->columns;
-    double *added = SHOAL_NEW(arena, double, columns);
+    double *damped = SHOAL_NEW(arena, double, columns);
     double *pivots = SHOAL_NEW(arena, double, columns);
     bool *is_kept = SHOAL_NEW(arena, bool, columns);
     TRY(shoal_agree(arena->world));
-    for (bool has_dropped = true; has_dropped;) {
-        for (int64_t j = 0; j < columns; j++)
-            added[j] = problem->is_left_out[j] ? DBL_MAX / 4
-                                               : problem->l2 + GRID_DAMPING * problem->x.squares[j];
-        TRY(shoal_grid_factorise(arena, gram, added, pivots));
-        has_dropped = false;
-        for (int64_t j = 0; j < columns; j++) {
-            is_kept[j] = pivots[j] * pivots[j] > GRID_LEAST_SHARE * problem->x.squares[j];
-            has_dropped |= !is_kept[j] && !problem->is_left_out[j];
-        }
-        leave_out(problem, is_kept, NEARLY);
+    TRY(factorise_damped(arena, problem, gram, 100 * GRID_DAMPING, damped));
+    TRY(factorise_damped(arena, problem, gram, GRID_DAMPING, pivots));
+    bool keeps_all = true;
+    for (int64_t j = 0; j < columns; j++) {
+        is_kept[j] = damped[j] < 1.5 * pivots[j];
+        keeps_all &= is_kept[j];
     }
-    return SHOAL_OK;
+    leave_out(problem, is_kept, NEARLY);
+    return keeps_all ? SHOAL_OK : factorise_damped(arena, problem, gram, GRID_DAMPING, pivots);
 }
 
 shoal_status shoal_solve_on_grid(shoal_least_squares *problem) {

@@ -82,10 +82,12 @@ shoal_status shoal_gram(shoal_arena *arena, const shoal_centred *x, shoal_type p
     shoal_world *world = arena->world;
     SHOAL_SCRATCH(scratch, world);
     const int64_t columns = x->table->columns;
-    double *summed = NULL;
-    if (!x->triangle || (precision == SHOAL_FLOAT64 && x->triangle_precision != precision))
+    const double *triangle = x->triangle;
+    if (!triangle || (precision == SHOAL_FLOAT64 && x->triangle_precision != precision)) {
+        double *summed = NULL;
         TRY(sum_triangle(scratch, x, precision, NULL, &summed));
-    const double *triangle = summed ? summed : x->triangle;
+        triangle = summed;
+    }
     double *whole = *gram =
         world->rank == 0 ? SHOAL_NEW(arena, double, (columns + 1) * columns) : NULL;
     for (int64_t i = 0; whole && i < columns; i++)

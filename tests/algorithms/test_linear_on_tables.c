@@ -1,4 +1,5 @@
 #include "algorithms/linear/linear.h"
+#include "io/libsvm/table.h"
 #include "io/text/delimited.h"
 #include "tests/support/training.h"
 
@@ -108,7 +109,24 @@ static void housing_has_its_usual_error(void **state) {
     CHECK(!test_was_warned("redundant"));
 }
 
+/* Its flags come in sets that add up to 1, and some are very rare. */
+static void solvers_agree_on_the_redundant_columns_of_a9a(void **state) {
+    (void)state;
+    shoal_table table;
+    CHECK_OK(shoal_read_libsvm_table(test_arena, test_real_data("libsvm/a9a.t"),
+                                     &(shoal_input_request){0}, &table));
+    shoal_model by_qr, on_grid;
+    const shoal_algorithm *linear = shoal_find_algorithm("linear");
+    CHECK_OK(test_train(test_arena, linear, &table, "", &by_qr));
+    CHECK_OK(test_train(test_arena, linear, &table, "solver=scalapack", &on_grid));
+    const shoal_affine *expected = by_qr.learned;
+    const shoal_affine *found = on_grid.learned;
+    for (int64_t column = 0; column < table.columns; column++)
+        CHECK_NEAR(found->coefficients[column], expected->coefficients[column], 1e-9);
+}
+
 int main(void) {
     return RUN_TESTS(TEST(certified_values_are_met_within_a_digit_of_lapack),
-                     TEST(housing_has_its_usual_error));
+                     TEST(housing_has_its_usual_error),
+                     TEST(solvers_agree_on_the_redundant_columns_of_a9a));
 }
