@@ -35,14 +35,15 @@ KERNEL_INLINE double sparse_product(const shoal_rows *all, bool is_wide, int64_t
                                     const double *vector) {
     const int64_t end = all->starts[row + 1];
     int64_t at = all->starts[row];
-    double even = 0, odd = 0;
-    for (; at + 2 <= end; at += 2) {
-        even += cell(all->values, is_wide, at) * vector[all->indices[at]];
-        odd += cell(all->values, is_wide, at + 1) * vector[all->indices[at + 1]];
+    double sums[4] = {0};
+    for (; at + 4 <= end; at += 4) {
+        UNROLLED
+        for (int lane = 0; lane < 4; lane++)
+            sums[lane] += cell(all->values, is_wide, at + lane) * vector[all->indices[at + lane]];
     }
-    if (at < end)
-        even += cell(all->values, is_wide, at) * vector[all->indices[at]];
-    return even + odd;
+    for (; at < end; at++)
+        sums[0] += cell(all->values, is_wide, at) * vector[all->indices[at]];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 KERNEL_INLINE double dense_product(const shoal_listed_rows *x, bool is_wide, int64_t row,
@@ -113,7 +114,16 @@ KERNEL_INLINE void add_whole_as(const shoal_listed_rows *x, bool is_wide, const 
         fetch_ahead(x, is_wide, i);
         const int64_t end = all.starts[x->rows[i] + 1];
         const double factor = factors[i] * scale;
-        for (int64_t at = all.starts[x->rows[i]]; at < end; at++)
+        int64_t at = all.starts[x->rows[i]];
+        for (; at + DOUBLE_LANES <= end; at += DOUBLE_LANES) {
+            const doubles values = cells(all.values, is_wide, at);
+            const longs terms = __builtin_convertvector(
+                squares ? factor * values * values : factor * values, longs);
+            UNROLLED
+            for (int lane = 0; lane < DOUBLE_LANES; lane++)
+                sum[all.indices[at + lane]] += terms[lane];
+        }
+        for (; at < end; at++)
             sum[all.indices[at]] += (int64_t)term(cell(all.values, is_wide, at), factor, squares);
     }
 }
