@@ -49,6 +49,24 @@ static void project_out(const krylov *space, double *overlaps) {
                 overlaps, space->capacity, space->basis, order, 1, block, order);
 }
 
+/* Cholesky's QR is several times faster than Householder's on long vectors, but its error grows
+ * with the square of their condition. Gives false, and leaves the block, if that is too large. */
+static bool orthonormalise_quickly(const krylov *space, double most_condition) {
+    double *block = vector_at(space, space->size);
+    double *factor = space->overlaps;
+    const int count = space->block;
+    cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, count, space->order, 1, block, space->order,
+                0, factor, count);
+    double reciprocal = 0;
+    if (LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', count, factor, count) ||
+        LAPACKE_dtrcon(LAPACK_COL_MAJOR, '1', 'U', 'N', count, factor, count, &reciprocal) ||
+        !(reciprocal * most_condition > 1))
+        return false;
+    cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, space->order,
+                count, 1, factor, count, block, space->order);
+    return true;
+}
+
 /* The noise starts the search, and carries it on where the block has lost rank. */
 static void orthonormalise_block(krylov *space) {
     double *block = vector_at(space, space->size);
@@ -58,6 +76,8 @@ static void orthonormalise_block(krylov *space) {
         block[i] += noise * (int32_t)shoal_random_32(&space->random);
     for (int round = 0; round < 2; round++) {
         project_out(space, space->overlaps);
+        if (orthonormalise_quickly(space, round == 0 ? 1e5 : 2))
+            continue;
         double *reflectors = space->overlaps;
         if (LAPACKE_dgeqrf(LAPACK_COL_MAJOR, order, space->block, block, order, reflectors) ||
             LAPACKE_dorgqr(LAPACK_COL_MAJOR, order, space->block, space->block, block, order,
