@@ -12,6 +12,8 @@
 #include "mpi/messages.h"
 #include "mpi/spill.h"
 
+#include <assert.h>
+
 const shoal_option shoal_training_options[] = {
     {SHOAL_OPTION(shoal_training, seed), .preset = "0", .range = "[0,inf)",
      .help = "fixes every random choice"},
@@ -289,6 +291,7 @@ shoal_status shoal_explain(shoal_arena *arena, const shoal_model *model, const s
     if (!model->algorithm->explain)
         shoal_misuse(arena->world, "--explain is for tree models, not %s", model->algorithm->name);
     TRY(shoal_agree(arena->world));
+    assert(model->algorithm->explain);
     shoal_table encoded;
     TRY(shoal_encode(scratch, &model->schema, table, &encoded));
     *prediction = (shoal_prediction){0};

@@ -29,7 +29,7 @@ shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, un
     scale = is_automatic ? SHOAL_UNSCALED : scale;
     int64_t count = 0;
     for (int64_t column = 0; column < table->columns; column++) {
-        if (table->column[column].is_word && table->profile[column].greatest == 0)
+        if (table->column[column].is_word && table->profile && table->profile[column].greatest == 0)
             continue;
         const int64_t at = count++;
         columns[at] = table->column[column];

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { HEADROOM_BITS = 4, MOST_UNUSED_BITS = 16, VALUES_AHEAD = 24 };
+enum { HEADROOM_BITS = 4, MOST_UNUSED_BITS = 16, VALUES_AHEAD = 96 };
 
 typedef double pair __attribute__((vector_size(2 * sizeof(double))));
 

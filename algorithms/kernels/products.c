@@ -202,29 +202,20 @@ static void add_images(const shoal_tile *x, const void *directions, void *along,
 static void add_sparse_images(const shoal_rows *given, const double *weights,
                               const double *directions, const double *origin, double rounder,
                               double *images) {
-    enum { VECTORS = WIDTH / DOUBLE_LANES };
+    typedef double lanes
+        __attribute__((vector_size(SHOAL_SPARSE_WIDTH * sizeof(double)), aligned(8), may_alias));
     const shoal_rows rows = *given;
     for (int64_t row = 0; row < rows.count; row++) {
         const int64_t end = rows.starts[row + 1];
-        doubles along[VECTORS];
-        for (int64_t v = 0; v < VECTORS; v++)
-            along[v] = -load_doubles(origin + v * DOUBLE_LANES);
+        lanes along = -*(const lanes *)origin;
         for (int64_t at = rows.starts[row]; at < end; at++) {
-            const double x = shoal_value_at(&rows, at);
-            const int64_t place = (int64_t)rows.indices[at] * WIDTH;
-            for (int64_t v = 0; v < VECTORS; v++) {
-                __builtin_prefetch(images + place + v * DOUBLE_LANES, 1, 2);
-                along[v] += x * load_doubles(directions + place + v * DOUBLE_LANES);
-            }
+            __builtin_prefetch((lanes *)images + rows.indices[at], 1);
+            along += shoal_value_at(&rows, at) * ((const lanes *)directions)[rows.indices[at]];
         }
-        for (int64_t v = 0; weights && v < VECTORS; v++)
-            along[v] *= weights[row];
-        for (int64_t at = rows.starts[row]; at < end; at++) {
-            const double x = shoal_value_at(&rows, at);
-            double *image = images + (int64_t)rows.indices[at] * WIDTH;
-            for (int64_t v = 0; v < VECTORS; v++, image += DOUBLE_LANES)
-                store_doubles(image, load_doubles(image) + (x * along[v] + rounder - rounder));
-        }
+        along *= weights ? weights[row] : 1;
+        for (int64_t at = rows.starts[row]; at < end; at++)
+            ((lanes *)images)[rows.indices[at]] +=
+                shoal_value_at(&rows, at) * along + rounder - rounder;
     }
 }
 

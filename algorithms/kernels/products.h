@@ -6,7 +6,10 @@
 #include "algorithms/kernels/dispatch.h"
 #include "mpi/table.h"
 
-enum { SHOAL_TILE_ROWS = 96 };
+enum {
+    SHOAL_TILE_ROWS = 96,
+    SHOAL_SPARSE_WIDTH = 4, /* in place of `width`: sparse rows wait for memory, not arithmetic */
+};
 
 typedef struct shoal_tile {
     shoal_type type; /* of every array in a call */

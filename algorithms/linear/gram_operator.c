@@ -25,8 +25,8 @@ struct shoal_gram_operator {
     void *tile_directions, *tile_images;
 };
 
-int64_t shoal_gram_operator_width(void) {
-    return SHOAL_KERNELS(products)->width;
+int64_t shoal_gram_operator_width(const shoal_centred *x) {
+    return x->table->is_sparse ? SHOAL_SPARSE_WIDTH : SHOAL_KERNELS(products)->width;
 }
 
 /* By Cauchy and Schwarz, no sum of terms of a unit direction's image exceeds the longest column
@@ -50,7 +50,7 @@ shoal_gram_operator *shoal_gram_operator_new(shoal_arena *arena, const shoal_cen
     if (!gram)
         return NULL;
     const int64_t columns = x->table->columns;
-    const int64_t width = shoal_gram_operator_width();
+    const int64_t width = shoal_gram_operator_width(x);
     *gram = (shoal_gram_operator){.world = arena->world,
                                   .x = x,
                                   .columns = columns,

@@ -8,7 +8,7 @@
 typedef struct shoal_gram_operator shoal_gram_operator;
 
 /* Local. How many directions a pass takes. */
-int64_t shoal_gram_operator_width(void);
+int64_t shoal_gram_operator_width(const shoal_centred *x);
 
 /* Local. On failure it notes that: agree before using the result. */
 shoal_gram_operator *shoal_gram_operator_new(shoal_arena *arena, const shoal_centred *x,

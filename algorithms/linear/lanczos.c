@@ -187,12 +187,12 @@ static krylov open_space(shoal_arena *arena, const shoal_lanczos *search, int64_
 }
 
 /* Puts the images of the block after it. */
-static void multiply_block(shoal_gram_operator *gram, const krylov *space, int block) {
+static void multiply_block(shoal_gram_operator *gram, int64_t width, const krylov *space,
+                           int block) {
     double *images = space->basis ? vector_at(space, space->size + block) : NULL;
     if (images)
         memcpy(images, vector_at(space, space->size),
                (size_t)block * (size_t)space->order * sizeof *images);
-    const int64_t width = shoal_gram_operator_width();
     for (int64_t first = 0; first < block; first += width)
         shoal_gram_operator_apply(gram, images ? images + first * space->order : NULL,
                                   shoal_min(width, block - first));
@@ -208,7 +208,7 @@ static shoal_status search_in_blocks(shoal_world *world, shoal_lanczos *search, 
         orthonormalise_block(&space);
     verdict step = {.block = space.block};
     for (int64_t done = 1; step.block > 0; done++) {
-        multiply_block(gram, &space, step.block);
+        multiply_block(gram, shoal_gram_operator_width(search->x), &space, step.block);
         search->directions_left -= step.block;
         if (space.basis)
             step = advance(&space, search->directions_left <= 0);
@@ -241,7 +241,7 @@ static bool may_miss_copies(const shoal_eigenpairs *pairs, int64_t block, double
 
 shoal_status shoal_lanczos_search(shoal_world *world, shoal_lanczos *search,
                                   const shoal_eigenpairs *pairs) {
-    const int64_t width = shoal_gram_operator_width();
+    const int64_t width = shoal_gram_operator_width(search->x);
     TRY(search_in_blocks(world, search, width, pairs));
     if (search->precision == SHOAL_FLOAT32 &&
         pairs->values[pairs->count - 1] < FLOAT32_REACH * pairs->values[0]) {

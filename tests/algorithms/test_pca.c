@@ -233,8 +233,8 @@ static void one_pass_keeps_its_digits_unless_the_first_rows_mislead(void **state
         CHECK_NEAR(model->variance[0] / variance, 1, 1e-12);
         CHECK_NEAR(model->variance[1], 2.0 / 3 * rows / (rows - 1), 1e-12);
         CHECK_EQUAL(trained.schema.fill[0], 1e12 + 1);
-        CHECK_EQUAL(shoal_total(test_arena->world, counter.read) / table.rows.global,
-                    raised ? 2 : 1);
+        const int64_t passes = shoal_total(test_arena->world, counter.read) / table.rows.global;
+        CHECK_EQUAL(passes, raised ? 2 : 1);
     }
 }
 
