@@ -2,6 +2,7 @@
  * cost about rows x support vectors x columns, or with the linear kernel some passes over the
  * cells. */
 #include "algorithms/svm/linear/linear.h"
+#include "mpi/exact_sum.h"
 
 #include <float.h>
 #include <math.h>
@@ -12,14 +13,15 @@ enum { MOST_CLASSES = 1000 };
 static const shoal_option options[] = {
     {OPTION(kernel), .preset = "rbf", .words = "rbf|polynomial|linear",
      .help = "exp(-gamma |x - y|^2), (gamma x.y + offset)^degree, or x.y"},
-    {OPTION(cost), .preset = "1", .range = "(0,1e12]",
-     .help = "the price of an error; more fits the training rows more closely"},
+    {OPTION(cost), .preset = "auto", .words = "auto", .range = "(0,1e12]",
+     .help = "the price of an error; auto is 1, or for numbers the power of ten nearest their "
+             "deviation"},
     {OPTION(gamma), .preset = "auto", .words = "auto", .range = "(0,inf)",
      .help = "the kernel's scale; auto is 1 / (columns x variance)"},
     {OPTION(degree), .preset = "3", .range = "[1,32]", .help = "of the polynomial kernel"},
     {OPTION(offset), .preset = "0", .range = "[-1e12,1e12]", .help = "of the polynomial kernel"},
-    {OPTION(epsilon), .preset = "0.1", .range = "[0,inf)",
-     .help = "for numbers, the largest error that costs nothing"},
+    {OPTION(epsilon), .preset = "auto", .words = "auto", .range = "[0,inf)",
+     .help = "for numbers, the largest error that costs nothing; auto is a tenth of that power"},
     {OPTION(cache), .preset = "256", .range = "[0,1e7]",
      .help = "MiB of kernel values that each rank may keep; it changes only the speed"},
     {0}};
@@ -60,10 +62,38 @@ static double default_gamma(const shoal_table *table) {
     return spread >= DBL_MIN ? 1 / spread : 1;
 }
 
+/* The weighted mean of the targets' distances from `centre`, raised to the first or second power.
+ */
+static double target_moment(shoal_world *world, const shoal_table *table, double centre,
+                            bool is_squared) {
+    shoal_exact_sum sums[2] = {0};
+    for (int64_t row = 0; row < table->rows.local; row++) {
+        const double offset = table->numbers[row] - centre;
+        shoal_exact_add(&sums[0], shoal_weight(table, row) * offset * (is_squared ? offset : 1));
+        shoal_exact_add(&sums[1], shoal_weight(table, row));
+    }
+    double totals[2];
+    shoal_exact_totals(world, sums, 2, totals);
+    return totals[0] / totals[1];
+}
+
+/* Scaling the target, the cost and epsilon together scales the solution, so the customary 1 and 0.1
+ * follow the target's unit. A power of ten leaves them as they are for a target of about 1. */
+static double target_unit(shoal_world *world, const shoal_table *table) {
+    if (table->target.categories.count)
+        return 1;
+    const double variance =
+        target_moment(world, table, target_moment(world, table, 0, false), true);
+    return variance > 0 ? pow(10, round(log10(variance) / 2)) : 1;
+}
+
 static shoal_status fit(shoal_fitting *fitting, void *learned) {
     shoal_svm_settings *settings = fitting->settings;
     const shoal_table *table = fitting->table;
     const int64_t classes = table->target.categories.count;
+    const double unit = target_unit(fitting->world, table);
+    settings->cost = settings->cost < 0 ? unit : settings->cost;
+    settings->epsilon = settings->epsilon < 0 ? unit / 10 : settings->epsilon;
     if (settings->gamma < 0)
         settings->gamma = default_gamma(table);
     if (settings->gamma == 0)

@@ -175,7 +175,7 @@ static void a_wide_tube_needs_no_support_vectors(void **state) {
     }
 }
 
-/* Scaling the target, the cost and epsilon together scales the solution. */
+/* The default cost and epsilon follow the target, which scales the solution. */
 static void small_targets_are_fitted_as_closely(void **state) {
     (void)state;
     test_data data = make_data((shape){.rows = 100, .columns = 2});
@@ -184,7 +184,7 @@ static void small_targets_are_fitted_as_closely(void **state) {
     for (int row = 0; row < 100; row++)
         small[row] = data.targets[row] * 1e-6;
     data.targets = small;
-    const shoal_model model = train_in(test_arena, data, "cost=1e-6 epsilon=1e-7");
+    const shoal_model model = train_in(test_arena, data, "");
     const double *expected = predict(&usual, data).numbers, *found = predict(&model, data).numbers;
     for (int row = 0; row < 100; row++)
         CHECK_NEAR(found[row] * 1e6, expected[row], 0.01);
@@ -197,7 +197,7 @@ static void a_useless_optimum_gets_a_warning(void **state) {
                             .targets = (const double[]){1e5 + 0.5, 2e5, 4e5}};
     train_in(test_arena, data, "cost=1e6");
     CHECK(!test_was_warned("svm"));
-    train_in(test_arena, data, "");
+    train_in(test_arena, data, "cost=1");
     CHECK(test_was_warned("cannot follow"));
     train_in(test_arena, data, "epsilon=2e5");
     CHECK(test_was_warned("within --epsilon"));
