@@ -54,15 +54,15 @@ shoal_sparse_node *shoal_new_sparse_node(shoal_arena *arena, const shoal_binned_
     shoal_sparse_node *node = SHOAL_NEW(arena, shoal_sparse_node, 1);
     if (!node)
         return NULL;
-    *node = (shoal_sparse_node){.table = table,
-                                .places = SHOAL_NEW(arena, uint32_t, table->columns),
-                                .cells = SHOAL_NEW(arena, cell, table->sparse.starts[table->rows]),
-                                .columns = SHOAL_NEW(arena, listed_column, table->columns + 1),
-                                .drawn = SHOAL_NEW(arena, shoal_drawn_row, table->usable + LOOK_AHEAD),
-                                .groups = SHOAL_NEW(arena, group, table->classes + 1),
-                                .digest = shoal_new_node_rows(arena, table, criterion, min_leaf),
-                                .digest_bins =
-                                    SHOAL_NEW(arena, uint8_t, table->usable + SHOAL_CUT_SLACK)};
+    *node = (shoal_sparse_node){
+        .table = table,
+        .places = SHOAL_NEW(arena, uint32_t, table->columns),
+        .cells = SHOAL_NEW(arena, cell, table->sparse.starts[table->rows]),
+        .columns = SHOAL_NEW(arena, listed_column, table->columns + 1),
+        .drawn = SHOAL_NEW(arena, shoal_drawn_row, table->usable + LOOK_AHEAD),
+        .groups = SHOAL_NEW(arena, group, table->classes + 1),
+        .digest = shoal_new_node_rows(arena, table, criterion, min_leaf),
+        .digest_bins = SHOAL_NEW(arena, uint8_t, table->usable + SHOAL_CUT_SLACK)};
     node->digest.weight_mask = -1;
     node->digest.sums.counting = min_leaf > 1 ? SHOAL_COUNTED_APART : SHOAL_UNCOUNTED;
     return node;

@@ -11,7 +11,12 @@
 
 #include <math.h>
 
-enum { TWIG_ROWS_PER_CLASS = 1536, SPARSE_TWIG_ROWS_PER_CLASS = 512, LEAST_TWIGS = 8, LEAST_ROUNDED_GAIN = 1 << 10 };
+enum {
+    TWIG_ROWS_PER_CLASS = 1536,
+    SPARSE_TWIG_ROWS_PER_CLASS = 512,
+    LEAST_TWIGS = 8,
+    LEAST_ROUNDED_GAIN = 1 << 10
+};
 
 typedef struct trunk {
     shoal_handover rows;
