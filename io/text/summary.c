@@ -9,7 +9,9 @@
 enum {
     MOST_NAMED_COLUMNS = 5,
     LEAST_ID_ROWS = 16,
-    LEAST_SHUFFLED_ROWS = 50,
+    FIRST_YEAR = 1500,
+    LAST_YEAR = 2200,
+    LEAST_NUMBERED_ROWS = 50,
     LEAST_SENTENCE_WORDS = 5
 };
 
@@ -76,8 +78,8 @@ static bool is_named_like_id(const char *name) {
     return length == 2 || name[length - 2] == 'I' || strchr("_-. ", name[length - 3]);
 }
 
-/* Whether the sample has distinct whole numbers that count up, that have a name like an id's, or
- * that lie as shuffled row numbers would. */
+/* Whether the sample has distinct whole numbers that have a name like an id's, or that count up or
+ * lie as shuffled row numbers would. Years count up too, as does many a short table's x. */
 static bool has_row_numbers(const shoal_reading *self, int64_t field) {
     const shoal_layout *layout = &self->layout;
     double values[SHOAL_MOST_SAMPLE_ROWS];
@@ -98,9 +100,11 @@ static bool has_row_numbers(const shoal_reading *self, int64_t field) {
         greatest = fmax(greatest, values[row]);
     }
     const double rows = (double)self->range.rows.global;
-    return counts_up || is_named_like_id(self->plan.fields[field].name) ||
-           (layout->row_count >= LEAST_SHUFFLED_ROWS && least >= 0 && greatest <= rows &&
-            greatest > 0.95 * rows);
+    const bool are_years = least >= FIRST_YEAR && least + rows <= LAST_YEAR;
+    const bool are_shuffled = least >= 0 && greatest <= rows && greatest > 0.95 * rows;
+    return is_named_like_id(self->plan.fields[field].name) ||
+           (layout->row_count >= LEAST_NUMBERED_ROWS &&
+            ((counts_up && !are_years) || are_shuffled));
 }
 
 /* Whether the sample's cells average several words, and are seldom the same in the whole file. */
@@ -136,7 +140,8 @@ static void warn_of_poor_features(const shoal_reading *self, const shoal_table *
                         : has_row_numbers(self, at))) {
             warnings++;
             shoal_warn(self->file->world,
-                       "column '%.100s' looks like a row id; --drop leaves it out", field->name);
+                       "column '%.100s' looks like a row id; if it is one, --drop leaves it out",
+                       field->name);
         }
     }
 }

@@ -118,6 +118,16 @@ static void row_ids_are_pointed_out(void **state) {
     CHECK(test_was_warned("'serial' looks like a row id") && test_was_warned("'code'"));
     CHECK(test_was_warned("'orderId'") && test_was_warned("'shuffled'"));
     CHECK(!test_was_warned("'paid'") && !test_was_warned("'age'") && !test_was_warned("'y'"));
+
+    const char *years = "year,y\n", *curve = "x,y\n";
+    for (int row = 0; row < 101; row++)
+        years = shoal_format(test_arena, "%s%d,%d\n", years, 1900 + row, row);
+    for (int row = 0; row < 21; row++)
+        curve = shoal_format(test_arena, "%s%d,%d\n", curve, row, row * row);
+    CHECK_OK(attempt(years, WITH(.target = "y")));
+    CHECK(!test_was_warned("'year'"));
+    CHECK_OK(attempt(curve, WITH(.target = "y")));
+    CHECK(!test_was_warned("'x'"));
 }
 
 static void options_and_training_fix_the_kinds(void **state) {
