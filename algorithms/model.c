@@ -204,7 +204,10 @@ static shoal_status fit(shoal_arena *arena, shoal_lesson *lesson, shoal_table *r
     TRY(shoal_agree(arena->world));
     if (needs_profile && !raw->profile)
         TRY(shoal_profile_table(arena, raw));
-    TRY(shoal_learn_schema(arena, raw, algorithm->traits, lesson->training.scale, schema));
+    shoal_table counted = *raw;
+    if (needs_profile && shoal_rows_with_weight(arena->world, raw) < raw->rows.global)
+        TRY(shoal_profile_rows_with_weight(arena, &counted));
+    TRY(shoal_learn_schema(arena, &counted, algorithm->traits, lesson->training.scale, schema));
     lesson->training.scale = schema->scale;
     if (reads_once) {
         schema->fill = means;

@@ -6,6 +6,7 @@
 #include "mpi/block_sum.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct summary {
     double count, mean, deviations, least, greatest;
@@ -101,6 +102,8 @@ static int64_t summarise_with_care(const shoal_profiler *self, const shoal_rows 
 
 void shoal_profile_block(shoal_profiler *self, int64_t first, const shoal_rows *rows) {
     summary *columns = (summary *)shoal_block_sum_next(self->sum);
+    if (rows->count == 0)
+        return;
     summarise_quickly(self, rows, columns);
     int64_t infinite_row = rows->count;
     int64_t infinite_column = 0;
@@ -151,23 +154,46 @@ void shoal_finish_profile(shoal_profiler *self, shoal_profile *profile) {
                             .variance = total->count ? total->deviations / total->count : 0};
 }
 
+static shoal_rows copy_rows_with_weight(const shoal_rows *block, const double *weights,
+                                        char *room) {
+    const size_t bytes = shoal_dense_row_bytes(block);
+    shoal_rows kept = {.columns = block->columns, .type = block->type, .values = room};
+    for (int64_t row = 0; row < block->count; row++)
+        if (weights[row] > 0)
+            memcpy(room + (size_t)kept.count++ * bytes, shoal_rows_slice(block, row, 1).values,
+                   bytes);
+    return kept;
+}
+
 static shoal_status profile_dense(shoal_world *world, const shoal_table *table,
                                   shoal_profile *profile) {
     SHOAL_SCRATCH(scratch, world);
     shoal_profiler *profiler = shoal_profiler_new(scratch, table, NULL);
+    const int64_t most = table->weights ? shoal_min(table->rows.block, table->rows.local) : 0;
+    char *room = shoal_allocate(scratch, most * table->columns, shoal_type_bytes(table->type));
     TRY(shoal_agree(world));
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
-        const shoal_rows rows = shoal_table_block(table, first);
+        shoal_rows rows = shoal_table_block(table, first);
+        if (table->weights)
+            rows = copy_rows_with_weight(&rows, table->weights + first, room);
         shoal_profile_block(profiler, first, &rows);
     }
     shoal_finish_profile(profiler, profile);
     return shoal_agree(world);
 }
 
-shoal_status shoal_profile_table(shoal_arena *arena, shoal_table *table) {
+shoal_status shoal_profile_rows_with_weight(shoal_arena *arena, shoal_table *table) {
     shoal_profile *profile = SHOAL_NEW(arena, shoal_profile, table->columns);
     TRY(shoal_agree(arena->world));
     TRY((table->is_sparse ? shoal_profile_sparse : profile_dense)(arena->world, table, profile));
     table->profile = profile;
+    return SHOAL_OK;
+}
+
+shoal_status shoal_profile_table(shoal_arena *arena, shoal_table *table) {
+    shoal_table unweighted = *table;
+    unweighted.weights = NULL;
+    TRY(shoal_profile_rows_with_weight(arena, &unweighted));
+    table->profile = unweighted.profile;
     return SHOAL_OK;
 }

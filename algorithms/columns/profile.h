@@ -6,11 +6,15 @@
 /* Collective. Sets `table->profile`. An infinite value is a failure. */
 SHOAL_CHECKED shoal_status shoal_profile_table(shoal_arena *arena, shoal_table *table);
 
-/* Collective. Its part for sparse tables. */
+/* Collective. The same, but rows that weigh 0 are passed over, so that they move no range, mean or
+ * variance. The table must be known to be finite, and the counts of gaps mean nothing. */
+SHOAL_CHECKED shoal_status shoal_profile_rows_with_weight(shoal_arena *arena, shoal_table *table);
+
+/* Collective. Their part for sparse tables, which passes over rows that weigh 0. */
 SHOAL_CHECKED shoal_status shoal_profile_sparse(shoal_world *world, const shoal_table *table,
                                                 shoal_profile *profile);
 
-/* Its part for dense tables, in steps, for a pass that has other work to do on each block. */
+/* The part for dense tables, in steps, for a pass that has other work to do on each block. */
 typedef struct shoal_profiler shoal_profiler;
 
 /* Local; agree before using the result. Means are given less `origin`, unless that is NULL, and so

@@ -3,6 +3,7 @@
  * exactly in any order. One frame, guessed from the first block, suits all columns of most tables.
  * Where it does not, a second pass gives each column a frame of its own. */
 #include "algorithms/columns/profile.h"
+#include "algorithms/columns/weights.h"
 
 #include <math.h>
 
@@ -48,13 +49,12 @@ static void fail_at(shoal_world *world, const shoal_table *table, int64_t first,
 }
 
 /* Column c has frames[c * step]. */
-static void add_block(shoal_world *world, const shoal_table *table, int64_t first,
-                      const frame *frames, int64_t step, tally *tallies) {
+static void add_rows(shoal_world *world, const shoal_table *table, int64_t first, shoal_rows rows,
+                     const frame *frames, int64_t step, tally *tallies) {
     /* Adding and taking away one of these leaves bits enough to sum every row. */
     const int row_bits = 64 - __builtin_clzll((uint64_t)table->rows.global);
     const double coarse_rounder = ldexp(3, row_bits);
     const double fine_rounder = ldexp(3, 2 * row_bits - 52);
-    const shoal_rows rows = shoal_table_block(table, first);
     const int64_t end = rows.starts[rows.count];
     for (int64_t at = rows.starts[0]; at < end; at++) {
         __builtin_prefetch(&tallies[rows.indices[shoal_min(at + VALUES_AHEAD, end - 1)]], 1);
@@ -85,8 +85,14 @@ static shoal_status add_up(shoal_world *world, const shoal_table *table, const f
     TRY(shoal_agree(world));
     for (int64_t column = 0; column < table->columns; column++)
         tallies[column] = (tally){.negated_least = -HUGE_VAL, .greatest = -HUGE_VAL};
-    for (int64_t first = 0; first < table->rows.local; first += table->rows.block)
-        add_block(world, table, first, frames, step, tallies);
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        const shoal_rows block = shoal_table_block(table, first);
+        const int64_t run = table->weights ? 1 : block.count;
+        for (int64_t row = 0; row < block.count; row += run)
+            if (shoal_weight(table, first + row) > 0)
+                add_rows(world, table, first + row, shoal_rows_slice(&block, row, run), frames,
+                         step, tallies);
+    }
     for (int64_t column = 0; column < table->columns; column++)
         ranges[column] = (pair){tallies[column].negated_least, tallies[column].greatest};
     shoal_allreduce(world, ranges, 2 * table->columns, SHOAL_FLOAT64, SHOAL_GREATEST);
@@ -124,7 +130,7 @@ static frame own_frame(const tally *sums, const shoal_profile *profile, double r
 shoal_status shoal_profile_sparse(shoal_world *world, const shoal_table *table,
                                   shoal_profile *profile) {
     SHOAL_SCRATCH(scratch, world);
-    const double rows = (double)table->rows.global;
+    const double rows = (double)shoal_rows_with_weight(world, table);
     tally *tallies = SHOAL_NEW(scratch, tally, table->columns);
     const frame guess = guess_frame(world, table);
     TRY(shoal_agree(world));

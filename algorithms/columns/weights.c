@@ -5,8 +5,16 @@
 
 #include <math.h>
 
+int64_t shoal_rows_with_weight(shoal_world *world, const shoal_table *table) {
+    int64_t count = table->weights ? 0 : table->rows.local;
+    for (int64_t row = 0; table->weights && row < table->rows.local; row++) {
+        shoal_reach_row(world, row);
+        count += table->weights[row] > 0;
+    }
+    return shoal_total(world, count);
+}
+
 shoal_status shoal_check_weights(shoal_world *world, const shoal_table *table) {
-    int64_t positive = 0;
     for (int64_t row = 0; table->weights && row < table->rows.local; row++) {
         shoal_reach_row(world, row);
         const double weight = table->weights[row];
@@ -16,10 +24,9 @@ shoal_status shoal_check_weights(shoal_world *world, const shoal_table *table) {
         else if (weight < 0 || weight > SHOAL_GREATEST_WEIGHT)
             shoal_fail(world, "the weight of row %" PRId64 " is %g, and must be from 0 to %g",
                        table->rows.first + row + 1, weight, SHOAL_GREATEST_WEIGHT);
-        positive += weight > 0;
     }
     TRY(shoal_agree(world));
-    if (table->weights && shoal_total(world, positive) == 0)
+    if (table->weights && shoal_rows_with_weight(world, table) == 0)
         shoal_fail(world, "every row's weight is 0");
     return shoal_agree(world);
 }

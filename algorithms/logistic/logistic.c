@@ -2,6 +2,8 @@
  * An iteration costs about one pass, of stored values x outputs. */
 #include "algorithms/logistic/logistic.h"
 
+#include "algorithms/columns/profile.h"
+#include "algorithms/columns/weights.h"
 #include "algorithms/logistic/solver.h"
 #include "mpi/block_sum.h"
 #include "mpi/messages.h"
@@ -139,10 +141,26 @@ static shoal_status iterate(shoal_fitting *fitting, shoal_logistic_solver *solve
     }
 }
 
+/* Their values would otherwise set the solver's units, and could drown the rows that count. */
+static shoal_status drop_weightless_rows(shoal_arena *arena, shoal_table *table) {
+    const shoal_table all = *table;
+    if (shoal_rows_with_weight(arena->world, &all) == all.rows.global)
+        return SHOAL_OK;
+    SHOAL_SCRATCH(scratch, arena->world);
+    bool *has_weight = SHOAL_NEW(scratch, bool, all.rows.local);
+    TRY(shoal_agree(arena->world));
+    for (int64_t row = 0; row < all.rows.local; row++)
+        has_weight[row] = shoal_weight(&all, row) > 0;
+    TRY(shoal_table_select(arena, &all, has_weight, table));
+    return shoal_profile_table(arena, table);
+}
+
 static shoal_status fit(shoal_fitting *fitting, void *learned) {
     SHOAL_SCRATCH(scratch, fitting->world);
     settings *given = fitting->settings;
-    const shoal_table *table = fitting->table;
+    shoal_table counted = *fitting->table;
+    TRY(drop_weightless_rows(scratch, &counted));
+    const shoal_table *table = &counted;
     shoal_logistic_model *model = learned;
     const int64_t outputs = outputs_for(table), columns = table->columns;
     if (outputs * columns > MOST_COEFFICIENTS)

@@ -208,10 +208,43 @@ static void stopping_at_the_cap_is_reported(void **state) {
     CHECK_EQUAL(shoal_record_find(&model.history, "validation_log_loss")->count, 2);
 }
 
+/* The second half of the rows, which spans whole blocks, weighs 0 and is wild. */
+static void check_weightless_rows(double density, const char *options) {
+    enum { ROWS = 3000, COLUMNS = 3 };
+    test_data data = data_of((problem){ROWS, COLUMNS, 2, .density = density, .unit = 1});
+    double *values = SHOAL_NEW(test_arena, double, (int64_t)ROWS *COLUMNS);
+    double *weights = SHOAL_NEW(test_arena, double, ROWS);
+    for (int at = 0; at < ROWS * COLUMNS; at++) {
+        weights[at / COLUMNS] = at / COLUMNS < ROWS / 2;
+        values[at] = data.values[at] * (weights[at / COLUMNS] > 0 ? 1 : 1e9);
+    }
+    values[1] = (double)NAN;
+    data.values = values;
+    data.weights = weights;
+    shoal_model all, half;
+    const shoal_affine *fit = &train(test_arena, data, options, &all)->affine;
+    data.rows /= 2;
+    data.weights = NULL;
+    const shoal_affine *expected = &train(test_arena, data, options, &half)->affine;
+    for (int column = 0; column < COLUMNS; column++) {
+        CHECK_NEAR(all.schema.fill[column], half.schema.fill[column], 1e-12);
+        CHECK_NEAR(all.schema.spread[column], half.schema.spread[column], 1e-12);
+        CHECK_NEAR(fit->coefficients[column], expected->coefficients[column], 1e-4);
+    }
+}
+
+static void rows_that_weigh_nothing_change_nothing(void **state) {
+    (void)state;
+    check_weightless_rows(0, "");
+    check_weightless_rows(0, "scale=none");
+    check_weightless_rows(0.5, "scale=standard");
+}
+
 int main(void) {
     return RUN_TESTS(
         TEST(optima_meet_their_conditions_on_any_ranks), TEST(an_outlier_does_not_end_the_search),
         TEST(the_intercept_is_not_penalised), TEST(odds_ratios_are_in_the_inputs_units),
         TEST(a_rank_may_lack_a_class), TEST(two_separable_classes_have_no_optimum),
-        TEST(three_separable_classes_have_no_optimum), TEST(stopping_at_the_cap_is_reported));
+        TEST(three_separable_classes_have_no_optimum), TEST(stopping_at_the_cap_is_reported),
+        TEST(rows_that_weigh_nothing_change_nothing));
 }
