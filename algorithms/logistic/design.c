@@ -21,6 +21,17 @@ static double centre_of(const shoal_table *table, const shoal_profile *profile) 
     return is_full && fabs(profile->mean) > FARTHEST_MEAN * spread_of(profile) ? profile->mean : 0;
 }
 
+/* The mean, unless one outlier has most of the variance. Measured from the mean that it drags away,
+ * the other values would differ by less than float32 can tell. */
+double shoal_design_origin(const shoal_table *table, int64_t column) {
+    const shoal_profile *profile = &table->profile[column];
+    const double reach = fmax(profile->greatest, -profile->least),
+                 rows = (double)table->rows.global;
+    const bool is_dragged =
+        reach > spread_of(profile) * sqrt(rows / 2) && fabs(profile->mean) < spread_of(profile) / 2;
+    return is_dragged ? 0 : profile->mean;
+}
+
 static double reach_of(const shoal_profile *profile, double centre) {
     return fmax(profile->greatest - centre, centre - profile->least);
 }
@@ -96,7 +107,8 @@ static shoal_status hold_rescaled(shoal_arena *arena, shoal_design *design) {
             shoal_fail(arena->world, "the range of column '%s' overflowed; rescale its values",
                        shoal_column_name(table->column, column, spare));
         scale[column] = design->per_unit[column] > 0 ? 1 / reach : 0;
-        design->mean[column] = (profile->mean - centre[column]) * scale[column];
+        design->mean[column] =
+            (shoal_design_origin(table, column) - centre[column]) * scale[column];
         design->factor[column] *= reach;
     }
     TRY(shoal_agree(arena->world));
@@ -137,7 +149,7 @@ shoal_status shoal_design_new(shoal_arena *arena, const shoal_table *table, doub
     for (int64_t column = 0; column < columns; column++) {
         const double spread = spread_of(&table->profile[column]);
         const double per_unit = isnormal(spread) ? 1 / fmax(spread, least_unit) : 0;
-        design->mean[column] = table->profile[column].mean;
+        design->mean[column] = shoal_design_origin(table, column);
         design->factor[column] = design->per_unit[column] = per_unit;
         design->reach[column] = reach_of(&table->profile[column], design->mean[column]) * per_unit;
         design->variance[column] = (spread * per_unit) * (spread * per_unit);

@@ -9,7 +9,7 @@ typedef struct shoal_design {
     shoal_rows rows;
     double largest; /* of the held values' magnitudes */
 
-    /* By column. z = (held - mean) x factor = (the table's value - its mean) x per_unit. */
+    /* By column. z = (held - mean) x factor = (the table's value - its origin) x per_unit. */
     double *mean, *factor;
     double *per_unit; /* 0 for a constant column */
     double *reach;    /* the largest magnitude of z */
@@ -18,6 +18,9 @@ typedef struct shoal_design {
     double mean_weight;
     float *weights; /* by row, over their mean; NULL if the table has none */
 } shoal_design;
+
+/* Local. The value of a column at which z is 0. */
+double shoal_design_origin(const shoal_table *table, int64_t column);
 
 /* Collective. */
 SHOAL_CHECKED shoal_status shoal_design_new(shoal_arena *arena, const shoal_table *table, double l2,

@@ -71,7 +71,7 @@ static void read_point(const shoal_logistic_solver *solver, shoal_affine *affine
     const shoal_design *design = solver->objective->design;
     const int64_t outputs = affine->outputs, columns = affine->columns;
     for (int64_t column = 0; column < columns; column++)
-        affine->origin[column] = design->table->profile[column].mean;
+        affine->origin[column] = shoal_design_origin(design->table, column);
     for (int64_t output = 0; output < outputs; output++) {
         const double *point = solver->point + output * (columns + 1);
         for (int64_t column = 0; column < columns; column++)

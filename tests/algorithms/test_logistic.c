@@ -137,6 +137,21 @@ static void an_outlier_does_not_end_the_search(void **state) {
     CHECK_NEAR(slope, train(test_arena, data, "scale=none", &without)->affine.slopes[0], 0.05);
 }
 
+static void a_vast_outlier_does_not_hide_its_column(void **state) {
+    (void)state;
+    test_data data = data_of((problem){201, 2, 2, .unit = 1});
+    double *values = SHOAL_NEW(test_arena, double, 2 * data.rows);
+    for (int64_t at = 0; at < 2 * data.rows; at++)
+        values[at] = at == 2 * (data.rows - 1) ? 1e9 : data.values[at];
+    data.values = values;
+    shoal_model with, without;
+    const shoal_affine *fit = &train(test_arena, data, "scale=none", &with)->affine;
+    data.rows--;
+    const shoal_affine *expected = &train(test_arena, data, "scale=none", &without)->affine;
+    CHECK_NEAR(fit->coefficients[0], expected->coefficients[0], 1e-3);
+    CHECK_NEAR(fit->intercept[0], expected->intercept[0], 1e-3);
+}
+
 static void the_intercept_is_not_penalised(void **state) {
     (void)state;
     double zeros[100] = {0}, targets[100] = {0};
@@ -243,8 +258,8 @@ static void rows_that_weigh_nothing_change_nothing(void **state) {
 int main(void) {
     return RUN_TESTS(
         TEST(optima_meet_their_conditions_on_any_ranks), TEST(an_outlier_does_not_end_the_search),
-        TEST(the_intercept_is_not_penalised), TEST(odds_ratios_are_in_the_inputs_units),
-        TEST(a_rank_may_lack_a_class), TEST(two_separable_classes_have_no_optimum),
-        TEST(three_separable_classes_have_no_optimum), TEST(stopping_at_the_cap_is_reported),
-        TEST(rows_that_weigh_nothing_change_nothing));
+        TEST(a_vast_outlier_does_not_hide_its_column), TEST(the_intercept_is_not_penalised),
+        TEST(odds_ratios_are_in_the_inputs_units), TEST(a_rank_may_lack_a_class),
+        TEST(two_separable_classes_have_no_optimum), TEST(three_separable_classes_have_no_optimum),
+        TEST(stopping_at_the_cap_is_reported), TEST(rows_that_weigh_nothing_change_nothing));
 }
