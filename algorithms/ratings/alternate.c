@@ -11,7 +11,7 @@
 
 #include "algorithms/kernels/als_start.h"
 #include "algorithms/kernels/packing.h"
-#include "algorithms/ratings/factors.h"
+#include "algorithms/ratings/routes.h"
 #include "mpi/exact_sum.h"
 #include "mpi/random.h"
 #include "mpi/shared.h"
@@ -34,6 +34,7 @@ typedef struct alternation {
     const shoal_als_kernels *kernels;
     shoal_ratings ratings;
     shoal_factors factors;
+    shoal_routes routes;
     shoal_als_problem problem; /* the parts that both sides share */
     bool has_biases;
     double care;
@@ -96,11 +97,12 @@ static shoal_status prepare(shoal_arena *scratch, shoal_arena *arena,
                             .most_steps = (int)fmax(FEWEST_STEPS, MOST_STEPS * als->care),
                             .small_gain = (float)fmin(COARSEST_GAIN, FINEST_GAIN / als->care),
                             .work = SHOAL_NEW(scratch, float, shoal_als_work(longest, stride))};
-    return shoal_agree(als->world);
+    TRY(shoal_agree(als->world));
+    return shoal_plan_routes(scratch, &als->ratings, &als->routes);
 }
 
 /* Updates every row of one side. A row with no ratings stays zero. */
-static void sweep(alternation *als, int side, shoal_als_update *update) {
+static shoal_status sweep(alternation *als, int side, shoal_als_update *update) {
     const shoal_rated_rows *rows = &als->ratings.by[side];
     const shoal_factors *factors = &als->factors;
     shoal_als_problem problem = als->problem;
@@ -132,10 +134,7 @@ static void sweep(alternation *als, int side, shoal_als_update *update) {
     shoal_exact_totals(als->world, sums, 2, totals);
     als->error = totals[0];
     als->bias_squares[side] = totals[1];
-    shoal_shared_publish(als->world, factors->of[side], rows->first, rows->local,
-                         (size_t)factors->stride * sizeof(float));
-    shoal_shared_publish(als->world, factors->biases[side], rows->first, rows->local,
-                         sizeof(float));
+    return shoal_send_home(als->world, &als->routes, factors, side);
 }
 
 /* Random items, about as long as a typical rating calls for, and users of zero. */
@@ -152,10 +151,8 @@ static shoal_status start_at_random(alternation *als, uint64_t seed) {
             factors->of[SHOAL_ITEMS][item * factors->stride + at] =
                 (float)((shoal_random_uniform(&random) - 0.5) * sqrt(12 * variance));
     }
-    shoal_shared_publish(als->world, factors->of[SHOAL_ITEMS], items->first, items->local,
-                         (size_t)factors->stride * sizeof(float));
-    if (als->has_biases)
-        sweep(als, SHOAL_ITEMS, SHOAL_KERNELS(als_start)->fit_bias);
+    TRY(als->has_biases ? sweep(als, SHOAL_ITEMS, SHOAL_KERNELS(als_start)->fit_bias)
+                        : shoal_send_home(als->world, &als->routes, factors, SHOAL_ITEMS));
     return shoal_align_factors(als->world, factors, SHOAL_ITEMS);
 }
 
@@ -165,7 +162,8 @@ static shoal_status alternate(alternation *als, shoal_als_update *update) {
     for (int side = 0; side < SHOAL_SIDES; side++) {
         TRY(shoal_pack_factors(als->world, factors, !side, als->ratings.by[!side].counts,
                                &als->packed));
-        sweep(als, side, update);
+        TRY(shoal_supply_solvers(als->world, &als->routes, factors, side, &als->packed));
+        TRY(sweep(als, side, update));
         TRY(side == SHOAL_USERS ? shoal_align_factors(als->world, factors, side)
                                 : shoal_balance_factors(als->world, factors, side));
     }
@@ -265,9 +263,12 @@ shoal_status shoal_fit_als(shoal_fitting *fitting, void *learned) {
     *model = model_of(&als, fitting);
     for (int64_t done = 1; done <= settings->iterations; done++) {
         TRY(iterate(&als, &fitting->history));
+        if (fitting->validation)
+            shoal_publish_factors(world, &als.factors);
         TRY(shoal_end_iteration(fitting, model, done, settings->iterations));
     }
     shoal_narrow_factors(world, &als.factors, settings->rank, settings->rank);
+    shoal_publish_factors(world, &als.factors);
     model->stride = als.factors.stride;
     return keep_seen_items(scratch, fitting->arena, &als.ratings, model);
 }

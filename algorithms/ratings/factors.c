@@ -87,11 +87,9 @@ static void find_turns(shoal_arena *scratch, shoal_factors *factors, const doubl
     }
 }
 
-/* Each node turns its own copy, which is quicker than sending the result. */
 static void turn_side(const shoal_world *world, const shoal_factors *factors, int side,
                       const float *turn, tiler *from) {
-    const shoal_partition rows =
-        shoal_partition_of(factors->rows[side], world->node_rank, world->node_size);
+    const shoal_partition rows = shoal_own_partition(world, factors->rows[side]);
     float *own = factors->of[side] + rows.first * factors->stride;
     for (int64_t row = 0; row < rows.local; row += SHOAL_TILE_ROWS) {
         take_rows(from, own, row, rows.local);
@@ -117,7 +115,6 @@ static shoal_status turn_both(shoal_world *world, shoal_factors *factors, int ch
     shoal_broadcast(world, factors->gram, (size_t)stride * sizeof(float), 0);
     turn_side(world, factors, changed, of_changed, &from);
     turn_side(world, factors, !changed, of_fixed, &from);
-    shoal_shared_barrier(world);
     return SHOAL_OK;
 }
 
@@ -162,11 +159,9 @@ shoal_status shoal_pack_factors(shoal_world *world, const shoal_factors *factors
     TRY(survey_side(world, factors, side, counts, packed));
     const int64_t stride = factors->stride;
     const int64_t words = shoal_packed_stride(stride, SHOAL_KERNELS(als)->lanes);
-    const shoal_partition rows =
-        shoal_partition_of(factors->rows[side], world->node_rank, world->node_size);
+    const shoal_partition rows = shoal_own_partition(world, factors->rows[side]);
     SHOAL_KERNELS(packing)->pack(factors->of[side] + rows.first * stride, rows.local, stride,
                                  packed->units, packed->words + rows.first * words);
-    shoal_shared_barrier(world);
     return SHOAL_OK;
 }
 

@@ -2,7 +2,9 @@
  * becomes V inverse(A)', and ALS uses that freedom twice. A side is aligned when its Gram matrix is
  * diagonal, which leaves each row of the other side a nearly diagonal system. The sides are
  * balanced when U'U and V'V are the same diagonal matrix, which gives the least sum of squares for
- * their product. */
+ * their product.
+ *
+ * A rank sums, turns and packs only the rows of its own partition; routes.h moves them. */
 #pragma once
 
 #include "algorithms/ratings/ratings.h"
@@ -11,7 +13,7 @@ typedef struct shoal_factors {
     int64_t rank;
     int64_t stride; /* from row to row; the rest of a row is zero */
     int64_t rows[SHOAL_SIDES];
-    float *of[SHOAL_SIDES];     /* whole, once per node */
+    float *of[SHOAL_SIDES];     /* room for all rows, once per node */
     float *biases[SHOAL_SIDES]; /* the same */
     float *gram; /* the diagonal of the aligned side's, largest first; `stride` values */
 } shoal_factors;

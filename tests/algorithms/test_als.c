@@ -183,6 +183,50 @@ static void the_scale_of_the_ratings_does_not_matter(void **state) {
     }
 }
 
+enum { TASTES = 4 };
+
+/* Each user clicks half of the items of one taste, a few others, and nothing else. Returns the
+ * share of users whose best unseen item is of their taste. */
+static double share_of_good_advice(double click) {
+    double *pairs = SHOAL_NEW(test_arena, double, 2 * USERS * ITEMS);
+    double *counts = SHOAL_NEW(test_arena, double, USERS *ITEMS);
+    bool is_seen[USERS][ITEMS];
+    shoal_random random = shoal_random_stream(2, 0, 0);
+    int64_t rows = 0;
+    for (int user = 0; user < USERS; user++)
+        for (int item = 0; item < ITEMS; item++) {
+            is_seen[user][item] =
+                shoal_random_uniform(&random) < (user % TASTES == item % TASTES ? 0.5 : 0.02);
+            pairs[2 * rows] = user;
+            pairs[2 * rows + 1] = item;
+            counts[rows] = click * ceil(exp(shoal_random_normal(&random)));
+            rows += is_seen[user][item];
+        }
+    const test_data data = {.rows = rows,
+                            .columns = 2,
+                            .values = pairs,
+                            .targets = counts,
+                            .categories = (int64_t[]){USERS, ITEMS}};
+    const shoal_als_model *als = train(test_arena, data, "implicit").learned;
+    double good = 0;
+    for (int user = 0; user < USERS; user++) {
+        int best = -1;
+        for (int item = 0; item < ITEMS; item++)
+            if (!is_seen[user][item] &&
+                (best < 0 || score(als, user, item) > score(als, user, best)))
+                best = item;
+        good += best % TASTES == user % TASTES;
+    }
+    return good / USERS;
+}
+
+/* Chance gives 0.15. */
+static void the_defaults_suit_counts_in_any_unit(void **state) {
+    (void)state;
+    CHECK_NEAR(share_of_good_advice(1), 1, 0.15);
+    CHECK_NEAR(share_of_good_advice(3600), 1, 0.15);
+}
+
 static void the_start_is_the_truncated_svd(void **state) {
     (void)state;
     const planted *matrix = plant(0.5, 0.5, false);
@@ -221,8 +265,8 @@ static bool are_same(const shoal_als_model *a, const shoal_als_model *b) {
 
 static void ranks_and_nodes_do_not_change_a_bit(void **state) {
     (void)state;
-    const char *const cases[] = {"rank=5 iterations=3",
-                                 "rank=16 iterations=3 implicit init=random"};
+    const char *const cases[] = {"rank=5 iterations=3", "rank=16 iterations=3 implicit init=random",
+                                 "rank=5 iterations=3 validate=0.2"};
     planted *matrix = plant(0.6, 0.5, true);
     double *pairs = SHOAL_NEW(test_arena, double, 2 * matrix->data.rows);
     for (int64_t at = 0; at < 2 * matrix->data.rows; at++) /* the second half repeats pairs */
@@ -237,7 +281,48 @@ static void ranks_and_nodes_do_not_change_a_bit(void **state) {
             CHECK(are_same(model.learned, alone.learned));
             CHECK_EQUAL(shoal_record_last(&model.history, "objective"),
                         shoal_record_last(&alone.history, "objective"));
+            if (strstr(cases[at], "validate"))
+                CHECK_EQUAL(shoal_record_last(&model.history, "validation_rmse"),
+                            shoal_record_last(&alone.history, "validation_rmse"));
         }
+    }
+}
+
+static int64_t bytes_to_train(shoal_arena *arena, test_data data, const char *options,
+                              shoal_model *model) {
+    const int64_t before = arena->world->bytes_sent;
+    *model = train(arena, data, options);
+    return shoal_total(arena->world, arena->world->bytes_sent - before);
+}
+
+/* Each user rates three items near its own number, so nodes share only the rows at their borders.
+ */
+static void a_node_receives_only_the_factors_that_it_needs(void **state) {
+    (void)state;
+    enum { IDS = 8192, EACH = 3, RANK = 16 };
+    double *pairs = SHOAL_NEW(test_arena, double, 2 * EACH * IDS);
+    double *values = SHOAL_NEW(test_arena, double, EACH *IDS);
+    for (int at = 0; at < EACH * IDS; at++) {
+        const int user = at / EACH;
+        pairs[2 * at] = user;
+        pairs[2 * at + 1] = (user + 5 * (at % EACH)) % IDS;
+        values[at] = at * 7 % 11;
+    }
+    const test_data data = {.rows = EACH * IDS,
+                            .columns = 2,
+                            .values = pairs,
+                            .targets = values,
+                            .categories = (int64_t[]){IDS, IDS}};
+    const char *once = "rank=16 init=random iterations=1";
+    const char *twice = "rank=16 init=random iterations=2";
+    const shoal_model alone = train(test_arena_alone(), data, twice);
+    for (int node_size = 1; node_size <= 2; node_size++) {
+        shoal_arena *nodes = test_arena_on_nodes(node_size);
+        shoal_model model;
+        const int64_t shorter = bytes_to_train(nodes, data, once, &model);
+        const int64_t iteration = bytes_to_train(nodes, data, twice, &model) - shorter;
+        CHECK_NEAR((double)iteration / (sizeof(float) * 2 * IDS * RANK), 0, 0.5); /* of all rows */
+        CHECK(are_same(model.learned, alone.learned));
     }
 }
 
@@ -285,8 +370,12 @@ static void validation_scores_every_iteration(void **state) {
     (void)state;
     const shoal_model model =
         train(test_arena, plant(0.8, 0.1, false)->data, "rank=3 l2=0.1 iterations=9 validate=0.2");
-    const shoal_series *errors = shoal_record_find(&model.history, "validation_rmse");
-    CHECK(errors && errors->count == 9);
+    const char *const names[] = {"training_mse", "objective", "validation_rmse", "validation_mae",
+                                 "validation_sign_accuracy"};
+    for (int64_t at = 0; at < SHOAL_COUNT(names); at++) {
+        const shoal_series *series = shoal_record_find(&model.history, names[at]);
+        CHECK(series && series->count == 9);
+    }
     CHECK_NEAR(shoal_record_last(&model.history, "validation_rmse"), 0.12, 0.02);
 }
 
@@ -337,6 +426,20 @@ static void ratings_without_a_pattern_give_a_plain_model(void **state) {
         score(train(test_arena, three_ratings((double[]){1, 2, 6}), "l2=1e18").learned, 1, 0), 3);
 }
 
+static void a_repeated_pair_is_its_mean_or_its_total_count(void **state) {
+    (void)state;
+    test_data repeated = three_ratings((double[]){1, 2, 6, 5});
+    repeated.rows = 4;
+    repeated.values = (double[]){0, 0, 0, 1, 1, 1, 0, 0};
+    const char *ratings = "rank=2 l2=0.1 biases=no";
+    const char *counts = "rank=2 l2=0.1 implicit alpha=2";
+    CHECK_NEAR(score(train(test_arena, repeated, ratings).learned, 0, 0),
+               score(train(test_arena, three_ratings((double[]){3, 2, 6}), ratings).learned, 0, 0),
+               1e-3);
+    CHECK(are_same(train(test_arena, repeated, counts).learned,
+                   train(test_arena, three_ratings((double[]){6, 2, 6}), counts).learned));
+}
+
 static void ranks_without_ratings_change_nothing(void **state) {
     (void)state;
     const test_data data = three_ratings((double[]){1, 2, 6});
@@ -372,10 +475,13 @@ int main(void) {
     return RUN_TESTS(
         TEST(each_objective_is_minimised_at_every_vector_length),
         TEST(a_planted_matrix_is_recovered), TEST(the_scale_of_the_ratings_does_not_matter),
-        TEST(the_start_is_the_truncated_svd), TEST(ranks_and_nodes_do_not_change_a_bit),
+        TEST(the_defaults_suit_counts_in_any_unit), TEST(the_start_is_the_truncated_svd),
+        TEST(ranks_and_nodes_do_not_change_a_bit),
+        TEST(a_node_receives_only_the_factors_that_it_needs),
         TEST(the_model_lists_each_users_items), TEST(unknown_ids_are_predicted_from_the_biases),
         TEST(validation_scores_every_iteration), TEST(an_exact_fit_stays_finite),
         TEST(ratings_without_a_pattern_give_a_plain_model),
+        TEST(a_repeated_pair_is_its_mean_or_its_total_count),
         TEST(ranks_without_ratings_change_nothing), TEST(a_model_must_have_the_ids_of_its_schema),
         TEST(bad_input_is_named));
 }

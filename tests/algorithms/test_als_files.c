@@ -60,6 +60,16 @@ static void new_ids_are_counted_in_a_warning(void **state) {
     CHECK(test_was_warned("3 values unseen in training, such as 'cy'"));
 }
 
+static void check_reference_curve(const shoal_table *jester) {
+    const shoal_model model = train(jester, "rank=10 biases=no iterations=20 l2=100");
+    const shoal_table *signs = read_ratings(test_real_data("movies/validate.txt"), &model);
+    const double *curve = shoal_record_find(&model.history, "training_mse")->values;
+    CHECK_NEAR(curve[0], 11.15, 0.02);
+    CHECK_NEAR(curve[4], 10.89, 0.02);
+    CHECK_NEAR(curve[19], 10.84, 0.02);
+    CHECK_NEAR(score(&model, signs, "sign_accuracy"), 0.724, 0.002);
+}
+
 static void jester_follows_the_reference_curve(void **state) {
     (void)state;
     const shoal_table *table = read_ratings(test_real_data("movies/ratings.csv.gz"), NULL);
@@ -68,16 +78,29 @@ static void jester_follows_the_reference_curve(void **state) {
     CHECK_NEAR(pow(score(&model, table, "rmse"), 2), 15.66, 0.02);
     CHECK_NEAR(score(&model, signs, "sign_accuracy"), 0.717, 0.002);
 
-    model = train(table, "rank=10 biases=no iterations=20 l2=100");
-    const double *curve = shoal_record_find(&model.history, "training_mse")->values;
-    CHECK_NEAR(curve[0], 11.15, 0.02);
-    CHECK_NEAR(curve[4], 10.89, 0.02);
-    CHECK_NEAR(curve[19], 10.84, 0.02);
-    CHECK_NEAR(score(&model, signs, "sign_accuracy"), 0.724, 0.002);
+    check_reference_curve(table);
 
     model = train(table, "rank=10 biases=no iterations=20 l2=300");
     CHECK_NEAR(shoal_record_last(&model.history, "training_mse"), 13.19, 0.02);
     CHECK_NEAR(score(&model, signs, "sign_accuracy"), 0.729, 0.002);
+}
+
+static void jester_as_a_matrix_follows_the_same_curve(void **state) {
+    (void)state;
+    const shoal_input_request request = {.is_ratings = true, .matrix = true};
+    shoal_table matrix;
+    CHECK_OK(shoal_read_delimited(test_arena, test_real_data("movies/matrix.csv.gz"), &request,
+                                  &matrix));
+    check_reference_curve(&matrix);
+}
+
+/* The bar is the sign accuracy that the reference reaches with a chosen rank and penalty. */
+static void the_defaults_suit_ratings_from_minus_10_to_10(void **state) {
+    (void)state;
+    const shoal_model model =
+        train(read_ratings(test_real_data("movies/ratings.csv.gz"), NULL), "");
+    const shoal_table *signs = read_ratings(test_real_data("movies/validate.txt"), &model);
+    CHECK(score(&model, signs, "sign_accuracy") >= 0.724);
 }
 
 /* The reference is 0.906. An error far below it would mean that held-out ratings had leaked. */
@@ -94,5 +117,7 @@ static void movielens_reaches_the_reference_error(void **state) {
 int main(void) {
     return RUN_TESTS(TEST(ids_stay_distinct_and_as_given), TEST(new_ids_are_counted_in_a_warning),
                      TEST(jester_follows_the_reference_curve),
+                     TEST(jester_as_a_matrix_follows_the_same_curve),
+                     TEST(the_defaults_suit_ratings_from_minus_10_to_10),
                      TEST(movielens_reaches_the_reference_error));
 }

@@ -104,6 +104,33 @@ static void ranks_get_like_shares_of_skewed_ratings(void **state) {
         CHECK(ratings.by[side].local_cells < 14 * ratings.cells / 10 / test_world->size);
 }
 
+/* Every user rates one item, which so has a third of all ratings. */
+static void the_rank_of_a_very_popular_item_gets_little_else(void **state) {
+    (void)state;
+    enum { USERS = 6000, ITEMS = 41, POPULAR = 13 };
+    const int64_t ids[] = {USERS, ITEMS};
+    double *pairs = SHOAL_NEW(test_arena, double, 6 * USERS);
+    for (int at = 0; at < 3 * USERS; at++) {
+        const int user = at / 3;
+        const int other = (2 * user + at % 3) % (ITEMS - 1);
+        pairs[2 * at] = user;
+        pairs[2 * at + 1] = at % 3 ? other + (other >= POPULAR) : POPULAR;
+    }
+    const test_data data = {.rows = 3 * USERS,
+                            .columns = 2,
+                            .values = pairs,
+                            .targets = SHOAL_NEW(test_arena, double, 3 * USERS)};
+    shoal_ratings ratings;
+    CHECK_OK(shoal_group_ratings(test_arena, table_of(data, ids), SHOAL_COUNTS, &ratings));
+    const shoal_rated_rows *items = &ratings.by[SHOAL_ITEMS];
+    CHECK_EQUAL(items->counts[POPULAR], USERS);
+    const int64_t share = ratings.cells / test_world->size;
+    const int64_t slack = 2 * (int64_t)items->counts[0];
+    CHECK(items->local_cells <= shoal_max(USERS, share + USERS / 2) + slack);
+    const bool has_it = POPULAR >= items->first && POPULAR < items->first + items->local;
+    CHECK(has_it || items->local_cells <= share + slack);
+}
+
 static void centring_keeps_small_differences_far_from_zero(void **state) {
     (void)state;
     const int64_t ids[] = {1, 2};
@@ -125,5 +152,6 @@ int main(void) {
                      TEST(ranks_may_outnumber_the_ratings),
                      TEST(a_row_and_a_column_may_need_over_32_bits),
                      TEST(ranks_get_like_shares_of_skewed_ratings),
+                     TEST(the_rank_of_a_very_popular_item_gets_little_else),
                      TEST(centring_keeps_small_differences_far_from_zero));
 }
