@@ -17,6 +17,7 @@ from contest import CACHE, Result, has_algorithm, run_peer, run_shoal
 from files import FILE_WORKLOADS, FileWorkload, compare_files
 from peers import PEERS
 from quality import MEASURES
+from recommend import RECOMMEND_WORKLOADS, RecommendWorkload, compare_recommend
 from workloads import WORKLOADS, Workload
 
 PEER_LIMIT = 400.0  # seconds for the first peer; later ones get a multiple of the best so far
@@ -62,7 +63,7 @@ def compare(workload: Workload, peers: dict[str, Result], shoal: Path, runs: int
     return passed
 
 
-def main(workloads: list[Workload | FileWorkload]) -> int:
+def main(workloads: list[Workload | FileWorkload | RecommendWorkload]) -> int:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("patterns", nargs="*", default=["*"], help="workload names, such as 'kmeans-*'")
     parser.add_argument("--shoal", type=Path, default=Path("build/shoal"))
@@ -80,6 +81,9 @@ def main(workloads: list[Workload | FileWorkload]) -> int:
         if isinstance(workload, FileWorkload):
             passed &= given.survey or compare_files(workload, given.shoal.resolve(), given.runs, given.goal)
             continue
+        if isinstance(workload, RecommendWorkload):
+            passed &= given.survey or compare_recommend(workload, given.shoal.resolve(), given.runs, given.goal)
+            continue
         if not given.survey and not has_algorithm(given.shoal.resolve(), workload.algorithm):
             passed = False
             print(f"{workload.name}: not built", flush=True)
@@ -94,4 +98,4 @@ def main(workloads: list[Workload | FileWorkload]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main([*WORKLOADS, *FILE_WORKLOADS]))
+    sys.exit(main([*WORKLOADS, *RECOMMEND_WORKLOADS, *FILE_WORKLOADS]))

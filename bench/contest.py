@@ -111,13 +111,16 @@ def has_algorithm(shoal: Path, algorithm: str) -> bool:
     return subprocess.run([shoal, "train", algorithm, "--help"], capture_output=True).returncode != 2
 
 
+def flags(workload: Workload) -> list[str]:
+    return [f"--{key}" if value is True else f"--{key}={value}" for key, value in workload.options.items()]
+
+
 def run_shoal(workload: Workload, shoal: Path, ranks: int = CORES) -> Result:
     train, test = files(workload)
-    flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in workload.options.items()]
     launch = launch_seconds(shoal, ranks)
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         model, output = Path(folder, "model.h5"), Path(folder, "output.h5")
-        seconds, peak_mib = mpirun(ranks, shoal, "train", workload.algorithm, train, "-o", model, *flags)
+        seconds, peak_mib = mpirun(ranks, shoal, "train", workload.algorithm, train, "-o", model, *flags(workload))
         arrays, predict = _arrays(model, "model"), launch
         if workload.quality in PREDICTED:
             predict = mpirun(ranks, shoal, "predict", model, test, "-o", output)[0]

@@ -1,7 +1,8 @@
 #include "jobs/job.h"
 
 /* In the order that --help lists them. */
-#define COMMANDS(X) X(train) X(predict) X(evaluate) X(import) X(generate) X(show) X(info)
+#define COMMANDS(X)                                                                                \
+    X(train) X(predict) X(evaluate) X(recommend) X(import) X(generate) X(show) X(info)
 
 #define DECLARE(name) extern const shoal_command shoal_##name##_command;
 COMMANDS(DECLARE)

@@ -1,9 +1,10 @@
+#include "algorithms/ratings/later_ratings.h"
 #include "io/model_file.h"
 #include "jobs/job.h"
 
 typedef struct settings {
     bool importance;
-    int64_t repeats, seed;
+    int64_t repeats, seed, top;
 } settings;
 
 static const shoal_option options[] = {
@@ -12,6 +13,8 @@ static const shoal_option options[] = {
     {SHOAL_OPTION(settings, repeats), .preset = "5", .range = "[1,1000]",
      .help = "shuffles of each column"},
     {SHOAL_OPTION(settings, seed), .preset = "0", .range = "[0,inf)", .help = "fixes the shuffles"},
+    {SHOAL_OPTION(settings, top), .preset = "10", .range = "[0,inf)",
+     .help = "for als, the recommendations that recall and NDCG look at; 0 for neither"},
     {0}};
 
 static shoal_status run(shoal_job *job) {
@@ -23,6 +26,8 @@ static shoal_status run(shoal_job *job) {
     TRY(shoal_open_model_and_data(job, true, &model, &table));
     TRY(shoal_evaluate_columns(job->arena, &model, &table, chosen->importance ? chosen->repeats : 0,
                                (uint64_t)chosen->seed, &scores));
+    if (model.algorithm == &shoal_als && chosen->top)
+        TRY(shoal_score_recommendations(job->world, &model, &table, chosen->top, &scores));
     shoal_end_phase(job, "evaluate");
     shoal_report_scores(job, &model, &scores);
     if (!job->output)

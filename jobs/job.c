@@ -38,9 +38,8 @@ shoal_input_request shoal_request_like(const shoal_job *job, const shoal_table *
     return request;
 }
 
-shoal_status shoal_open_model_and_data(shoal_job *job, bool needs_target, shoal_model *model,
-                                       shoal_table *table) {
-    TRY(shoal_load_model(job->arena, job->operands.items[0], model));
+shoal_status shoal_open_data_for(shoal_job *job, bool needs_target, shoal_model *model,
+                                 shoal_table *table) {
     if (job->decision.positive) /* the model's threshold was for its own positive class */
         model->decision = job->decision;
     if (job->decision.threshold > 0)
@@ -56,4 +55,10 @@ shoal_status shoal_open_model_and_data(shoal_job *job, bool needs_target, shoal_
     shoal_set_whole(job->result, "rows", table->rows.global);
     shoal_end_phase(job, "read");
     return SHOAL_OK;
+}
+
+shoal_status shoal_open_model_and_data(shoal_job *job, bool needs_target, shoal_model *model,
+                                       shoal_table *table) {
+    TRY(shoal_load_model(job->arena, job->operands.items[0], model));
+    return shoal_open_data_for(job, needs_target, model, table);
 }

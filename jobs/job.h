@@ -93,3 +93,7 @@ shoal_input_request shoal_request_like(const shoal_job *job, const shoal_table *
 /* Collective. For a command whose operands are MODEL DATA: loads the one and opens the other. */
 SHOAL_CHECKED shoal_status shoal_open_model_and_data(shoal_job *job, bool needs_target,
                                                      shoal_model *model, shoal_table *table);
+
+/* Collective. The second half of that, for a model that is loaded. */
+SHOAL_CHECKED shoal_status shoal_open_data_for(shoal_job *job, bool needs_target,
+                                               shoal_model *model, shoal_table *table);

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/jobs.sh
 . "$(dirname "$0")/../support/jobs.sh"
 
-commands=(train predict evaluate import generate show info)
+commands=(train predict evaluate recommend import generate show info)
 ok on 1 --help
 has "$out" "${commands[@]}"
 for command in "${commands[@]}"; do

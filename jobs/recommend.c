@@ -1,0 +1,83 @@
+#include "algorithms/ratings/later_ratings.h"
+#include "io/model_file.h"
+#include "io/results.h"
+#include "jobs/job.h"
+
+typedef struct settings {
+    int64_t top;
+    shoal_list users;
+    const char *similar;
+} settings;
+
+static const shoal_option options[] = {
+    {SHOAL_OPTION(settings, top), .preset = "10", .range = "[1,inf)",
+     .help = "items for each user"},
+    {SHOAL_OPTION(settings, users), .takes = "IDS", .help = "only these users"},
+    {SHOAL_OPTION(settings, similar), .takes = "ITEM",
+     .help = "list the items most like this one, by cosine"},
+    {0}};
+
+static shoal_status open_inputs(shoal_job *job, shoal_model *model, shoal_table *ratings) {
+    TRY(shoal_load_model(job->arena, job->operands.items[0], model));
+    if (model->algorithm != &shoal_als)
+        shoal_misuse(job->world, "recommend is for als, not %s", model->algorithm->name);
+    TRY(shoal_agree(job->world));
+    if (job->operands.count > 1)
+        return shoal_open_data_for(job, true, model, ratings);
+    shoal_set_text(job->result, "algorithm", model->algorithm->name);
+    shoal_end_phase(job, "read");
+    return SHOAL_OK;
+}
+
+static shoal_status write_items(shoal_job *job, const char *heading, const shoal_labels *users,
+                                const shoal_labels *items, const shoal_best_items *best) {
+    const shoal_result columns[] = {{heading, SHOAL_INT32, best->users, .labels = users},
+                                    {"item", SHOAL_INT32, best->items, .labels = items},
+                                    {"rank", SHOAL_INT32, .values = best->places},
+                                    {"score", SHOAL_FLOAT64, .values = best->scores}};
+    shoal_results results = {.format = "shoal-recommendations",
+                             .algorithm = shoal_als.name,
+                             .rows = {shoal_total(job->world, best->count), best->count,
+                                      best->count, SHOAL_LARGEST_BLOCK},
+                             .count = SHOAL_COUNT(columns),
+                             .items = columns};
+    shoal_totals_before(job->world, &results.rows.first, 1);
+    shoal_set_whole(job->result, "recommendations", results.rows.global);
+    TRY(shoal_describe_run(job, &results.run));
+    return shoal_write_results(job->output, &results);
+}
+
+static shoal_status run(shoal_job *job) {
+    const settings *chosen = job->settings;
+    const bool has_ratings = job->operands.count > 1;
+    if (has_ratings + (chosen->users.count > 0) + (chosen->similar != NULL) > 1)
+        shoal_misuse(job->world, "give only one of --users, --similar and a file of ratings");
+    TRY(shoal_agree(job->world));
+    TRY(shoal_prepare_output(job));
+    shoal_model model;
+    shoal_table ratings;
+    TRY(open_inputs(job, &model, &ratings));
+    const shoal_als_model *als = model.learned;
+    shoal_labels users = chosen->similar ? als->items : als->users;
+    shoal_best_items best;
+    if (has_ratings)
+        TRY(shoal_recommend_to_new_users(job->arena, &model, &ratings, chosen->top, &users, &best));
+    else if (chosen->similar)
+        TRY(shoal_find_similar(job->arena, als, chosen->similar, chosen->top, &best));
+    else
+        TRY(shoal_recommend(job->arena, als, &chosen->users, chosen->top, &best));
+    shoal_end_phase(job, "recommend");
+    return write_items(job, chosen->similar ? "similar_to" : "user", &users, &als->items, &best);
+}
+
+const shoal_command shoal_recommend_command = {
+    .name = "recommend",
+    .usage = "MODEL [RATINGS...] -o OUT.h5|OUT.csv",
+    .summary = "list the best unseen items for a model's users, or for new users by their ratings",
+    .example = "recommend als.h5 --top 10 -o best.csv",
+    .least_operands = 1,
+    .most_operands = INT_MAX,
+    .traits = SHOAL_READS_DATA | SHOAL_MUST_WRITE | SHOAL_CAN_WRITE_TEXT,
+    .options = options,
+    .settings_bytes = sizeof(settings),
+    .run = run};
