@@ -110,6 +110,14 @@ void *shoal_new_shared(shoal_arena *arena, int64_t count, size_t size) {
     return window;
 }
 
+void *shoal_new_shared_parts(shoal_arena *arena, int64_t count, size_t size, int64_t *first) {
+    int64_t total = 0;
+    MPI_Allreduce(&count, &total, 1, MPI_INT64_T, MPI_SUM, arena->world->neighbors);
+    MPI_Scan(&count, first, 1, MPI_INT64_T, MPI_SUM, arena->world->neighbors);
+    *first -= count;
+    return shoal_new_shared(arena, total, size);
+}
+
 void shoal_shared_barrier(shoal_world *world) {
     atomic_thread_fence(memory_order_seq_cst);
     MPI_Barrier(world->neighbors);

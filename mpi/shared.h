@@ -9,6 +9,9 @@
 #define SHOAL_NEW_SHARED(arena, type, count) ((type *)shoal_new_shared(arena, count, sizeof(type)))
 void *shoal_new_shared(shoal_arena *arena, int64_t count, size_t size);
 
+/* One window of every rank's `count` items, in the ranks' order. This rank's start at `first`. */
+void *shoal_new_shared_parts(shoal_arena *arena, int64_t count, size_t size, int64_t *first);
+
 /* Waits for the node's ranks, whose writes are then visible to each other. */
 void shoal_shared_barrier(shoal_world *world);
 

@@ -12,6 +12,7 @@
 #include "algorithms/kernels/als_start.h"
 #include "algorithms/kernels/packing.h"
 #include "algorithms/ratings/routes.h"
+#include "algorithms/ratings/stints.h"
 #include "mpi/exact_sum.h"
 #include "mpi/random.h"
 #include "mpi/shared.h"
@@ -35,6 +36,7 @@ typedef struct alternation {
     shoal_ratings ratings;
     shoal_factors factors;
     shoal_routes routes;
+    shoal_stints stints[SHOAL_SIDES];
     shoal_als_problem problem; /* the parts that both sides share */
     bool has_biases;
     double care;
@@ -77,8 +79,8 @@ static shoal_status prepare(shoal_arena *scratch, shoal_arena *arena,
         factors->rows[side] = rows->global;
         factors->of[side] = SHOAL_NEW_SHARED(arena, float, rows->global *stride);
         factors->biases[side] = SHOAL_NEW_SHARED(arena, float, rows->global);
-        for (int64_t row = rows->first; row < rows->first + rows->local; row++)
-            longest = shoal_max(longest, rows->counts[row]);
+        TRY(shoal_plan_stints(scratch, rows, &als->stints[side]));
+        longest = shoal_max(longest, als->stints[side].longest_row);
     }
     const int64_t words = shoal_max(factors->rows[SHOAL_USERS], factors->rows[SHOAL_ITEMS]) *
                           shoal_packed_stride(stride, als->kernels->lanes);
@@ -101,17 +103,17 @@ static shoal_status prepare(shoal_arena *scratch, shoal_arena *arena,
     return shoal_plan_routes(scratch, &als->ratings, &als->routes);
 }
 
-/* Updates every row of one side. A row with no ratings stays zero. */
-static shoal_status sweep(alternation *als, int side, shoal_als_update *update) {
+/* Adds the rows' errors to sums[0], and their biases' squares to sums[1]. */
+static void solve_stint(const alternation *als, int side, shoal_als_update *update,
+                        const shoal_stint *stint, shoal_exact_sum sums[2]) {
     const shoal_rated_rows *rows = &als->ratings.by[side];
     const shoal_factors *factors = &als->factors;
     shoal_als_problem problem = als->problem;
     problem.stride = factors->stride;
     problem.biases = factors->biases[!side];
-    shoal_exact_sum sums[2] = {0};
-    const shoal_cell *cells = rows->cells;
-    const int64_t end = rows->first + rows->local;
-    for (int64_t row = rows->first; row < end;) {
+    const shoal_cell *cells = stint->cells;
+    const int64_t end = stint->end;
+    for (int64_t row = stint->first; row < end;) {
         shoal_als_row batch[SHOAL_BATCH_ROWS];
         int count = 0;
         for (const shoal_cell *first = cells;
@@ -130,11 +132,21 @@ static shoal_status sweep(alternation *als, int side, shoal_als_update *update) 
                 shoal_exact_add(&sums[1], (double)(*batch[at].bias * *batch[at].bias));
         }
     }
+}
+
+/* Updates every row of one side. A row with no ratings stays zero. */
+static shoal_status sweep(alternation *als, int side, shoal_als_update *update) {
+    shoal_stints *stints = &als->stints[side];
+    shoal_exact_sum sums[2] = {0};
+    for (const shoal_stint *stint = shoal_take_stint(stints); stint;
+         stint = shoal_take_stint(stints))
+        solve_stint(als, side, update, stint, sums);
+    shoal_refill_stints(als->world, stints);
     double totals[2];
     shoal_exact_totals(als->world, sums, 2, totals);
     als->error = totals[0];
     als->bias_squares[side] = totals[1];
-    return shoal_send_home(als->world, &als->routes, factors, side);
+    return shoal_send_home(als->world, &als->routes, &als->factors, side);
 }
 
 /* Random items, about as long as a typical rating calls for, and users of zero. */
@@ -218,7 +230,7 @@ static shoal_status keep_seen_items(shoal_arena *scratch, shoal_arena *arena,
                                     const shoal_ratings *ratings, shoal_als_model *model) {
     shoal_world *world = arena->world;
     const shoal_rated_rows *users = &ratings->by[SHOAL_USERS];
-    shoal_release(scratch, ratings->by[SHOAL_ITEMS].cells);
+    shoal_release(scratch, ratings->by[SHOAL_ITEMS].node_cells);
     model->seen_counts = SHOAL_NEW_SHARED(arena, int32_t, users->global);
     TRY(shoal_agree(world));
     if (world->node_rank == 0)

@@ -27,7 +27,7 @@ struct shoal_buckets {
     bucket *all;        /* ends with one that has no rows */
     int64_t first, end; /* this rank's */
     int64_t largest;    /* the cells in the largest of those */
-    shoal_cell *cells;
+    shoal_cell *cells, *node_cells;
     int64_t rows;
 };
 
@@ -84,9 +84,13 @@ shoal_status shoal_plan_buckets(shoal_arena *scratch, shoal_arena *arena, const 
     TRY(shoal_agree(arena->world));
     *made = plan;
     const int64_t cells = cut(made, counts, table->rows.global);
-    made->cells = SHOAL_NEW(arena, shoal_cell, cells + SHOAL_CELL_SLACK);
+    int64_t first = 0;
+    made->node_cells =
+        shoal_new_shared_parts(arena, cells + SHOAL_CELL_SLACK, sizeof(shoal_cell), &first);
+    TRY(shoal_agree(arena->world));
+    made->cells = made->node_cells + first;
     *buckets = made;
-    return shoal_agree(arena->world);
+    return SHOAL_OK;
 }
 
 /* Fills `outgoing` rank by rank, and counts the cells for each. */
@@ -208,7 +212,8 @@ shoal_status shoal_sort_buckets(shoal_arena *arena, const shoal_buckets *buckets
                                .first = first->first_row,
                                .local = end->first_row - first->first_row,
                                .counts = SHOAL_NEW_SHARED(arena, int32_t, buckets->rows),
-                               .cells = buckets->cells};
+                               .cells = buckets->cells,
+                               .node_cells = buckets->node_cells};
     shoal_cell *spare = SHOAL_NEW(scratch, shoal_cell, buckets->largest);
     TRY(shoal_agree(world));
     shoal_cell *out = rows->cells;

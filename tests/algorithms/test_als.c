@@ -295,11 +295,11 @@ static int64_t bytes_to_train(shoal_arena *arena, test_data data, const char *op
     return shoal_total(arena->world, arena->world->bytes_sent - before);
 }
 
-/* Each user rates three items near its own number, so nodes share only the rows at their borders.
+/* Each user rates nine items near its own number, so nodes share only the rows at their borders.
  */
 static void a_node_receives_only_the_factors_that_it_needs(void **state) {
     (void)state;
-    enum { IDS = 8192, EACH = 3, RANK = 16 };
+    enum { IDS = 8192, EACH = 9, RANK = 16 };
     double *pairs = SHOAL_NEW(test_arena, double, 2 * EACH * IDS);
     double *values = SHOAL_NEW(test_arena, double, EACH *IDS);
     for (int at = 0; at < EACH * IDS; at++) {
