@@ -3,7 +3,7 @@
 
 static shoal_status run(shoal_job *job) {
     TRY(shoal_prepare_output(job));
-    job->input.is_ratings |= job->input.matrix;
+    job->input.is_ratings = shoal_asks_for_ratings(job);
     job->input.is_streamed = true;
     shoal_table *parts = NULL;
     TRY(shoal_open_parts(job->arena, &job->operands, &job->input, &parts));

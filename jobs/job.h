@@ -90,6 +90,11 @@ void shoal_report_scores(shoal_job *job, const shoal_model *model, const shoal_s
 shoal_input_request shoal_request_like(const shoal_job *job, const shoal_table *trained_on,
                                        unsigned traits);
 
+/* Local. Whether an option that only ratings have was given. */
+static inline bool shoal_asks_for_ratings(const shoal_job *job) {
+    return job->input.is_ratings || job->input.matrix || job->input.user || job->input.item;
+}
+
 /* Collective. For a command whose operands are MODEL DATA: loads the one and opens the other. */
 SHOAL_CHECKED shoal_status shoal_open_model_and_data(shoal_job *job, bool needs_target,
                                                      shoal_model *model, shoal_table *table);

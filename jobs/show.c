@@ -116,7 +116,7 @@ static shoal_status show_model(shoal_job *job) {
 static shoal_status run(shoal_job *job) {
     const shoal_path path = shoal_split_path(job->arena, job->operands.items[0]);
     shoal_contents contents = SHOAL_HOLDS_TABLE;
-    job->input.is_ratings |= job->input.matrix || job->input.user;
+    job->input.is_ratings = shoal_asks_for_ratings(job);
     if (!path.inside && !job->input.is_ratings)
         TRY(shoal_describe_file(job->arena, path.file, job->result, &contents));
     job->input.is_ratings |= contents == SHOAL_HOLDS_RATINGS;

@@ -54,7 +54,7 @@ static shoal_status run(shoal_job *job) {
         shoal_add_input(job, validation_path);
     if (given)
         shoal_add_input(job, given->path);
-    if ((job->input.is_ratings || job->input.matrix) && !(algorithm->traits & SHOAL_LEARNS_RATINGS))
+    if (shoal_asks_for_ratings(job) && !(algorithm->traits & SHOAL_LEARNS_RATINGS))
         shoal_misuse(job->world, "%s takes a table, and not ratings", algorithm->name);
     shoal_check_training(job->world, algorithm, &job->training);
     TRY(shoal_prepare_output(job));

@@ -114,6 +114,8 @@ shoal_status shoal_recommend_to_new_users(shoal_arena *arena, const shoal_model 
     const int64_t *positions = shoal_locate_columns(scratch, &known, raw, "the data");
     if (raw->weights)
         shoal_misuse(world, "als takes no --weight");
+    else if (!shoal_has_target(raw))
+        shoal_fail(world, "new users need a column of ratings or counts; name it with --target");
     TRY(shoal_agree(world));
     shoal_column columns[SHOAL_SIDES] = {known.column[SHOAL_USERS], known.column[SHOAL_ITEMS]};
     *users = columns[SHOAL_USERS].categories = raw->column[positions[SHOAL_USERS]].categories;

@@ -162,7 +162,8 @@ static shoal_meaning meet_category(shoal_batches *batches, place where, shoal_ce
 static void check_gap(const shoal_batches *batches, place where, shoal_cell cell) {
     check_encoding(batches, where, cell);
     if (batches->plan->fields[where.field].kind == SHOAL_ID_FIELD)
-        fail_at(batches, where, cell, "is empty, but an id is needed");
+        fail_at(batches, where, cell,
+                "is empty, but an id is needed; for a table of users by items, give --matrix");
 }
 
 static void read_categories(shoal_batches *batches, int64_t field) {

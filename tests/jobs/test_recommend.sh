@@ -76,6 +76,18 @@ tr -d ' ,' <factors.txt | grep . | paste - - | awk 'NR == 1 { x = $1; y = $2; ne
 ok on 2 recommend als.h5 --similar 0100 -o similar.csv
 agree similar.csv truth.csv 1e-6
 
+# Naming the user or the item makes the file ratings, and not a table to be read as users by items.
+for naming in --user=user --item=item; do
+    ok on 1 import new.csv $naming --target rating -o new.h5
+    ok on 1 recommend als.h5 new.h5 --top 5 -o imported.csv
+    cmp placed.csv imported.csv
+    refused 2 "not ratings" on 1 train tree new.csv $naming --target rating -o no.h5
+done
+
+cut -d, -f1,2 new.csv >pairs.csv
+refused 1 "need a column of ratings" on 1 recommend als.h5 pairs.csv -o no.csv
+printf 'a,b,c\n1,,3\n' >matrix.csv
+refused 1 "give --matrix" on 1 recommend als.h5 matrix.csv -o no.csv
 refused 1 "no item '100'" on 1 recommend als.h5 --similar 100 -o no.csv
 refused 1 "none of these users" on 1 recommend als.h5 --users nobody -o no.csv
 refused 1 "none of these ratings" on 1 recommend als.h5 unknown.csv -o no.csv
