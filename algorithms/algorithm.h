@@ -12,7 +12,9 @@ typedef struct shoal_prediction {
     int32_t *labels;     /* a position among the classes, or a cluster */
     double *probability; /* rows x classes */
     double *numbers;
-    double *embedding; /* rows x components */
+    bool
+        are_preferences; /* the numbers aim at 1 where the target is positive, and otherwise at 0 */
+    double *embedding;   /* rows x components */
     int64_t components;
 
     /* Signed distances from a boundary, rows x decisions. With two classes there is one, positive

@@ -108,6 +108,7 @@ static void predict_block(const shoal_als_model *model, const shoal_rows *rows, 
 
 static shoal_status predict(shoal_arena *arena, const void *model, const shoal_table *table,
                             shoal_prediction *prediction) {
+    prediction->are_preferences = ((const shoal_als_model *)model)->implicit;
     prediction->numbers = SHOAL_NEW(arena, double, table->rows.local);
     TRY(shoal_agree(arena->world));
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {

@@ -112,12 +112,26 @@ static void score_numbers(shoal_world *world, const shoal_table *table, const do
         shoal_add_score(scores, "sign_accuracy", totals[SAME_SIGN] / totals[WEIGHT]);
 }
 
+static shoal_status score_preferences(shoal_world *world, shoal_table table,
+                                      const double *predicted, shoal_scores *scores) {
+    SHOAL_SCRATCH(scratch, world);
+    double *preferences = SHOAL_NEW(scratch, double, table.rows.local);
+    TRY(shoal_agree(world));
+    for (int64_t row = 0; row < table.rows.local; row++)
+        preferences[row] = table.numbers[row] > 0;
+    table.numbers = preferences;
+    score_numbers(world, &table, predicted, false, scores);
+    return SHOAL_OK;
+}
+
 shoal_status shoal_score_prediction(const shoal_table *table, const shoal_prediction *prediction,
                                     unsigned traits, shoal_scores *scores) {
     shoal_world *world = scores->record.arena->world;
     if (table->labels) {
         score_classes(world, table, prediction, scores);
         TRY(count_confusions(world, table, prediction, scores));
+    } else if (table->numbers && prediction->are_preferences) {
+        TRY(score_preferences(world, *table, prediction->numbers, scores));
     } else if (table->numbers) {
         score_numbers(world, table, prediction->numbers, traits & SHOAL_LEARNS_RATINGS, scores);
     }

@@ -178,8 +178,21 @@ static void each_class_has_its_precision_and_recall(void **state) {
     CHECK_NEAR(shoal_record_last(&it.record, "recall"), (0.5 + 2.0 / 3 + 0) / 3, 1e-15);
 }
 
+static void counts_are_scored_as_preferences(void **state) {
+    (void)state;
+    const test_data data = {3, 1, (const double[]){0.5, 1, 0.25},
+                            .targets = (const double[]){40, 7, 0}};
+    const shoal_table *table = test_table(test_arena, data);
+    shoal_prediction prediction = {.are_preferences = true};
+    shoal_scores it = {.record.arena = test_arena};
+    CHECK_OK(echo(test_arena, NULL, table, &prediction));
+    CHECK_OK(shoal_score_prediction(table, &prediction, SHOAL_LEARNS_RATINGS, &it));
+    CHECK_EQUAL(shoal_record_last(&it.record, "mae"), 0.25);
+}
+
 int main(void) {
-    return RUN_TESTS(TEST(auc_counts_every_pair), TEST(each_class_has_its_precision_and_recall),
+    return RUN_TESTS(TEST(counts_are_scored_as_preferences), TEST(auc_counts_every_pair),
+                     TEST(each_class_has_its_precision_and_recall),
                      TEST(classes_are_scored_by_weight), TEST(numbers_are_scored_at_any_offset),
                      TEST(a_constant_target_has_no_r2),
                      TEST(each_class_gives_its_share_but_not_its_last_row),
