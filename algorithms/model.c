@@ -47,8 +47,8 @@ static shoal_status prepare_given_rows(shoal_arena *arena, const shoal_schema *s
     shoal_given_rows *given = shoal_rows_option(lesson->algorithm, lesson->settings);
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_table table;
-    const shoal_table shape = shoal_encoded_shape(scratch, schema);
     if (lesson->are_given_rows_encoded) {
+        const shoal_table shape = shoal_encoded_shape(scratch, schema);
         table = *lesson->given_rows;
         shoal_locate_columns(scratch, &shape, &table, given->path);
         TRY(shoal_profile_table(scratch, &table));

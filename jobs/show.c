@@ -3,9 +3,9 @@
 #include "io/model_file.h"
 #include "io/path.h"
 #include "jobs/job.h"
+#include "mpi/sort.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { MOST_EXAMPLES = 4, MOST_RANKED = 10 };
 
@@ -50,39 +50,31 @@ static shoal_status show_data(shoal_job *job) {
     return SHOAL_OK;
 }
 
-static int by_falling_size(const void *a, const void *b, void *context) {
-    const shoal_rows *values = context;
-    const int64_t x = *(const int64_t *)a;
-    const int64_t y = *(const int64_t *)b;
-    const double excess = fabs(shoal_value_at(values, y)) - fabs(shoal_value_at(values, x));
-    return excess != 0 ? (excess > 0) - (excess < 0) : (x > y) - (x < y);
-}
-
 /* The largest values of an array that has one for each column, or for each class and column, by
  * name. */
 static json_t *rank_columns(shoal_arena *arena, const shoal_table *shape,
                             const shoal_array *array) {
-    shoal_rows values = {.type = array->type, .values = array->values};
+    const shoal_rows values = {.type = array->type, .values = array->values};
     const shoal_labels *classes = &shape->target.categories;
     const int64_t count = shoal_array_local_count(array);
-    int64_t *order = SHOAL_NEW(arena, int64_t, count);
+    shoal_pair *order = SHOAL_NEW(arena, shoal_pair, 2 * count);
     if (!order)
         return NULL;
     for (int64_t at = 0; at < count; at++)
-        order[at] = at;
-    qsort_r(order, (size_t)count, sizeof *order, by_falling_size, &values);
+        order[at] = (shoal_pair){shoal_key_of_number(-fabs(shoal_value_at(&values, at))), at};
+    shoal_sort_pairs(order, count, order + count);
     json_t *ranking = json_array();
     for (int64_t i = 0; i < shoal_min(count, MOST_RANKED); i++) {
         char spare[SHOAL_NUMBER_BYTES];
         json_t *entry = json_object();
-        const int64_t row = order[i] / shape->columns;
+        const int64_t row = order[i].value / shape->columns;
         if (count == classes->count * shape->columns)
             shoal_set_text(entry, "class", classes->text[row]);
         else if (count > shape->columns)
             shoal_set_whole(entry, "output", row + 1);
         shoal_set_text(entry, "column",
-                       shoal_column_name(shape->column, order[i] % shape->columns, spare));
-        shoal_set_number(entry, "value", shoal_value_at(&values, order[i]));
+                       shoal_column_name(shape->column, order[i].value % shape->columns, spare));
+        shoal_set_number(entry, "value", shoal_value_at(&values, order[i].value));
         json_array_append_new(ranking, entry);
     }
     return ranking;

@@ -22,6 +22,11 @@ static inline shoal_partition shoal_own_partition(const shoal_world *world, int6
     return shoal_partition_of(global, world->rank, world->size);
 }
 
+/* Local. A term of up to 2 to this power from each row still adds up within an int64. */
+static inline int shoal_term_bits(const shoal_partition *rows) {
+    return __builtin_clzll((uint64_t)rows->global) - 2;
+}
+
 /* Local. The rank that holds a global row. */
 int shoal_owner_of(int64_t row, int64_t global, int ranks);
 

@@ -255,7 +255,7 @@ shoal_status shoal_take_census(shoal_arena *arena, const shoal_table *table,
                   .kind = kind,
                   .counts = {SHOAL_NEW(scratch, int64_t, count_count),
                              SHOAL_NEW(scratch, int64_t, count_count),
-                             ldexp(1, __builtin_clzll((uint64_t)table->rows.global) - 2)},
+                             ldexp(1, shoal_term_bits(&table->rows))},
                   .class_weights = SHOAL_NEW(scratch, shoal_exact_sum, classes),
                   .plain_row = SHOAL_NEW(scratch, double, layout->plain),
                   .is_not_flag = SHOAL_NEW(scratch, uint8_t, layout->plain)};

@@ -91,8 +91,7 @@ static void add_levels(const scorer *self, const double *values, double *scores)
 static void add_beyond_plain(const scorer *self, const shoal_rows *rows, int64_t row,
                              double *restrict scores) {
     const shoal_bayes_model model = *self->model;
-    const int64_t start = rows->starts ? rows->starts[row] : row * rows->columns;
-    const int64_t end = rows->starts ? rows->starts[row + 1] : start + rows->columns;
+    const int64_t start = shoal_row_start(rows, row), end = shoal_row_start(rows, row + 1);
     for (int64_t at = rows->starts ? start : start + model.plain; at < end; at++) {
         const int64_t column = rows->starts ? rows->indices[at] : at - start;
         const double x = shoal_value_at(rows, at);

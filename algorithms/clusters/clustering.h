@@ -31,5 +31,5 @@ void shoal_draw_rows(const shoal_clustering *clustering, const double *mass, sho
 
 /* Local. A sum of one integer for each row fits in 64 bits if each is at most 2 to this power. */
 static inline int shoal_bits_per_row(const shoal_table *table) {
-    return __builtin_clzll((uint64_t)table->rows.global) - 2;
+    return shoal_term_bits(&table->rows);
 }

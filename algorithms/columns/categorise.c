@@ -1,6 +1,7 @@
 #include "algorithms/columns/categorise.h"
 
 #include "mpi/key_index.h"
+#include "mpi/sort.h"
 #include "mpi/spill.h"
 
 #include <math.h>
@@ -17,21 +18,16 @@ bool shoal_are_whole(shoal_world *world, const double *numbers, int64_t count) {
     return shoal_total(world, at < count) == 0;
 }
 
-/* Makes the bits of a float64 sort as the number does. It is its own inverse. */
-static int64_t in_numeric_order(int64_t bits) {
-    return bits < 0 ? bits ^ INT64_MAX : bits;
-}
+/* The index sorts signed keys, and those of sort.h are unsigned. */
+#define TOP_BIT (UINT64_C(1) << 63)
 
 /* NaN gets the largest key, which no number has. */
 static int64_t fill_keys(const double *numbers, int64_t left, bool is_whole, int64_t *keys) {
     const int64_t count = shoal_min(KEYS_AT_ONCE, left);
-    for (int64_t i = 0; i < count; i++) {
-        const double number = numbers[i] + 0.0; /* -0 becomes 0 */
-        memcpy(&keys[i], &number, sizeof number);
-        keys[i] = isnan(number) ? INT64_MAX
-                  : is_whole    ? (int64_t)number
-                                : in_numeric_order(keys[i]);
-    }
+    for (int64_t i = 0; i < count; i++)
+        keys[i] = isnan(numbers[i]) ? INT64_MAX
+                  : is_whole        ? (int64_t)numbers[i]
+                                    : (int64_t)(shoal_key_of_number(numbers[i]) ^ TOP_BIT);
     return count;
 }
 
@@ -40,8 +36,8 @@ static shoal_labels labels_of_keys(shoal_arena *arena, const shoal_parcel *sorte
     if (is_whole)
         return shoal_labels_of_integers(arena, keys, sorted->count);
     for (int64_t i = 0; i < sorted->count; i++) {
-        const int64_t bits = in_numeric_order(keys[i]);
-        memcpy(&keys[i], &bits, sizeof bits);
+        const double number = shoal_number_of_key((uint64_t)keys[i] ^ TOP_BIT);
+        memcpy(&keys[i], &number, sizeof number);
     }
     return shoal_labels_of_numbers(arena, sorted->items, sorted->count);
 }

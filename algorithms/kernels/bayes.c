@@ -1,6 +1,6 @@
 #include "algorithms/kernels/bayes.h"
 
-#include "algorithms/kernels/vector.h"
+#include "algorithms/kernels/row_parts.h"
 
 enum { BYTES_AHEAD = 4096 };
 
@@ -23,8 +23,7 @@ KERNEL_INLINE longs add_vector(doubles x, double weight, const shoal_class_sums 
 KERNEL_INLINE doubles load_values(const shoal_rows *rows, shoal_type type, int64_t at) {
     __builtin_prefetch((const char *)rows->values + (size_t)at * shoal_type_bytes(type) +
                        BYTES_AHEAD);
-    return type == SHOAL_FLOAT32 ? load_widened((const float *)rows->values + at)
-                                 : load_doubles((const double *)rows->values + at);
+    return load_part(rows->values, type, at);
 }
 
 /* A row's last vector runs on into the next row, whose values then land in the padding. */

@@ -1,21 +1,9 @@
 #include "algorithms/kernels/rows.h"
 
-#include "algorithms/kernels/vector.h"
+#include "algorithms/kernels/row_parts.h"
 
 #include <float.h>
 #include <math.h>
-
-KERNEL_INLINE double get(const void *values, shoal_type type, int64_t at) {
-    return type == SHOAL_FLOAT32 ? (double)((const float *)values)[at]
-                                 : ((const double *)values)[at];
-}
-
-KERNEL_INLINE void put(void *values, shoal_type type, int64_t at, double value) {
-    if (type == SHOAL_FLOAT32)
-        ((float *)values)[at] = (float)value;
-    else
-        ((double *)values)[at] = value;
-}
 
 /* The types are constants after inlining, so the compiler vectorises each pairing. */
 KERNEL_INLINE void copy_dense(const shoal_rows *rows, shoal_type from,
@@ -25,19 +13,20 @@ KERNEL_INLINE void copy_dense(const shoal_rows *rows, shoal_type from,
     const int64_t columns = rows->columns;
     for (int64_t row = 0; row < rows->count; row++)
         for (int64_t column = 0; column < columns; column++)
-            put(out, to, row * stride + column,
-                get(values, from, row * columns + column) - (centre ? centre[column] : 0));
+            shoal_set_value(out, to, row * stride + column,
+                            load_one(values, from, row * columns + column) -
+                                (centre ? centre[column] : 0));
 }
 
 KERNEL_INLINE void copy_sparse(const shoal_rows *rows, const double *centre, void *out,
                                shoal_type to, int64_t stride) {
     for (int64_t row = 0; row < rows->count; row++) {
         for (int64_t column = 0; column < rows->columns; column++)
-            put(out, to, row * stride + column, centre ? -centre[column] : 0);
+            shoal_set_value(out, to, row * stride + column, centre ? -centre[column] : 0);
         for (int64_t at = rows->starts[row]; at < rows->starts[row + 1]; at++) {
             const int32_t column = rows->indices[at];
-            put(out, to, row * stride + column,
-                shoal_value_at(rows, at) - (centre ? centre[column] : 0));
+            shoal_set_value(out, to, row * stride + column,
+                            shoal_value_at(rows, at) - (centre ? centre[column] : 0));
         }
     }
 }
@@ -84,11 +73,11 @@ KERNEL_INLINE bool rescale_as(shoal_type type, const shoal_rows *rows, int64_t f
     int64_t is_infinite = 0;
     for (int64_t row = 0; row < rows->count; row++)
         for (int64_t column = 0; column < count; column++) {
-            const double x = get(values, type, row * columns + first + column);
+            const double x = load_one(values, type, row * columns + first + column);
             const double gap = fill[column];
             const double scaled = ((isnan(x) ? gap : x) - centre[column]) / spread[column];
             is_infinite |= fabs(scaled) > shoal_largest_of(type);
-            put(out, type, row * stride + column, scaled);
+            shoal_set_value(out, type, row * stride + column, scaled);
         }
     return !is_infinite;
 }

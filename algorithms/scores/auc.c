@@ -67,7 +67,7 @@ shoal_status shoal_auc(shoal_world *world, const shoal_table *table, int32_t lab
     *auc = (double)NAN;
     if (heaviest[0] == 0 || heaviest[1] == 0)
         return SHOAL_OK;
-    const double unit = ldexp(1, __builtin_clzll((uint64_t)table->rows.global) - 2);
+    const double unit = ldexp(1, shoal_term_bits(&table->rows));
     for (int64_t row = 0; row < rows; row++) {
         const bool is_inside = table->labels[row] == label;
         const int64_t weight = (int64_t)(shoal_weight(table, row) / heaviest[is_inside] * unit);
