@@ -154,6 +154,12 @@ static shoal_status choose_kept(const chooser *self) {
     return shoal_agree(self->arena->world);
 }
 
+static void mark(const chooser *self, const char *name, bool *marks) {
+    const int64_t column = find(self, name, true);
+    if (column >= 0)
+        marks[column] = true;
+}
+
 static void mark_named_columns(chooser *self) {
     const shoal_input_request *request = self->request;
     const shoal_column *target = &self->table->target;
@@ -161,15 +167,15 @@ static void mark_named_columns(chooser *self) {
         const char *name = request->drop.items[i];
         if (target->name && shoal_find_column(target, 1, name) == 0)
             shoal_misuse(self->arena->world, "--drop names the target, '%s'", name);
-        else if (find(self, name, true) >= 0)
-            self->is_left_out[find(self, name, true)] = true;
+        else
+            mark(self, name, self->is_left_out);
     }
     for (int64_t i = 0; i < request->categorical.count; i++) {
         const char *name = request->categorical.items[i];
         if (target->name && shoal_find_column(target, 1, name) == 0)
             self->is_target_categorical = true;
-        else if (find(self, name, true) >= 0)
-            self->is_categorical[find(self, name, true)] = true;
+        else
+            mark(self, name, self->is_categorical);
     }
 }
 

@@ -114,7 +114,7 @@ static int64_t units_of(double mass, double greatest, double most_units) {
 void shoal_draw_rows(const shoal_clustering *clustering, const double *mass, shoal_random *random,
                      int64_t count, int64_t *rows) {
     const shoal_partition *own = &clustering->table->rows;
-    const double most_units = ldexp(1, shoal_bits_per_row(clustering->table));
+    const double most_units = ldexp(1, shoal_term_bits(&clustering->table->rows));
     double greatest = 0;
     for (int64_t row = 0; row < own->local; row++)
         greatest = mass[row] > greatest ? mass[row] : greatest;

@@ -28,8 +28,3 @@ void shoal_fetch_rows(const shoal_clustering *clustering, const int64_t *rows, i
  * and numbers them as shoal_fetch_rows needs. If no row has any mass, all count alike. */
 void shoal_draw_rows(const shoal_clustering *clustering, const double *mass, shoal_random *random,
                      int64_t count, int64_t *rows);
-
-/* Local. A sum of one integer for each row fits in 64 bits if each is at most 2 to this power. */
-static inline int shoal_bits_per_row(const shoal_table *table) {
-    return shoal_term_bits(&table->rows);
-}

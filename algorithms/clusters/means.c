@@ -11,7 +11,7 @@ enum { MOST_DIGIT_BITS = 50, MOST_DIGITS = 12, HIGHEST_SCALE = 900, COLUMNS_AT_O
  * need only one. */
 shoal_means shoal_new_means(shoal_arena *arena, const shoal_clustering *clustering) {
     const int64_t columns = clustering->columns, stride = columns + 1;
-    const int bits = (int)shoal_min(MOST_DIGIT_BITS, shoal_bits_per_row(clustering->table));
+    const int bits = (int)shoal_min(MOST_DIGIT_BITS, shoal_term_bits(&clustering->table->rows));
     double *scales = SHOAL_NEW(arena, double, stride);
     double *units = SHOAL_NEW(arena, double, stride);
     int64_t digits = 1;

@@ -57,7 +57,7 @@ static shoal_status set_sensitivities(const shoal_clustering *clustering, rough_
     SHOAL_SCRATCH(scratch, clustering->world);
     int64_t *units = SHOAL_NEW(scratch, int64_t, rough->centres);
     TRY(shoal_agree(clustering->world));
-    const double per_weight = ldexp(1, shoal_bits_per_row(table)) / clustering->greatest_weight;
+    const double per_weight = ldexp(1, shoal_term_bits(&table->rows)) / clustering->greatest_weight;
     shoal_exact_sum sum = {0};
     for (int64_t row = 0; row < table->rows.local; row++) {
         shoal_exact_add(&sum, rough->mass[row]);

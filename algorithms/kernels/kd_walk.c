@@ -1,6 +1,7 @@
 #include "algorithms/kernels/kd_walk.h"
 
 #include "algorithms/kernels/lanes.h"
+#include "algorithms/kernels/row_parts.h"
 
 #include <float.h>
 
@@ -25,11 +26,6 @@ KERNEL_INLINE shoal_neighbor neighbor_at(const walk *state, int64_t place) {
     memcpy(&neighbor.square, (const double *)state->squares + place, sizeof neighbor.square);
     memcpy(&neighbor.row, (const int64_t *)state->rows + place, sizeof neighbor.row);
     return neighbor;
-}
-
-KERNEL_INLINE doubles load_values(const void *values, shoal_type type, int64_t at) {
-    return type == SHOAL_FLOAT32 ? load_widened((const float *)values + at)
-                                 : load_doubles((const double *)values + at);
 }
 
 #ifdef X86
@@ -100,7 +96,7 @@ KERNEL_INLINE void scan_leaf(walk *state, shoal_type type, int64_t leaf) {
         UNROLLED
         for (int64_t i = 0; i < LEAF_VECTORS; i++) {
             const doubles gap =
-                load_values(nodes->values, type, at + i * DOUBLE_LANES) - state->query[column];
+                load_part(nodes->values, type, at + i * DOUBLE_LANES) - state->query[column];
             sums[i] += gap * gap;
         }
     }
@@ -128,9 +124,9 @@ KERNEL_INLINE void measure_boxes(const walk *state, shoal_type type, const void 
         UNROLLED
         for (int64_t i = 0; i < NODE_VECTORS; i++) {
             const int64_t at = (node * columns + column) * 2 * SHOAL_KD_BRANCHES + i * DOUBLE_LANES;
-            const doubles above = GREATER(query, load_values(bounds, type, at));
+            const doubles above = GREATER(query, load_part(bounds, type, at));
             const doubles gap =
-                LESSER(above, load_values(bounds, type, at + SHOAL_KD_BRANCHES)) - query;
+                LESSER(above, load_part(bounds, type, at + SHOAL_KD_BRANCHES)) - query;
             sums[i] += gap * gap;
         }
     }
