@@ -231,6 +231,7 @@ static shoal_status fit(shoal_arena *arena, shoal_lesson *lesson, shoal_table *r
                                .seed = (uint64_t)lesson->training.seed,
                                .schema = schema,
                                .table = &tables[0],
+                               .as_read = algorithm->traits & SHOAL_EMBEDS ? lesson->table : NULL,
                                .validation = tables[1].rows.global ? &tables[1] : NULL,
                                .history.arena = arena,
                                .metrics.arena = arena,
@@ -306,6 +307,10 @@ shoal_status shoal_evaluate_columns(shoal_arena *arena, const shoal_model *model
                                     const shoal_table *table, int64_t repeats, uint64_t seed,
                                     shoal_scores *scores) {
     SHOAL_SCRATCH(scratch, arena->world);
+    if (model->algorithm->traits & SHOAL_EMBEDS)
+        shoal_misuse(arena->world, "%s has no score for other rows; predict places them",
+                     model->algorithm->name);
+    TRY(shoal_agree(arena->world));
     shoal_table encoded;
     TRY(prepare_for_scoring(scratch, &model->schema, table, &encoded));
     *scores = (shoal_scores){.record.arena = arena};

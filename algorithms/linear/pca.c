@@ -146,6 +146,22 @@ static shoal_status fit(shoal_fitting *fitting, void *model) {
     return describe(fitting, &problem.x, &pairs, model);
 }
 
+shoal_status shoal_pca_leading(shoal_arena *arena, const shoal_table *table, int64_t count,
+                               uint64_t seed, shoal_pca_model *model) {
+    enum { MOST_AUTO_COLUMNS = 1024 }; /* beyond which the choice could be ScaLAPACK */
+    shoal_world *world = arena->world;
+    pca_settings settings = {
+        .components = (double)shoal_min(count, shoal_min(table->columns, table->rows.global)),
+        .solver = table->columns > MOST_AUTO_COLUMNS ? SHOAL_PCA_RANDOMIZED : SHOAL_PCA_AUTO};
+    shoal_fitting fitting = {
+        &shoal_pca, world, arena, &settings, seed, table, .metrics.arena = arena};
+    const struct shoal_listener *listener = world->listener;
+    world->listener = NULL;
+    const shoal_status status = fit(&fitting, model);
+    world->listener = listener;
+    return status;
+}
+
 const shoal_algorithm shoal_pca = {.name = "pca",
                                    .summary = "principal components: the directions that vary most",
                                    .traits = SHOAL_READS_ONCE,

@@ -13,6 +13,11 @@ typedef struct shoal_pca_model {
 
 extern const shoal_algorithm shoal_pca;
 
+/* Collective. Up to `count` components of a profiled table, for another algorithm to start from.
+ * They have the same bits on any number of ranks, and come with no warnings. */
+SHOAL_CHECKED shoal_status shoal_pca_leading(shoal_arena *arena, const shoal_table *table,
+                                             int64_t count, uint64_t seed, shoal_pca_model *model);
+
 /* Collective. The algorithm's `predict` and `score`. */
 SHOAL_CHECKED shoal_status shoal_pca_project(shoal_arena *arena, const void *learned,
                                              const shoal_table *table,
