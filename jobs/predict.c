@@ -1,7 +1,11 @@
+#include "algorithms/embedding/embedding.h"
 #include "io/json.h"
+#include "io/model_file.h"
 #include "io/results.h"
 #include "jobs/job.h"
 #include "mpi/messages.h"
+
+#include <math.h>
 
 enum { MOST_RESULTS = 9 };
 
@@ -101,6 +105,41 @@ static shoal_status list_explanation(shoal_arena *arena, const shoal_schema *sch
     return shoal_agree(arena->world);
 }
 
+/* With no data, an embedding gives its training rows' places, and their target. */
+static shoal_status write_training_places(shoal_job *job) {
+    shoal_model model;
+    TRY(shoal_load_model(job->arena, job->operands.items[0], &model));
+    if (!(model.algorithm->traits & SHOAL_EMBEDS))
+        shoal_misuse(job->world, "predict needs the DATA to apply this %s model to",
+                     model.algorithm->name);
+    if (job->input.keep.count)
+        shoal_misuse(job->world, "--keep needs the DATA that has the column");
+    TRY(shoal_agree(job->world));
+    const shoal_embedding_model *learned = model.learned;
+    const int64_t values = learned->rows.local * learned->components;
+    double *places = SHOAL_NEW(job->arena, double, values);
+    int32_t *labels = SHOAL_NEW(job->arena, int32_t, learned->target_rows.local);
+    TRY(shoal_agree(job->world));
+    for (int64_t at = 0; at < values; at++)
+        places[at] = (double)learned->embedding[at];
+    for (int64_t row = 0; learned->label_count && row < learned->target_rows.local; row++)
+        labels[row] = isnan(learned->target[row]) ? -1 : (int32_t)learned->target[row];
+    shoal_result items[] = {
+        {"embedding", SHOAL_FLOAT64, places, .width = learned->components, .heading = "component"},
+        {"target", SHOAL_FLOAT64, .values = learned->target}};
+    if (learned->label_count)
+        items[1] = (shoal_result){"target", SHOAL_INT32, labels, .labels = &learned->target_labels};
+    shoal_results results = {.format = "shoal-predictions",
+                             .algorithm = model.algorithm->name,
+                             .rows = learned->rows,
+                             .count = learned->target_rows.global ? 2 : 1,
+                             .items = items};
+    shoal_set_text(job->result, "algorithm", model.algorithm->name);
+    shoal_set_whole(job->result, "rows", learned->rows.global);
+    TRY(shoal_describe_run(job, &results.run));
+    return shoal_write_results(job->output, &results);
+}
+
 static shoal_status run(shoal_job *job) {
     settings *chosen = job->settings;
     shoal_model model;
@@ -114,6 +153,8 @@ static shoal_status run(shoal_job *job) {
         shoal_misuse(job->world, "--explain is for tree models, and --nearest for knn");
     TRY(shoal_agree(job->world));
     TRY(shoal_prepare_output(job));
+    if (job->operands.count == 1)
+        return write_training_places(job);
     TRY(shoal_open_model_and_data(job, false, &model, &table));
     if (explains)
         TRY(shoal_explain(job->arena, &model, &table, chosen->attribution, &prediction,
@@ -144,10 +185,10 @@ static shoal_status run(shoal_job *job) {
 
 const shoal_command shoal_predict_command = {
     .name = "predict",
-    .usage = "MODEL DATA... -o OUT.h5|OUT.csv",
+    .usage = "MODEL [DATA...] -o OUT.h5|OUT.csv",
     .summary = "give labels, numbers, clusters, projections or ratings, in the data's order",
     .example = "predict forest.h5 inbox.csv -o verdicts.csv",
-    .least_operands = 2,
+    .least_operands = 1,
     .most_operands = INT_MAX,
     .traits = SHOAL_READS_DATA | SHOAL_DECIDES | SHOAL_MUST_WRITE | SHOAL_CAN_WRITE_TEXT,
     .options = options,

@@ -64,6 +64,9 @@ shoal_status shoal_check_embedding(shoal_arena *arena, const shoal_table *shape,
         shoal_fail(arena->world, "the model has an unknown metric or no components");
     if (model->target_rows.global && model->target_rows.global != rows)
         shoal_fail(arena->world, "the model has a target for only some of its rows");
+    for (int64_t row = 0; model->label_count && row < model->target_rows.local; row++)
+        if (model->target[row] < 0 || model->target[row] >= (double)model->label_count)
+            shoal_fail(arena->world, "the model has a target that is not one of its labels");
     return shoal_restore_points(arena, rows, &model->points);
 }
 

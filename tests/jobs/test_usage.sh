@@ -35,5 +35,5 @@ refused 2 '--clusters' on 1 "${train[@]}" --clusters 3
 refused 2 '--validate' on 1 "${train[@]}" --validate 1.5
 refused 2 'surplus.csv' on 1 show penguins.csv surplus.csv
 refused 2 '-o' on 1 train forest penguins.csv --target species
-refused 2 'DATA' on 1 predict plain.h5 -o verdicts.csv
+refused 2 'DATA' on 1 evaluate plain.h5
 refused 2 "makes blobs.* not 'blob'" on 1 generate blob -o blobs.h5
