@@ -63,6 +63,9 @@ static inline double shoal_settled_square(const shoal_neighbor_task *task, doubl
     return task->is_angular && fabs(square - 2) < SHOAL_RIGHT_ANGLE_SLACK ? 2 : square;
 }
 
+/* The squared distance between two sparse rows. */
+double shoal_sparse_square(const shoal_rows *a, int64_t a_row, const shoal_rows *b, int64_t b_row);
+
 typedef struct shoal_neighbor_method {
     /* Notes a failure when memory runs out. */
     void *(*create)(shoal_arena *arena, const shoal_neighbor_task *task);

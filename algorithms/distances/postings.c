@@ -42,8 +42,7 @@ static void *create(shoal_arena *arena, const shoal_neighbor_task *task) {
     return self;
 }
 
-static double square_between(const shoal_rows *a, int64_t a_row, const shoal_rows *b,
-                             int64_t b_row) {
+double shoal_sparse_square(const shoal_rows *a, int64_t a_row, const shoal_rows *b, int64_t b_row) {
     const int64_t a_end = a->starts[a_row + 1], b_end = b->starts[b_row + 1];
     double total = 0;
     for (int64_t i = a->starts[a_row], j = b->starts[b_row]; i < a_end || j < b_end;) {
@@ -76,7 +75,7 @@ static void search_one(const postings *self, const shoal_rows *queries, int64_t 
         products[point] = 0;
         if (lower - DBL_MIN > list->square && isfinite(lower))
             continue;
-        const double square = square_between(queries, query, &task->points, point);
+        const double square = shoal_sparse_square(queries, query, &task->points, point);
         shoal_offer_neighbor(
             list, task->k,
             (shoal_neighbor){shoal_settled_square(task, square), task->first_row + point});

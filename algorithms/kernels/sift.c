@@ -213,10 +213,39 @@ static int64_t sift(const shoal_row_list *queries, const float *limits, const sh
     return sift_with(*queries, limits, *panels, first, count, VNNI_PAIRS, found);
 }
 
+KERNEL_INLINE void score_with(shoal_codes queries, int64_t count, shoal_panels panels,
+                              int64_t points, multiplier how, float *all) {
+    for (int64_t at = 0; at < count; at += TILE_QUERIES) {
+        const shoal_code *codes[TILE_QUERIES];
+        for (int i = 0; i < TILE_QUERIES; i++)
+            codes[i] = shoal_code_at(&queries, at + i);
+        for (int64_t place = 0; place < points; place += TILE_POINTS) {
+            floats scores[TILE_QUERIES][TILE_VECTORS];
+            score_tile(codes, &panels, place, how, scores);
+            UNROLLED
+            for (int i = 0; i < TILE_QUERIES; i++) {
+                UNROLLED
+                for (int64_t part = 0; part < TILE_VECTORS; part++)
+                    store_floats(all + (at + i) * points + place + part * FLOAT_LANES,
+                                 scores[i][part]);
+            }
+        }
+    }
+}
+
+static void score(const shoal_codes *queries, int64_t count, const shoal_panels *panels,
+                  int64_t points, float *scores) {
+    if (has_vnni())
+        score_with(*queries, count, *panels, points, VNNI_PAIRS, scores);
+    else
+        score_with(*queries, count, *panels, points, PLAIN, scores);
+}
+
 SHOAL_DEFINE_KERNELS(sift) = {.confine = confine,
                               .find_homes = find_homes,
                               .list_visitors = list_visitors,
                               .reach = reach,
                               .takes_bytes = has_vnni,
                               .shorten = shorten,
-                              .sift = sift};
+                              .sift = sift,
+                              .score = score};

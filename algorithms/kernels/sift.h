@@ -62,6 +62,11 @@ typedef struct shoal_sift_kernels {
      * is at most limits[query]. Padding may be among them. Gives how many. */
     int64_t (*sift)(const shoal_row_list *queries, const float *limits, const shoal_panels *panels,
                     bool are_bytes, int64_t first, int64_t count, shoal_candidate *found);
+
+    /* All scores of 16-bit codes, query by query. The queries and their scores are padded to a
+     * multiple of SHOAL_SIFTED_QUERIES, and `points` includes the panels' padding. */
+    void (*score)(const shoal_codes *queries, int64_t count, const shoal_panels *panels,
+                  int64_t points, float *scores);
 } shoal_sift_kernels;
 
 SHOAL_DECLARE_KERNELS(sift);

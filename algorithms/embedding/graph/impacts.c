@@ -1,0 +1,119 @@
+#include "algorithms/embedding/graph/impacts.h"
+
+#include "algorithms/neighbors/prepared.h"
+#include "mpi/shared.h"
+#include "mpi/sort.h"
+
+#include <math.h>
+
+int64_t shoal_list_of_equals(const shoal_impacts *impacts, const shoal_rows *rows, int64_t row) {
+    uint64_t hash = 0;
+    for (int64_t at = rows->starts[row]; at < rows->starts[row + 1]; at++) {
+        hash += shoal_key_of_number(shoal_value_at(rows, at)) + (uint64_t)rows->indices[at];
+        hash = (hash ^ hash >> 29) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return impacts->points.columns + (int64_t)(hash >> 32) % impacts->points.count;
+}
+
+/* Collective. One window of all ranks' items, of which this rank's start at `first`. */
+static void *share(shoal_arena *arena, const void *own, int64_t first, int64_t count, size_t size) {
+    char *all = shoal_new_shared(arena, shoal_total(arena->world, count), size);
+    if (shoal_agree(arena->world) != SHOAL_OK)
+        return NULL;
+    memcpy(all + (size_t)first * size, own, (size_t)count * size);
+    shoal_shared_publish(arena->world, all, first, count, size);
+    return all;
+}
+
+static shoal_status share_points(shoal_arena *arena, const shoal_graph_task *task,
+                                 shoal_rows *all) {
+    shoal_world *world = arena->world;
+    const shoal_rows *own = &task->points;
+    SHOAL_SCRATCH(scratch, world);
+    shoal_prepared copy = shoal_new_prepared(
+        scratch, (shoal_row_form){own->columns, own->type, true, .is_angular = task->is_cosine},
+        own->count, own->starts[own->count] - own->starts[0] + own->count);
+    TRY(shoal_agree(world));
+    shoal_prepare_rows(&copy, own, 0, own->count);
+    const int64_t values = copy.starts[own->count], is_later = world->rank > 0;
+    int64_t before = values;
+    shoal_totals_before(world, &before, 1);
+    for (int64_t row = 0; row <= own->count; row++)
+        copy.starts[row] += before;
+    *all = (shoal_rows){task->share.global, copy.rows.columns, .type = SHOAL_FLOAT64};
+    all->values = share(arena, copy.values, before, values, sizeof(double));
+    all->indices = share(arena, copy.indices, before, values, sizeof(int32_t));
+    all->starts = share(arena, copy.starts + is_later, task->share.first + is_later,
+                        own->count + 1 - is_later, sizeof(int64_t));
+    return shoal_agree(world);
+}
+
+static void measure(const shoal_impacts *self, int64_t k, shoal_pair *pairs) {
+    const shoal_rows *points = &self->points;
+    for (int64_t point = 0; point < points->count; point++) {
+        float square = 0;
+        for (int64_t at = points->starts[point]; at < points->starts[point + 1]; at++)
+            square += shoal_impact_value(points, at) * shoal_impact_value(points, at);
+        self->squared_lengths[point] = square;
+        pairs[point] = (shoal_pair){shoal_key_of_number((double)square), point};
+    }
+    shoal_sort_pairs(pairs, points->count, pairs + points->count);
+    for (int64_t i = 0; i < k; i++)
+        self->shortest[i].point = (int32_t)pairs[i].value;
+}
+
+static void fill_lists(const shoal_impacts *self) {
+    const shoal_rows *points = &self->points;
+    int64_t *next = self->starts + 1; /* each ends up as the start of the next list */
+    for (int64_t at = 0; at < points->starts[points->count]; at++)
+        next[points->indices[at] + 1]++;
+    for (int64_t point = 0; point < points->count; point++)
+        next[shoal_list_of_equals(self, points, point) + 1]++;
+    for (int64_t list = 0; list < points->columns + points->count; list++)
+        next[list + 1] += next[list];
+    for (int32_t point = 0; point < points->count; point++) {
+        for (int64_t at = points->starts[point]; at < points->starts[point + 1]; at++)
+            self->entries[next[points->indices[at]]++] =
+                (shoal_impact){point, shoal_impact_value(points, at)};
+        self->entries[next[shoal_list_of_equals(self, points, point)]++].point = point;
+    }
+}
+
+/* The first 24 bits of a weight are enough, and sort faster. */
+static void order_list(const shoal_impacts *self, int64_t column, shoal_pair *pairs) {
+    shoal_impact *entries = self->entries + self->starts[column];
+    const int64_t count = self->starts[column + 1] - self->starts[column];
+    for (int64_t i = 0; i < count; i++) {
+        const float weight = entries[i].value * entries[i].value /
+                             (self->squared_lengths[entries[i].point] + FLT_MIN);
+        pairs[i].key = ~shoal_key_of_number((double)weight) >> 40;
+        memcpy(&pairs[i].value, entries + i, sizeof *entries);
+    }
+    shoal_sort_pairs(pairs, count, pairs + count);
+    for (int64_t i = 0; i < count; i++)
+        memcpy(entries + i, &pairs[i].value, sizeof *entries);
+}
+
+shoal_status shoal_new_impacts(shoal_arena *arena, const shoal_graph_task *task,
+                               shoal_impacts *impacts) {
+    shoal_world *world = arena->world;
+    TRY(share_points(arena, task, &impacts->points));
+    const int64_t points = impacts->points.count, columns = impacts->points.columns;
+    impacts->squared_lengths = SHOAL_NEW_SHARED(arena, float, points);
+    impacts->shortest = SHOAL_NEW_SHARED(arena, shoal_impact, task->k);
+    impacts->starts = SHOAL_NEW_SHARED(arena, int64_t, columns + points + 2);
+    impacts->entries =
+        SHOAL_NEW_SHARED(arena, shoal_impact, impacts->points.starts[points] + points);
+    SHOAL_SCRATCH(scratch, world);
+    shoal_pair *pairs = SHOAL_NEW(scratch, shoal_pair, 2 * points);
+    TRY(shoal_agree(world));
+    if (world->node_rank == 0)
+        fill_lists(impacts);
+    if (world->node_rank == world->node_size - 1)
+        measure(impacts, task->k, pairs);
+    shoal_shared_barrier(world);
+    for (int64_t column = world->node_rank; column < columns; column += world->node_size)
+        order_list(impacts, column, pairs);
+    shoal_shared_barrier(world);
+    return SHOAL_OK;
+}
