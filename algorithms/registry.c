@@ -7,7 +7,8 @@
     X(linear)                                                                                      \
     X(bayes)                                                                                       \
     X(logistic)                                                                                    \
-    X(knn) X(svm) X(decision_tree) X(forest) X(adaboost) X(boost) X(kmeans) X(pca) X(umap) X(als)
+    X(knn)                                                                                         \
+    X(svm) X(decision_tree) X(forest) X(adaboost) X(boost) X(kmeans) X(pca) X(tsne) X(umap) X(als)
 
 #define DECLARE(name) extern const shoal_algorithm shoal_##name;
 ALGORITHMS(DECLARE)

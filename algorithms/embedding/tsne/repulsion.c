@@ -1,0 +1,155 @@
+/* The repulsion is -1/2 the gradient of the potential sum 1 / (1 + r^2), and
+ *
+ *     1 / (1 + r^2) = the integral of t e^-t e^(-t r^2) over log t,
+ *
+ * which steps of log 2 give to five digits. So the potential is a sum of Gaussian blurs of the
+ * places. Each is a short filter along both axes of a mesh whose spacing suits its width, and the
+ * meshes nest exactly, as in multilevel summation with B-splines (Hardy and others, 2016). The cost
+ * is a constant for each place and each node. Charges are integers until the ranks have added them,
+ * and then every rank blurs the same meshes. */
+#include "algorithms/embedding/tsne/repulsion.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    FEW_NODES = 96,    /* along a side; a small picture gets finer spacing, up to this many */
+    MOST_NODES = 4096, /* and a huge one coarser */
+    MOST_LEVELS = 24,
+    FREQUENCIES = 32,
+};
+
+static const float FINEST_SPACING = 1.0f / 16, USUAL_SPACING = 0.5f;
+static const double LARGEST_T = 12; /* narrower Gaussians have no weight to speak of */
+
+shoal_box shoal_box_around(shoal_world *world, const float *places, int64_t count) {
+    float most[4] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    for (const float *place = places; place < places + 2 * count; place += 2) {
+        const float own[4] = {place[0], place[1], -place[0], -place[1]};
+        for (int i = 0; i < 4; i++)
+            most[i] = most[i] > own[i] ? most[i] : own[i];
+    }
+    SHOAL_ALLREDUCE(world, most, 4, SHOAL_GREATEST);
+    shoal_box box = {{-most[2], -most[3]}, {most[0] + most[2], most[1] + most[3]}, 0};
+    box.span = fmaxf(box.sides[0], box.sides[1]);
+    return box;
+}
+
+/* The t of a filter where the spacing is 1. The first has a standard deviation of two nodes. */
+static double sharpness(int filter) {
+    return ldexp(1, filter - 3);
+}
+
+/* A Gaussian's spectrum is divided by the spline's twice, for spreading and for sampling. */
+shoal_repulsion shoal_new_repulsion(shoal_arena *arena) {
+    shoal_repulsion repulsion = {.arena = arena};
+    for (int filter = 0; filter < SHOAL_MESH_FILTERS; filter++)
+        for (int i = 0; i < FREQUENCIES; i++) {
+            const double angle = M_PI * (i + 0.5) / FREQUENCIES, spline = (2 + cos(angle)) / 3;
+            double spectrum = 1;
+            for (int x = 1; x <= 2 * SHOAL_MESH_REACH; x++)
+                spectrum += 2 * exp(-sharpness(filter) * x * x) * cos(angle * x);
+            for (int k = 0; k <= SHOAL_MESH_REACH; k++)
+                repulsion.gaussians.taps[filter][k] +=
+                    (float)(spectrum / (spline * spline) * cos(angle * k) / FREQUENCIES);
+        }
+    return repulsion;
+}
+
+typedef struct pyramid {
+    shoal_mesh_frame frame;
+    int levels;
+    shoal_mesh meshes[MOST_LEVELS]; /* the finest first */
+    int32_t *counts;
+    float *lines;
+} pyramid;
+
+static int64_t padded_nodes(const shoal_mesh *mesh) {
+    return (mesh->height + 2 * (int64_t)SHOAL_MESH_MARGIN) * mesh->stride;
+}
+
+/* The coarsest mesh has Gaussians so wide that any wider would add next to nothing. */
+static pyramid shape_pyramid(shoal_box box) {
+    float spacing = FINEST_SPACING;
+    while (box.span > spacing * (float)(spacing < USUAL_SPACING ? FEW_NODES : MOST_NODES))
+        spacing *= 2;
+    pyramid shape = {.frame = {{box.low[0] - 2 * spacing, box.low[1] - 2 * spacing}, 1 / spacing}};
+    int64_t width = (int64_t)(box.sides[0] / spacing) + 6;
+    int64_t height = (int64_t)(box.sides[1] / spacing) + 6;
+    while (ldexpf(spacing, shape.levels) < 32 * (box.span + 1)) {
+        shape.meshes[shape.levels++] =
+            (shoal_mesh){.width = width,
+                         .height = height,
+                         .stride = shoal_round_up(width, SHOAL_MESH_MARGIN) + SHOAL_MESH_MARGIN};
+        width = (width + 1) / 2 + 2;
+        height = (height + 1) / 2 + 2;
+    }
+    return shape;
+}
+
+/* Gives the pyramid zeroed memory. The counts borrow the finest potentials, which are set last. */
+static shoal_status furnish(shoal_repulsion *repulsion, pyramid *stack) {
+    const int64_t lines = SHOAL_MESH_FILTERS * (stack->meshes[0].stride + SHOAL_MESH_MARGIN);
+    int64_t needed = lines;
+    for (int level = 0; level < stack->levels; level++)
+        needed += 2 * padded_nodes(&stack->meshes[level]);
+    if (needed > repulsion->room) {
+        shoal_release(repulsion->arena, repulsion->memory);
+        repulsion->room = needed + needed / 2;
+        repulsion->memory = SHOAL_NEW(repulsion->arena, float, repulsion->room);
+        TRY(shoal_agree(repulsion->arena->world));
+    }
+    stack->lines = memset(repulsion->memory, 0, (size_t)needed * sizeof(float));
+    float *next = repulsion->memory + lines;
+    for (shoal_mesh *mesh = stack->meshes; mesh < stack->meshes + stack->levels; mesh++) {
+        mesh->charges = next + SHOAL_MESH_MARGIN * mesh->stride;
+        mesh->potentials = mesh->charges + padded_nodes(mesh);
+        next += 2 * padded_nodes(mesh);
+    }
+    stack->counts = (int32_t *)stack->meshes[0].potentials;
+    return SHOAL_OK;
+}
+
+/* A node gets at most 4/9 of a place's charge, so all places together fit in an int32. */
+static void charge(shoal_world *world, const pyramid *stack, const shoal_partition *rows,
+                   const float *places) {
+    const shoal_mesh *mesh = stack->meshes;
+    const float unit = (float)shoal_min((INT64_C(1) << 32) / rows->global - 1, 1 << 22);
+    const int64_t nodes = mesh->height * mesh->stride;
+    SHOAL_KERNELS(mesh)->spread(mesh, stack->frame, places, rows->local, unit, stack->counts);
+    SHOAL_ALLREDUCE(world, stack->counts, nodes, SHOAL_ADD);
+    const float share = 1 / unit;
+    for (int64_t node = 0; node < nodes; node++)
+        mesh->charges[node] = (float)stack->counts[node] * share;
+}
+
+/* A mesh takes two Gaussians, and the finest also all narrower ones. */
+static void weigh_gaussians(shoal_mesh_blur *blur, double density, bool is_finest) {
+    for (blur->count = 0; blur->count < (is_finest ? SHOAL_MESH_FILTERS : 2); blur->count++) {
+        const double t = sharpness(blur->count) * density * density;
+        if (t > LARGEST_T)
+            return;
+        blur->weights[blur->count] = (float)(M_LN2 * t * exp(-t));
+    }
+}
+
+shoal_status shoal_repel_on_meshes(shoal_repulsion *repulsion, const shoal_partition *rows,
+                                   const float *places, shoal_tsne_force *forces) {
+    shoal_world *world = repulsion->arena->world;
+    const shoal_mesh_kernels *kernels = SHOAL_KERNELS(mesh);
+    pyramid stack = shape_pyramid(shoal_box_around(world, places, rows->local));
+    TRY(furnish(repulsion, &stack));
+    const shoal_mesh *meshes = stack.meshes;
+    charge(world, &stack, rows, places);
+    for (int level = 1; level < stack.levels; level++)
+        kernels->coarsen(&meshes[level - 1], &meshes[level], stack.lines);
+    for (int level = stack.levels - 1; level >= 0; level--) {
+        weigh_gaussians(&repulsion->gaussians, ldexp((double)stack.frame.density, -level),
+                        level == 0);
+        kernels->blur(&meshes[level], &repulsion->gaussians, stack.lines);
+        if (level > 0)
+            kernels->refine(&meshes[level], &meshes[level - 1], stack.lines);
+    }
+    kernels->sample(meshes, stack.frame, places, rows->local, forces);
+    return SHOAL_OK;
+}
