@@ -4,29 +4,12 @@
 
 typedef uint32_t draws __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
 
-static const float LN_2 = (float)M_LN2;
-
 KERNEL_INLINE floats to_floats(ints whole) {
     return __builtin_convertvector(whole, floats);
 }
 
 KERNEL_INLINE floats magnitudes_of(floats values) {
     return (floats)((ints)values & INT32_MAX);
-}
-
-/* ln((1 + t) / (1 - t)), for |t| <= 1/3. */
-KERNEL_INLINE floats log_of_ratio(floats t) {
-    floats series = repeat_float(2.0f / 13);
-    UNROLLED
-    for (int power = 11; power > 0; power -= 2)
-        series = series * (t * t) + 2.0f / (float)power;
-    return t * series;
-}
-
-KERNEL_INLINE floats logarithm(floats x) {
-    const ints twos = ((ints)x >> 23) - 127;
-    const floats mantissa = (floats)((ints)x - twos * (1 << 23));
-    return to_floats(twos) * LN_2 + log_of_ratio((mantissa - 1) / (mantissa + 1));
 }
 
 /* Gives the loss, and which lanes are right. */

@@ -4,15 +4,6 @@
 
 enum { BISECTIONS = 22, ROWS_AHEAD = 3, LINE_FLOATS = 16 };
 
-/* For x > 0, to about 10^-6: with m within a factor of root 2 of 1, log m = 2 artanh s. */
-KERNEL_INLINE floats logarithm(floats x) {
-    const ints twos = ((ints)x - (ints)repeat_float((float)M_SQRT1_2)) >> 23;
-    const floats m = (floats)((ints)x - twos * (1 << 23));
-    const floats s = (m - 1) / (m + 1), square = s * s;
-    return __builtin_convertvector(twos, floats) * (float)M_LN2 +
-           s * (2 + square * (2.0f / 3 + square * 0.4f));
-}
-
 /* A row to each lane, with gaps from 0 to 1. Bisects the logarithm of the precision. */
 KERNEL_INLINE floats find_precisions(const float *gaps, int64_t k, float entropy) {
     floats precision = repeat_float(0x1p48f);

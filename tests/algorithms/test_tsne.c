@@ -4,6 +4,7 @@
 #include "tests/support/training.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { COLUMNS = 8, GROUPS = 5, MESH_ROWS = 1600, LINKS = 19 };
