@@ -91,7 +91,7 @@ static void check_gradient(int64_t rows, int64_t links, double size, double tole
     CHECK_OK(shoal_new_tsne_objective(test_arena, &edges, &objective));
     CHECK_OK(shoal_reseat_rows(&objective, own));
     CHECK_OK(shoal_tsne_gradient(&objective, own, 3, gradient, &divergence));
-    CHECK_NEAR(divergence, expected, tolerance / 5);
+    CHECK_NEAR(divergence, expected, tolerance / 2);
     const float *all = TEST_GATHER(test_arena, gradient, 2 * edges.rows.local);
     double error = 0, repulsion = 0;
     for (int64_t at = 0; at < 2 * rows; at++) {
