@@ -105,7 +105,7 @@ KERNEL_INLINE void blur_columns(const shoal_mesh *mesh, const shoal_mesh_blur *b
         UNROLLED
         for (int k = 1; k <= SHOAL_MESH_REACH; k++)
             pairs[k] = load_floats(middle - k * stride) + load_floats(middle + k * stride);
-        for (int filter = 0; filter < blur->count; filter++) {
+        for (int filter = blur->first; filter < blur->end; filter++) {
             floats sum = {0};
             UNROLLED
             for (int k = 0; k <= SHOAL_MESH_REACH; k++)
@@ -120,7 +120,7 @@ static void blur(const shoal_mesh *mesh, const shoal_mesh_blur *blur, float *lin
     for (int64_t y = 0; y < mesh->height; y++) {
         blur_columns(mesh, blur, y, lines);
         float *restrict to = mesh->potentials + y * mesh->stride;
-        for (int filter = 0; filter < blur->count; filter++) {
+        for (int filter = blur->first; filter < blur->end; filter++) {
             const float *taps = blur->taps[filter];
             const float *line = lines + filter * length + SHOAL_MESH_MARGIN;
             for (int64_t x = 0; x < width; x += FLOAT_LANES) {

@@ -6,7 +6,7 @@
 enum {
     SHOAL_MESH_REACH = 7,   /* nodes that a filter reads on each side */
     SHOAL_MESH_MARGIN = 16, /* nodes of padding on every side; rows are whole multiples of it */
-    SHOAL_MESH_FILTERS = 12,
+    SHOAL_MESH_FILTERS = 32,
 };
 
 /* Node (x, y) is at y x stride + x. Charges are 0 in the margins. */
@@ -23,7 +23,7 @@ typedef struct shoal_mesh_frame {
 
 /* A weighted sum of filters, each symmetric and applied along both axes. */
 typedef struct shoal_mesh_blur {
-    int count;
+    int first, end; /* the filters in use */
     float weights[SHOAL_MESH_FILTERS];
     float taps[SHOAL_MESH_FILTERS][SHOAL_MESH_REACH + 1];
 } shoal_mesh_blur;

@@ -2,7 +2,7 @@
 
 #include "algorithms/kernels/exponential.h"
 
-enum { BISECTIONS = 22, ROWS_AHEAD = 3, LINE_FLOATS = 16 };
+enum { BISECTIONS = 22, EDGES_AHEAD = 512 };
 
 /* A row to each lane, with gaps from 0 to 1. Bisects the logarithm of the precision. */
 KERNEL_INLINE floats find_precisions(const float *gaps, int64_t k, float entropy) {
@@ -82,9 +82,8 @@ KERNEL_INLINE void add_springs(const float *places, const float *own, const int3
     sum->term += weights * logarithm(offset.term);
 }
 
-/* `next` is where the edges of a row soon to come begin. */
 KERNEL_INLINE vector_force attract_row(const shoal_tsne_springs *springs, const float *places,
-                                       const float *own, int64_t at, int64_t end, int64_t next) {
+                                       const float *own, int64_t at, int64_t end) {
     vector_force sum = {0};
     if (end - at < FLOAT_LANES) {
         int32_t ends[FLOAT_LANES] = {0};
@@ -95,14 +94,10 @@ KERNEL_INLINE vector_force attract_row(const shoal_tsne_springs *springs, const 
         return sum;
     }
     const int64_t last = end - FLOAT_LANES;
-    for (; at < last; at += FLOAT_LANES, next += FLOAT_LANES) {
-        __builtin_prefetch(springs->ends + next);
-        __builtin_prefetch(springs->weights + next);
+    for (; at < last; at += FLOAT_LANES) {
+        __builtin_prefetch(springs->ends + at + EDGES_AHEAD);
+        __builtin_prefetch(springs->weights + at + EDGES_AHEAD);
         add_springs(places, own, springs->ends + at, load_floats(springs->weights + at), &sum);
-    }
-    for (int line = 0; line < 2; line++, next += LINE_FLOATS) {
-        __builtin_prefetch(springs->ends + next);
-        __builtin_prefetch(springs->weights + next);
     }
     const ints is_new = lane_numbers() >= (int32_t)(at - last);
     add_springs(places, own, springs->ends + last,
@@ -112,15 +107,9 @@ KERNEL_INLINE vector_force attract_row(const shoal_tsne_springs *springs, const 
 
 static void attract(const shoal_tsne_springs *springs, const float *places, int64_t first,
                     int64_t count, shoal_tsne_force *forces) {
-    const int64_t *starts = springs->starts;
-    const int32_t *rows = springs->rows;
-    for (int64_t i = 0; i < count; i++) {
-        if (i + 2 * ROWS_AHEAD < count)
-            __builtin_prefetch(starts + rows[i + 2 * ROWS_AHEAD]);
-        const int64_t next = starts[rows[i + ROWS_AHEAD < count ? i + ROWS_AHEAD : i]];
+    for (int64_t i = 0; i < count; i++)
         forces[i] = sum_of_lanes(attract_row(springs, places, places + 2 * (first + i),
-                                             starts[rows[i]], starts[rows[i] + 1], next));
-    }
+                                             springs->starts[i], springs->starts[i + 1]));
 }
 
 static void repel(const float *places, int64_t total, int64_t first, int64_t count,

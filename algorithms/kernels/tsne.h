@@ -14,10 +14,9 @@ typedef struct shoal_tsne_force {
 } shoal_tsne_force;
 
 typedef struct shoal_tsne_springs {
-    const int64_t *starts; /* by row */
+    const int64_t *starts; /* of the edges of each place in a call */
     const int32_t *ends;   /* positions among the places */
     const float *weights;
-    const int32_t *rows; /* the row at each of this rank's places */
 } shoal_tsne_springs;
 
 typedef struct shoal_tsne_kernels {

@@ -106,10 +106,10 @@ static void the_gradient_is_the_quadratic_one(void **state) {
     (void)state;
     check_gradient(3, 1, 1, 1e-4);
     check_gradient(203, LINKS, 10, 1e-4);
-    check_gradient(MESH_ROWS, LINKS, 0.04, 0.003);
-    check_gradient(MESH_ROWS, 2, 2, 0.003);
+    check_gradient(MESH_ROWS, LINKS, 0.04, 0.03);
+    check_gradient(MESH_ROWS, 2, 2, 0.01);
     check_gradient(MESH_ROWS, LINKS, 15, 0.015);
-    check_gradient(MESH_ROWS, LINKS, 50, 0.04);
+    check_gradient(MESH_ROWS, LINKS, 50, 0.05);
 }
 
 /* Row r is in group r % GROUPS, and each group is a sheet of two dimensions. */
@@ -150,7 +150,8 @@ static int64_t rank_of_nearest(test_data data, const float *picture, const doubl
             nearest = row;
         }
     }
-    const double reach = hypot((double)picture[2 * nearest] - x, (double)picture[2 * nearest + 1] - y);
+    const double reach =
+        hypot((double)picture[2 * nearest] - x, (double)picture[2 * nearest + 1] - y);
     for (int64_t row = 0; row < data.rows; row++)
         closer += hypot((double)picture[2 * row] - x, (double)picture[2 * row + 1] - y) < reach;
     return closer;

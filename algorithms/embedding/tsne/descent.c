@@ -8,24 +8,30 @@
 
 #include <math.h>
 
-enum { MOST_EARLY_ITERATIONS = 250, FIRST_RESEATING = 16 };
+enum { FIRST_RESEATING = 16 };
 
-static const float EXAGGERATION = 12, MOMENTUM = 0.8f, LONGEST_STEP = 5;
+/* The exaggeration is held, and then fades, for these shares of the iterations. Fading tears fewer
+ * groups apart than a sudden end, and leaves less to mend. */
+static const double HELD_SHARE = 0.1, FADING_SHARE = 0.3;
+static const float EXAGGERATION = 12, EARLY_MOMENTUM = 0.8f, MOMENTUM = 0.9f, LONGEST_STEP = 5;
 static const float GAIN_RISE = 0.2f, GAIN_FALL = 0.8f, LEAST_GAIN = 0.01f;
 static const float START_DEVIATION = 0.01f, JITTER = 1e-4f, LEAST_SPAN = 0.125f;
 
-/* A phase starts at rest. The jitter parts rows that coincide, which no force would. */
-static void begin_phase(uint64_t seed, const shoal_partition *rows, shoal_tsne_state *state) {
-    const bool is_first = state->done == 0;
+static void start_at_rest(int64_t rows, shoal_tsne_state *state) {
+    for (int64_t at = 0; at < 2 * rows; at++) {
+        state->places[at] *= START_DEVIATION;
+        state->velocities[at] = 0;
+        state->gains[at] = 1;
+    }
+}
+
+/* Parts rows that coincide, which no force would. */
+static void jitter(uint64_t seed, const shoal_partition *rows, shoal_tsne_state *state) {
     for (int64_t row = 0; row < rows->local; row++) {
-        shoal_random random = shoal_random_stream(seed, SHOAL_FOR_ALGORITHM + (unsigned)is_first,
+        shoal_random random = shoal_random_stream(seed, SHOAL_FOR_ALGORITHM + (uint32_t)state->done,
                                                   (uint64_t)(rows->first + row));
-        for (int64_t at = 2 * row; at < 2 * row + 2; at++) {
-            state->places[at] = state->places[at] * (is_first ? START_DEVIATION : 1) +
-                                JITTER * (float)shoal_random_normal(&random);
-            state->velocities[at] = 0;
-            state->gains[at] = 1;
-        }
+        for (int64_t at = 2 * row; at < 2 * row + 2; at++)
+            state->places[at] += JITTER * (float)shoal_random_normal(&random);
     }
 }
 
@@ -42,14 +48,15 @@ static void prevent_collapse(shoal_world *world, int64_t rows, shoal_tsne_state 
     }
 }
 
-static void step(const shoal_tsne_state *state, const float *gradient, int64_t rows, float rate) {
+static void step(const shoal_tsne_state *state, const float *gradient, int64_t rows, float rate,
+                 float momentum) {
     float *restrict places = state->places, *restrict velocities = state->velocities;
     float *restrict gains = state->gains;
     for (int64_t at = 0; at < 2 * rows; at++) {
         const float keeps_on = (float)(velocities[at] * gradient[at] < 0);
         gains[at] = keeps_on * (gains[at] + GAIN_RISE) +
                     (1 - keeps_on) * (gains[at] * GAIN_FALL + LEAST_GAIN);
-        velocities[at] = MOMENTUM * velocities[at] - rate * gains[at] * gradient[at];
+        velocities[at] = momentum * velocities[at] - rate * gains[at] * gradient[at];
     }
     for (int64_t at = 0; at < 2 * rows; at += 2) {
         float *velocity = velocities + at;
@@ -72,17 +79,20 @@ shoal_status shoal_descend_tsne(shoal_fitting *fitting, const shoal_edges *edges
     float *gradient = SHOAL_NEW(scratch, float, 2 * rows->local);
     shoal_tsne_objective objective;
     TRY(shoal_new_tsne_objective(scratch, edges, &objective));
-    const int64_t early = shoal_min(iterations / 3, MOST_EARLY_ITERATIONS), first = state->done;
+    const int64_t held = llround(HELD_SHARE * (double)iterations), first = state->done;
+    const int64_t faded = held + 1 + llround(FADING_SHARE * (double)iterations);
+    if (first == 0)
+        start_at_rest(rows->local, state);
     for (int64_t reseating = first;; state->done++) {
-        if (state->done == 0 || state->done == early)
-            begin_phase(fitting->seed, rows, state);
-        if (state->done <= early)
-            prevent_collapse(world, rows->local, state);
+        if (state->done == 0 || state->done == held || state->done == faded)
+            jitter(fitting->seed, rows, state);
+        prevent_collapse(world, rows->local, state);
         if (state->done == reseating) {
             TRY(shoal_reseat_rows(&objective, state->places));
             reseating = shoal_max(2 * reseating, FIRST_RESEATING);
         }
-        const float exaggeration = state->done < early ? EXAGGERATION : 1;
+        const float strength = (float)(faded - state->done) / (float)(faded - held);
+        const float exaggeration = powf(EXAGGERATION, fminf(fmaxf(strength, 0), 1));
         double divergence = 0;
         TRY(shoal_tsne_gradient(&objective, state->places, exaggeration, gradient, &divergence));
         if (state->done > first) {
@@ -93,6 +103,7 @@ shoal_status shoal_descend_tsne(shoal_fitting *fitting, const shoal_edges *edges
             shoal_record_add(&fitting->metrics, "divergence", divergence);
             return shoal_agree(world);
         }
-        step(state, gradient, rows->local, (float)rows->global / exaggeration);
+        step(state, gradient, rows->local, (float)rows->global / exaggeration,
+             state->done < held ? EARLY_MOMENTUM : MOMENTUM);
     }
 }

@@ -64,33 +64,64 @@ static int32_t cell_of(shoal_box box, const float *place) {
     return cell;
 }
 
+/* A counting sort. Gives the present seat of the row that is to have each seat. */
+static shoal_status order_seats(const shoal_tsne_objective *objective, const float *places,
+                                int32_t *origins) {
+    const int64_t rows = objective->edges.rows.local;
+    SHOAL_SCRATCH(scratch, objective->world);
+    int32_t *cells = SHOAL_NEW(scratch, int32_t, rows);
+    int32_t *next_seat = SHOAL_NEW(scratch, int32_t, CURVE_CELLS + 1);
+    TRY(shoal_agree(scratch->world));
+    const shoal_box box = shoal_box_around(scratch->world, places, rows);
+    for (int64_t seat = 0; seat < rows; seat++) {
+        cells[seat] = cell_of(box, places + 2 * (int64_t)objective->seated[seat]);
+        next_seat[cells[seat] + 1]++;
+    }
+    for (int cell = 0; cell < CURVE_CELLS; cell++)
+        next_seat[cell + 1] += next_seat[cell];
+    for (int32_t seat = 0; seat < rows; seat++)
+        origins[next_seat[cells[seat]]++] = seat;
+    return SHOAL_OK;
+}
+
+/* Puts one of the edges' arrays in the new order. A row's own edges keep theirs. */
+static void move_lists(const shoal_edges *edges, const int32_t *origins, void *lists, char *spare) {
+    const size_t size = sizeof(int32_t);
+    char *next = spare;
+    for (int64_t seat = 0; seat < edges->rows.local; seat++) {
+        const int64_t *start = edges->starts + origins[seat];
+        next = mempcpy(next, (char *)lists + (size_t)start[0] * size,
+                       (size_t)(start[1] - start[0]) * size);
+    }
+    memcpy(lists, spare, (size_t)(next - spare));
+}
+
 shoal_status shoal_reseat_rows(shoal_tsne_objective *objective, const float *places) {
-    shoal_world *world = objective->world;
     const shoal_edges *edges = &objective->edges;
     const shoal_partition rows = edges->rows;
     if (is_exact(&rows)) /* that sum runs in the order of the seats */
         return SHOAL_OK;
-    SHOAL_SCRATCH(scratch, world);
+    SHOAL_SCRATCH(scratch, objective->world);
+    const int64_t count = edges->starts[rows.local];
     int32_t *moves = SHOAL_NEW_SHARED(scratch, int32_t, rows.global); /* from old seat to new */
-    int32_t *cells = SHOAL_NEW(scratch, int32_t, rows.local);
+    int32_t *origins = SHOAL_NEW(scratch, int32_t, rows.local);
     int32_t *seated = SHOAL_NEW(scratch, int32_t, rows.local);
-    int32_t *next_seat = SHOAL_NEW(scratch, int32_t, CURVE_CELLS + 1);
-    TRY(shoal_agree(world));
-    const shoal_box box = shoal_box_around(world, places, rows.local);
-    for (int64_t row = 0; row < rows.local; row++) {
-        cells[row] = cell_of(box, places + 2 * row);
-        next_seat[cells[row] + 1]++;
-    }
-    for (int cell = 0; cell < CURVE_CELLS; cell++)
-        next_seat[cell + 1] += next_seat[cell];
-    for (int64_t old = 0; old < rows.local; old++) {
-        const int32_t row = objective->seated[old], seat = next_seat[cells[row]]++;
-        seated[seat] = row;
-        moves[rows.first + old] = (int32_t)rows.first + seat;
+    int64_t *starts = SHOAL_NEW(scratch, int64_t, rows.local + 1);
+    void *spare = SHOAL_NEW(scratch, int32_t, count);
+    TRY(shoal_agree(scratch->world));
+    TRY(order_seats(objective, places, origins));
+    move_lists(edges, origins, edges->ends, spare);
+    move_lists(edges, origins, edges->weights, spare);
+    for (int64_t seat = 0; seat < rows.local; seat++) {
+        const int32_t old = origins[seat];
+        seated[seat] = objective->seated[old];
+        starts[seat + 1] = starts[seat] + edges->starts[old + 1] - edges->starts[old];
+        moves[rows.first + old] = (int32_t)(rows.first + seat);
     }
     memcpy(objective->seated, seated, (size_t)rows.local * sizeof *seated);
-    shoal_shared_publish(world, moves, rows.first, rows.local, sizeof *moves);
-    for (int64_t at = 0; at < edges->starts[rows.local]; at++)
+    memcpy(edges->starts, starts, (size_t)(rows.local + 1) * sizeof *starts);
+    shoal_shared_publish(scratch->world, moves, rows.first, rows.local, sizeof *moves);
+    for (int64_t at = 0; at < count; at++)
         edges->ends[at] = moves[edges->ends[at]];
     return SHOAL_OK;
 }
@@ -125,7 +156,7 @@ shoal_status shoal_tsne_gradient(shoal_tsne_objective *objective, const float *p
         kernels->repel(window, rows.global, rows.first, rows.local, objective->pushes);
     else
         TRY(shoal_repel_on_meshes(&objective->repulsion, &rows, own, objective->pushes));
-    const shoal_tsne_springs springs = {edges->starts, edges->ends, edges->weights, seated};
+    const shoal_tsne_springs springs = {edges->starts, edges->ends, edges->weights};
     kernels->attract(&springs, window, rows.first, rows.local, objective->pulls);
 
     double cost = 0, z = 0;

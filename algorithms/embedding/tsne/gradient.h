@@ -9,7 +9,7 @@
  * part of `window` so that neighbours share cache lines. */
 typedef struct shoal_tsne_objective {
     shoal_world *world;
-    shoal_edges edges; /* whose ends are seats */
+    shoal_edges edges; /* from seat to seat */
     double entropy;    /* of the edges */
     float *window;     /* all rows' places, by seat */
     int32_t *seated;   /* the local row in each of this rank's seats */

@@ -10,13 +10,15 @@
 #include "algorithms/embedding/tsne/repulsion.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     FEW_NODES = 96,    /* along a side; a small picture gets finer spacing, up to this many */
     MOST_NODES = 4096, /* and a huge one coarser */
-    MOST_LEVELS = 24,
-    FREQUENCIES = 32,
+    MOST_LEVELS = 16,
+    USUAL_FILTER = 20, /* has a standard deviation of two nodes */
+    SHARPENING_REACH = 20,
 };
 
 static const float FINEST_SPACING = 1.0f / 16, USUAL_SPACING = 0.5f;
@@ -35,23 +37,25 @@ shoal_box shoal_box_around(shoal_world *world, const float *places, int64_t coun
     return box;
 }
 
-/* The t of a filter where the spacing is 1. The first has a standard deviation of two nodes. */
+/* The t of a filter where the spacing is 1. */
 static double sharpness(int filter) {
-    return ldexp(1, filter - 3);
+    return ldexp(1.0 / 8, filter - USUAL_FILTER);
 }
 
-/* A Gaussian's spectrum is divided by the spline's twice, for spreading and for sampling. */
+/* Spreading and sampling each blur by a spline. This filter undoes both. */
+static double sharpening_tap(int k) {
+    const double distance = abs(k);
+    return (3 * distance + 2 * sqrt(3)) * pow(sqrt(3) - 2, distance);
+}
+
 shoal_repulsion shoal_new_repulsion(shoal_arena *arena) {
     shoal_repulsion repulsion = {.arena = arena};
     for (int filter = 0; filter < SHOAL_MESH_FILTERS; filter++)
-        for (int i = 0; i < FREQUENCIES; i++) {
-            const double angle = M_PI * (i + 0.5) / FREQUENCIES, spline = (2 + cos(angle)) / 3;
-            double spectrum = 1;
-            for (int x = 1; x <= 2 * SHOAL_MESH_REACH; x++)
-                spectrum += 2 * exp(-sharpness(filter) * x * x) * cos(angle * x);
-            for (int k = 0; k <= SHOAL_MESH_REACH; k++)
-                repulsion.gaussians.taps[filter][k] +=
-                    (float)(spectrum / (spline * spline) * cos(angle * k) / FREQUENCIES);
+        for (int k = 0; k <= SHOAL_MESH_REACH; k++) {
+            double tap = 0;
+            for (int x = k - SHARPENING_REACH; x <= k + SHARPENING_REACH; x++)
+                tap += sharpening_tap(x - k) * exp(-sharpness(filter) * x * x);
+            repulsion.gaussians.taps[filter][k] = (float)tap;
         }
     return repulsion;
 }
@@ -68,7 +72,7 @@ static int64_t padded_nodes(const shoal_mesh *mesh) {
     return (mesh->height + 2 * (int64_t)SHOAL_MESH_MARGIN) * mesh->stride;
 }
 
-/* The coarsest mesh has Gaussians so wide that any wider would add next to nothing. */
+/* The coarsest mesh is the first that a filter reaches across. */
 static pyramid shape_pyramid(shoal_box box) {
     float spacing = FINEST_SPACING;
     while (box.span > spacing * (float)(spacing < USUAL_SPACING ? FEW_NODES : MOST_NODES))
@@ -76,15 +80,16 @@ static pyramid shape_pyramid(shoal_box box) {
     pyramid shape = {.frame = {{box.low[0] - 2 * spacing, box.low[1] - 2 * spacing}, 1 / spacing}};
     int64_t width = (int64_t)(box.sides[0] / spacing) + 6;
     int64_t height = (int64_t)(box.sides[1] / spacing) + 6;
-    while (ldexpf(spacing, shape.levels) < 32 * (box.span + 1)) {
+    for (;;) {
         shape.meshes[shape.levels++] =
             (shoal_mesh){.width = width,
                          .height = height,
                          .stride = shoal_round_up(width, SHOAL_MESH_MARGIN) + SHOAL_MESH_MARGIN};
+        if (shoal_max(width, height) <= SHOAL_MESH_REACH + 1)
+            return shape;
         width = (width + 1) / 2 + 2;
         height = (height + 1) / 2 + 2;
     }
-    return shape;
 }
 
 /* Gives the pyramid zeroed memory. The counts borrow the finest potentials, which are set last. */
@@ -123,13 +128,16 @@ static void charge(shoal_world *world, const pyramid *stack, const shoal_partiti
         mesh->charges[node] = (float)stack->counts[node] * share;
 }
 
-/* A mesh takes two Gaussians, and the finest also all narrower ones. */
-static void weigh_gaussians(shoal_mesh_blur *blur, double density, bool is_finest) {
-    for (blur->count = 0; blur->count < (is_finest ? SHOAL_MESH_FILTERS : 2); blur->count++) {
-        const double t = sharpness(blur->count) * density * density;
+/* A mesh takes two Gaussians, the finest also all narrower ones, and the coarsest all wider. */
+static void weigh_gaussians(const pyramid *stack, int level, shoal_mesh_blur *blur) {
+    const double density = ldexp((double)stack->frame.density, -level);
+    const int end = level == 0 ? SHOAL_MESH_FILTERS : USUAL_FILTER + 2;
+    blur->first = level == stack->levels - 1 ? 0 : USUAL_FILTER;
+    for (blur->end = blur->first; blur->end < end; blur->end++) {
+        const double t = sharpness(blur->end) * density * density;
         if (t > LARGEST_T)
             return;
-        blur->weights[blur->count] = (float)(M_LN2 * t * exp(-t));
+        blur->weights[blur->end] = (float)(M_LN2 * t * exp(-t));
     }
 }
 
@@ -144,8 +152,7 @@ shoal_status shoal_repel_on_meshes(shoal_repulsion *repulsion, const shoal_parti
     for (int level = 1; level < stack.levels; level++)
         kernels->coarsen(&meshes[level - 1], &meshes[level], stack.lines);
     for (int level = stack.levels - 1; level >= 0; level--) {
-        weigh_gaussians(&repulsion->gaussians, ldexp((double)stack.frame.density, -level),
-                        level == 0);
+        weigh_gaussians(&stack, level, &repulsion->gaussians);
         kernels->blur(&meshes[level], &repulsion->gaussians, stack.lines);
         if (level > 0)
             kernels->refine(&meshes[level], &meshes[level - 1], stack.lines);

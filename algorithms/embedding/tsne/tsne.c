@@ -1,9 +1,9 @@
 /* t-SNE (van der Maaten and Hinton, 2008) places rows in the plane so as to minimise the
  * Kullback-Leibler divergence from Gaussian affinities among each row's nearest rows to Cauchy
  * affinities among the places. An iteration costs about 4 x perplexity x rows. */
+#include "algorithms/kernels/tsne.h"
 #include "algorithms/embedding/embedding.h"
 #include "algorithms/embedding/tsne/descent.h"
-#include "algorithms/kernels/tsne.h"
 #include "mpi/messages.h"
 
 #include <math.h>
@@ -20,7 +20,7 @@ typedef struct tsne_settings {
 static const shoal_option options[] = {
     {SHOAL_OPTION(tsne_settings, perplexity), .preset = "30", .range = "[1,10000]",
      .help = "about how many neighbours each row is drawn to"},
-    {SHOAL_OPTION(tsne_settings, iterations), .preset = "750", .range = "[1,1000000]",
+    {SHOAL_OPTION(tsne_settings, iterations), .preset = "500", .range = "[1,1000000]",
      .help = "steps of descent, the early exaggerated ones among them"},
     {SHOAL_OPTION(tsne_settings, metric), .preset = "euclidean", .words = "euclidean|cosine",
      .help = "the distance between rows"},
