@@ -106,6 +106,7 @@ static void the_gradient_is_the_quadratic_one(void **state) {
     (void)state;
     check_gradient(3, 1, 1, 1e-4);
     check_gradient(203, LINKS, 10, 1e-4);
+    check_gradient(MESH_ROWS, LINKS, 0.02, 0.03);
     check_gradient(MESH_ROWS, LINKS, 0.04, 0.03);
     check_gradient(MESH_ROWS, 2, 2, 0.01);
     check_gradient(MESH_ROWS, LINKS, 15, 0.015);
@@ -186,6 +187,19 @@ static void planted_neighbors_stay_together(void **state) {
     check_neighbors_are_kept(MESH_ROWS);
 }
 
+/* Exaggeration draws such a table together, and it has to open out again. */
+static void a_table_without_groups_does_not_collapse(void **state) {
+    (void)state;
+    enum { WIDE = 40 };
+    double *values = SHOAL_NEW(test_arena, double, (int64_t)MESH_ROWS *WIDE);
+    for (int at = 0; at < MESH_ROWS * WIDE; at++)
+        values[at] = normal(4, at);
+    const test_data data = {.rows = MESH_ROWS, .columns = WIDE, .values = values};
+    const shoal_model model = train(test_arena, data, "perplexity=5 iterations=100");
+    const shoal_series *history = shoal_record_find(&model.history, "divergence");
+    CHECK(history->values[99] < history->values[0] - 1);
+}
+
 static void check_repeats(test_data data, const char *options) {
     shoal_arena *alone = test_arena_alone(), *nodes = test_arena_on_nodes(2);
     const shoal_model expected = train(alone, data, options), model = train(nodes, data, options);
@@ -216,8 +230,8 @@ static void duplicates_and_tiny_tables_repeat(void **state) {
 }
 
 int main(void) {
-    return RUN_TESTS(TEST(affinities_have_the_perplexity_at_any_scale),
-                     TEST(the_gradient_is_the_quadratic_one), TEST(planted_neighbors_stay_together),
-                     TEST(meshes_give_the_same_bits_on_any_ranks),
-                     TEST(duplicates_and_tiny_tables_repeat));
+    return RUN_TESTS(
+        TEST(affinities_have_the_perplexity_at_any_scale), TEST(the_gradient_is_the_quadratic_one),
+        TEST(planted_neighbors_stay_together), TEST(a_table_without_groups_does_not_collapse),
+        TEST(meshes_give_the_same_bits_on_any_ranks), TEST(duplicates_and_tiny_tables_repeat));
 }

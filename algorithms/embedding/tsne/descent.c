@@ -12,7 +12,7 @@ enum { FIRST_RESEATING = 16 };
 
 /* The exaggeration is held, and then fades, for these shares of the iterations. Fading tears fewer
  * groups apart than a sudden end, and leaves less to mend. */
-static const double HELD_SHARE = 0.1, FADING_SHARE = 0.3;
+static const double HELD_SHARE = 0.1, FADING_SHARE = 0.4;
 static const float EXAGGERATION = 12, EARLY_MOMENTUM = 0.8f, MOMENTUM = 0.9f, LONGEST_STEP = 5;
 static const float GAIN_RISE = 0.2f, GAIN_FALL = 0.8f, LEAST_GAIN = 0.01f;
 static const float START_DEVIATION = 0.01f, JITTER = 1e-4f, LEAST_SPAN = 0.125f;

@@ -161,7 +161,7 @@ shoal_status shoal_tsne_gradient(shoal_tsne_objective *objective, const float *p
 
     double cost = 0, z = 0;
     total_terms(objective, &cost, &z);
-    *divergence = fmax(cost + log(z) - objective->entropy, 0);
+    *divergence = cost + log(z) - objective->entropy;
     const float pull = exaggeration / (2 * (float)rows.global), push = (float)(1 / z);
     for (int64_t seat = 0; seat < rows.local; seat++) {
         float *its = gradient + 2 * (int64_t)seated[seat];

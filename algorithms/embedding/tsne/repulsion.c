@@ -72,7 +72,7 @@ static int64_t padded_nodes(const shoal_mesh *mesh) {
     return (mesh->height + 2 * (int64_t)SHOAL_MESH_MARGIN) * mesh->stride;
 }
 
-/* The coarsest mesh is the first that a filter reaches across. */
+/* The coarsest mesh is the first after the finest that a filter reaches across. */
 static pyramid shape_pyramid(shoal_box box) {
     float spacing = FINEST_SPACING;
     while (box.span > spacing * (float)(spacing < USUAL_SPACING ? FEW_NODES : MOST_NODES))
@@ -85,14 +85,15 @@ static pyramid shape_pyramid(shoal_box box) {
             (shoal_mesh){.width = width,
                          .height = height,
                          .stride = shoal_round_up(width, SHOAL_MESH_MARGIN) + SHOAL_MESH_MARGIN};
-        if (shoal_max(width, height) <= SHOAL_MESH_REACH + 1)
+        if (shape.levels > 1 && shoal_max(width, height) <= SHOAL_MESH_REACH + 1)
             return shape;
         width = (width + 1) / 2 + 2;
         height = (height + 1) / 2 + 2;
     }
 }
 
-/* Gives the pyramid zeroed memory. The counts borrow the finest potentials, which are set last. */
+/* Gives the pyramid zeroed memory. The counts borrow the finest potentials, until `refine` sets
+ * them. */
 static shoal_status furnish(shoal_repulsion *repulsion, pyramid *stack) {
     const int64_t lines = SHOAL_MESH_FILTERS * (stack->meshes[0].stride + SHOAL_MESH_MARGIN);
     int64_t needed = lines;
