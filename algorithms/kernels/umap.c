@@ -1,8 +1,10 @@
 #include "algorithms/kernels/umap.h"
 
 #include "algorithms/kernels/lanes.h"
+#include "mpi/types.h"
 
 enum { GROUP = SHOAL_UMAP_GROUP, MOST = SHOAL_UMAP_MOST_COMPONENTS, ONE = 0x3f800000 };
+enum { RUN = 64, AHEAD = 48 * GROUP }; /* a row's edges taken at once, and edges fetched early */
 
 /* For positive x, within 2e-4. A float's bits, read as a number, are nearly its logarithm; a
  * polynomial in the fraction mends the rest. */
@@ -20,52 +22,88 @@ KERNEL_INLINE floats rough_exp2(floats x) {
     return (floats)(line & 0x7f800000) * (1 + f * (0.69543f + f * (0.22694f + f * 0.07763f)));
 }
 
+/* Joined in registers: a wide load of narrow stores would stall. */
+KERNEL_INLINE ints gather_pairs(const float *places, const int32_t *rows) {
+    typedef double two_pairs __attribute__((vector_size(16)));
+    four_floats fours[FLOAT_LANES / 4];
+    UNROLLED
+    for (int64_t i = 0; i < FLOAT_LANES / 4; i++) {
+        double first, second;
+        memcpy(&first, places + 2 * (int64_t)rows[2 * i], sizeof first);
+        memcpy(&second, places + 2 * (int64_t)rows[2 * i + 1], sizeof second);
+        fours[i] = (four_floats)(two_pairs){first, second};
+    }
+    return (ints)join_fours(fours);
+}
+
 /* A vector for each component. In the plane, one load fetches both of a row's. */
 KERNEL_INLINE void gather(const float *places, const int32_t *rows, int64_t components,
                           floats *gathered) {
     if (components == 2) {
-        doubles pairs[2];
-        UNROLLED
-        for (int lane = 0; lane < FLOAT_LANES; lane++) {
-            double pair;
-            memcpy(&pair, places + 2 * (int64_t)rows[lane], sizeof pair);
-            pairs[lane / DOUBLE_LANES][lane % DOUBLE_LANES] = pair;
-        }
-        gathered[0] = (floats)pick_lanes((ints)pairs[0], (ints)pairs[1], 2 * lane_numbers());
-        gathered[1] = (floats)pick_lanes((ints)pairs[0], (ints)pairs[1], 2 * lane_numbers() + 1);
+        const ints low = gather_pairs(places, rows),
+                   high = gather_pairs(places, rows + DOUBLE_LANES);
+        gathered[0] = (floats)pick_lanes(low, high, 2 * lane_numbers());
+        gathered[1] = (floats)pick_lanes(low, high, 2 * lane_numbers() + 1);
         return;
     }
     for (int64_t c = 0; c < components; c++) {
-        floats values;
+        four_floats fours[FLOAT_LANES / 4];
         UNROLLED
-        for (int lane = 0; lane < FLOAT_LANES; lane++)
-            values[lane] = places[rows[lane] * components + c];
-        gathered[c] = values;
+        for (int64_t i = 0; i < FLOAT_LANES / 4; i++) {
+            const int32_t *four = rows + 4 * i;
+            fours[i] =
+                (four_floats){places[four[0] * components + c], places[four[1] * components + c],
+                              places[four[2] * components + c], places[four[3] * components + c]};
+        }
+        gathered[c] = join_fours(fours);
     }
+}
+
+/* Turns edges' weights into the strengths of their pulls, and adds their loss in bits. Each stage
+ * is a loop of its own, as a short chain of operations lets many edges overlap. */
+KERNEL_INLINE floats weigh_pulls(const shoal_umap_scene *scene, const floats *squares,
+                                 int64_t count, floats *strengths, floats loss) {
+    floats odds[RUN];
+    for (int64_t i = 0; i < count; i++)
+        odds[i] = scene->b * rough_log2(squares[i]);
+    for (int64_t i = 0; i < count; i++)
+        odds[i] = scene->a * rough_exp2(odds[i]);
+    for (int64_t i = 0; i < count; i++) {
+        loss += strengths[i] * rough_log2(1 + odds[i]);
+        strengths[i] *= odds[i] / (squares[i] * (1 + odds[i]));
+    }
+    return loss;
 }
 
 KERNEL_INLINE void pull_lanes(const shoal_umap_scene *scene, const shoal_umap_slabs *slabs,
                               int64_t group, int first_lane, int64_t components, bool is_linear) {
     const int32_t *rows = slabs->rows + group * GROUP + first_lane;
-    floats own[MOST], gap[MOST], force[MOST], loss = {0};
+    floats own[MOST], force[MOST], loss = {0};
     gather(scene->places, rows, components, own);
     for (int64_t c = 0; c < components; c++)
         force[c] = (floats){0};
-    for (int64_t at = slabs->starts[group] + first_lane; at < slabs->starts[group + 1];
-         at += GROUP) {
-        gather(scene->others, slabs->ends + at, components, gap);
-        floats square = repeat_float(1e-6f), strength = load_floats(slabs->weights + at);
-        for (int64_t c = 0; c < components; c++) {
-            gap[c] -= own[c];
-            square += gap[c] * gap[c];
+    const int64_t end = slabs->starts[group + 1], run = shoal_min(RUN, 2 * MOST / components);
+    for (int64_t at = slabs->starts[group] + first_lane; at < end;) {
+        floats gaps[2 * MOST], squares[RUN], strengths[RUN];
+        int64_t count = 0;
+        for (; count < run && at < end; count++, at += GROUP) {
+            floats *gap = gaps + count * components, square = repeat_float(1e-6f);
+            const int64_t ahead = shoal_min(at + AHEAD, slabs->starts[slabs->groups]);
+            __builtin_prefetch(slabs->ends + ahead);
+            __builtin_prefetch(slabs->weights + ahead);
+            gather(scene->others, slabs->ends + at, components, gap);
+            for (int64_t c = 0; c < components; c++) {
+                gap[c] -= own[c];
+                square += gap[c] * gap[c];
+            }
+            squares[count] = square;
+            strengths[count] = load_floats(slabs->weights + at);
         }
-        if (!is_linear) {
-            const floats odds = scene->a * rough_exp2(scene->b * rough_log2(square));
-            loss += strength * rough_log2(1 + odds);
-            strength *= odds / (square * (1 + odds));
-        }
-        for (int64_t c = 0; c < components; c++)
-            force[c] += strength * gap[c];
+        if (!is_linear)
+            loss = weigh_pulls(scene, squares, count, strengths, loss);
+        for (int64_t i = 0; i < count; i++)
+            for (int64_t c = 0; c < components; c++)
+                force[c] += strengths[i] * gaps[i * components + c];
     }
     for (int64_t c = 0; c < components; c++) {
         const floats scaled = force[c] * (is_linear ? 1 : 2 * scene->b);
@@ -95,10 +133,9 @@ static void pull(const shoal_umap_scene *scene, const shoal_umap_slabs *slabs) {
     pull_groups(scene, slabs, false);
 }
 
-/* Each stage is a loop of its own, as a short chain of operations lets many samples overlap. */
 KERNEL_INLINE void push_lanes(const shoal_umap_scene *scene, int64_t first, const float *degrees,
                               float share, const int32_t *samples, int64_t components) {
-    const int64_t count = scene->rows - first < FLOAT_LANES ? scene->rows - first : FLOAT_LANES;
+    const int64_t count = shoal_min(scene->rows - first, FLOAT_LANES);
     int32_t rows[FLOAT_LANES];
     store_ints(rows, lesser_ints(lane_numbers(), (int32_t)count - 1 + (ints){0}));
     floats own[MOST], squares[SHOAL_UMAP_SAMPLES], strengths[SHOAL_UMAP_SAMPLES], loss = {0};
@@ -111,16 +148,17 @@ KERNEL_INLINE void push_lanes(const shoal_umap_scene *scene, int64_t first, cons
         }
         strengths[i] = scene->b * rough_log2(squares[i]);
     }
-    for (int i = 0; i < SHOAL_UMAP_SAMPLES; i++) {
-        const floats q = 1 / (1 + scene->a * rough_exp2(strengths[i]));
-        strengths[i] = q;
-    }
-    for (int i = 0; i < SHOAL_UMAP_SAMPLES; i += 4) { /* one logarithm serves a product */
-        const floats *q = strengths + i;
-        loss -= rough_log2((1 - q[0]) * (1 - q[1]) * (1 - q[2]) * (1 - q[3]));
-    }
     for (int i = 0; i < SHOAL_UMAP_SAMPLES; i++)
-        strengths[i] /= squares[i];
+        strengths[i] = squares[i] * (1 + scene->a * rough_exp2(strengths[i]));
+    for (int i = 0; i < SHOAL_UMAP_SAMPLES; i += 4) { /* one logarithm serves a product */
+        floats product = repeat_float(1);
+        UNROLLED
+        for (int j = i; j < i + 4; j++) {
+            strengths[j] = 1 / strengths[j]; /* q / s */
+            product *= 1 - strengths[j] * squares[j];
+        }
+        loss -= rough_log2(product);
+    }
     for (int64_t c = 0; c < components; c++) {
         floats force = {0};
         for (int i = 0; i < SHOAL_UMAP_SAMPLES; i++)
