@@ -175,7 +175,7 @@ static void groups_stay_together_and_take_in_new_rows(void **state) {
         }
         CHECK_EQUAL(strays, 0);
         const shoal_series *loss = shoal_record_find(&model.history, "loss");
-        CHECK(loss->count == 200 && loss->values[199] < loss->values[50]);
+        CHECK(loss->count == 500 && loss->values[499] < loss->values[125]);
     }
 }
 

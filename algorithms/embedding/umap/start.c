@@ -104,8 +104,9 @@ shoal_status shoal_start_layout(shoal_world *world, const shoal_umap_layout *lay
     SHOAL_SCRATCH(scratch, world);
     const shoal_partition *rows = &layout->rows;
     const int64_t components = layout->scene.components;
-    const smoother run = {world, layout, window, SHOAL_NEW(scratch, float, rows->local *components),
-                          shoal_block_sum_new(scratch, rows, 2 * components, NULL)};
+    smoother run = {world, layout, .earlier = SHOAL_NEW(scratch, float, rows->local *components),
+                    .moments = shoal_block_sum_new(scratch, rows, 2 * components, NULL)};
+    run.window = window;
     TRY(shoal_agree(world));
     float *places = layout->state.places;
     memcpy(places, principal, (size_t)(rows->local * components) * sizeof *places);

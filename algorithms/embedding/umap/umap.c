@@ -30,8 +30,8 @@ static const shoal_option options[] = {
      .help = "how closely neighbours may pack"},
     {SHOAL_OPTION(settings, components), .preset = "2", .range = "[2,256]",
      .help = "dimensions of the embedding"},
-    {SHOAL_OPTION(settings, iterations), .preset = "200", .range = "[1,inf)",
-     .help = "steps that every row takes"},
+    {SHOAL_OPTION(settings, iterations), .preset = "auto", .words = "auto", .range = "[1,inf)",
+     .help = "steps that every row takes; auto is 500 up to 10000 rows, then 200"},
     {SHOAL_OPTION(settings, metric), .preset = "euclidean", .words = "euclidean|cosine",
      .help = "how the distance between two rows is measured"},
     {0}};
@@ -77,7 +77,9 @@ static double mean_loss(const shoal_umap_layout *layout, shoal_block_sum *losses
 
 static shoal_status fit(shoal_fitting *fitting, void *learned) {
     SHOAL_SCRATCH(scratch, fitting->world);
-    const settings *chosen = fitting->settings;
+    settings *chosen = fitting->settings;
+    if (chosen->iterations < 0)
+        chosen->iterations = fitting->table->rows.global <= 10000 ? 500 : 200;
     umap_model *model = learned;
     model->base.neighbors = chosen->neighbors - 1;
     model->base.metric = chosen->metric;
