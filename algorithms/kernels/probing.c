@@ -5,16 +5,34 @@
 
 typedef int8_t lane_bytes __attribute__((vector_size(FLOAT_LANES)));
 
-KERNEL_INLINE float confined(double value) {
-    const double above = value > -0x1p40 ? value : -0x1p40;
-    return (float)(above < 0x1p40 ? above : 0x1p40);
-}
+enum { AHEAD = 6, PREFETCHED_LINES = 4 };
 
 static void locate(const shoal_rows *rows, int64_t row, const double *origin, double scale,
                    float *spot) {
     const shoal_rows own = *rows;
     for (int64_t at = 0; at < own.columns; at++)
-        spot[at] = confined((shoal_value_at(&own, row * own.columns + at) - origin[at]) * scale);
+        spot[at] = (float)((shoal_value_at(&own, row * own.columns + at) - origin[at]) * scale);
+}
+
+/* The last vector of a row overlaps the one before, and its repeated lanes are masked. */
+static void measure(const float *query, const shoal_rows *points, const int32_t *rows,
+                    int64_t count, double *squares) {
+    const float *values = points->values;
+    const int64_t columns = points->columns, last = columns - FLOAT_LANES;
+    const ints is_new = lane_numbers() >= (int32_t)(-columns & (FLOAT_LANES - 1));
+    for (int64_t i = 0; i < count; i++) {
+        const float *point = values + rows[i] * columns;
+        const float *soon = values + rows[shoal_min(i + AHEAD, count - 1)] * columns;
+        for (int64_t line = 0; line < PREFETCHED_LINES; line++)
+            __builtin_prefetch(soon + line * SHOAL_PANEL);
+        floats gaps = (floats)((ints)(load_floats(query + last) - load_floats(point + last)) & is_new);
+        floats sums = gaps * gaps;
+        for (int64_t at = 0; at < last; at += FLOAT_LANES) {
+            gaps = load_floats(query + at) - load_floats(point + at);
+            sums += gaps * gaps;
+        }
+        squares[i] = (double)sum_of_floats(sums);
+    }
 }
 
 static void subtract(const float *a, const float *b, int64_t count, float *gaps) {
@@ -131,7 +149,7 @@ static void count_less(const double *squares, int64_t count, int64_t *less) {
     }
 }
 
-SHOAL_DEFINE_KERNELS(probing) = {.locate = locate,
+SHOAL_DEFINE_KERNELS(probing) = {.locate = locate, .measure = measure,
                                  .subtract = subtract,
                                  .encode_bytes = encode_bytes,
                                  .least_above = least_above,

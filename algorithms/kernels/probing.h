@@ -6,9 +6,13 @@
 #include "mpi/table.h"
 
 typedef struct shoal_probing_kernels {
-    /* (row - origin) scale for one dense row, brought within 2^40 of 0. */
+    /* (row - origin) scale for one dense row. */
     void (*locate)(const shoal_rows *rows, int64_t row, const double *origin, double scale,
                    float *spot);
+
+    /* Squared distances in float32 to some float32 points of at least SHOAL_PANEL columns. */
+    void (*measure)(const float *query, const shoal_rows *points, const int32_t *rows,
+                    int64_t count, double *squares);
 
     void (*subtract)(const float *a, const float *b, int64_t count, float *gaps);
 

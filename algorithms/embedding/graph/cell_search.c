@@ -151,12 +151,19 @@ static void fill_shortlists(searcher *self, double effort) {
     }
 }
 
+/* Float32 rows need float64 arithmetic only for squares near the ends of their range. */
 static const shoal_neighbor *measure(const searcher *self, int64_t query) {
-    const shoal_pairs_kernels *pairs = SHOAL_KERNELS(pairs);
+    const shoal_rows *queries = &self->queries, *points = &self->cells.points;
     const shoal_shortlist *list = self->lists + query;
+    double *squares = self->ranking.squares;
+    const bool is_narrow = queries->type == SHOAL_FLOAT32 && points->type == SHOAL_FLOAT32 &&
+                           points->columns >= SHOAL_PANEL;
+    if (is_narrow)
+        SHOAL_KERNELS(probing)->measure((const float *)queries->values + query * queries->columns,
+                                        points, list->rows, list->count, squares);
     for (int64_t i = 0; i < list->count; i++)
-        self->ranking.squares[i] = pairs->square_within(&self->queries, query, &self->cells.points,
-                                                        list->rows[i], INFINITY);
+        if (!is_narrow || squares[i] < 0x1p-100 || isinf(squares[i]))
+            squares[i] = SHOAL_KERNELS(pairs)->square_within(queries, query, points, list->rows[i], INFINITY);
     return shoal_rank_shortlist(&self->ranking, list);
 }
 

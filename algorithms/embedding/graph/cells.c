@@ -22,6 +22,7 @@ enum {
 void shoal_locate_row(const shoal_cells *cells, const shoal_rows *rows, int64_t row, int64_t spot) {
     SHOAL_KERNELS(probing)->locate(rows, row, cells->origin, cells->scale,
                                    cells->spots + spot * cells->stride);
+    SHOAL_KERNELS(sift)->confine(cells->spots + spot * cells->stride, cells->stride);
 }
 
 void shoal_score_cells(const shoal_cells *cells, int64_t spots) {

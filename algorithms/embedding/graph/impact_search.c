@@ -134,18 +134,19 @@ static void pick_promising(const searcher *self, int64_t met, float squared_leng
 
 static void complete_products(const searcher *self, float squared_length, shoal_shortlist *list) {
     const shoal_rows *points = &self->impacts.points;
+    const double *values = points->values;
     const int64_t count = list->count;
     shoal_empty_shortlist(list);
     for (int64_t i = 0; i < count; i++) {
         const int32_t point = list->rows[i];
         const int64_t soon = points->starts[list->rows[shoal_min(i + AHEAD, count - 1)]];
         __builtin_prefetch(points->indices + soon);
-        __builtin_prefetch((const double *)points->values + soon);
-        float product = 0;
+        __builtin_prefetch(values + soon);
+        double product = 0;
         for (int64_t at = points->starts[point]; at < points->starts[point + 1]; at++)
-            product += self->spread[points->indices[at]] * shoal_impact_value(points, at);
+            product += (double)self->spread[points->indices[at]] * values[at];
         shoal_add_candidate(
-            list, squared_length + self->impacts.squared_lengths[point] - 2 * product, point);
+            list, squared_length + self->impacts.squared_lengths[point] - 2 * (float)fmax(product, -0x1p120), point);
     }
     shoal_cut_shortlist(list, self->task.k + 2);
 }
