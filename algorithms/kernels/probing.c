@@ -25,7 +25,8 @@ static void measure(const float *query, const shoal_rows *points, const int32_t 
         const float *soon = values + rows[shoal_min(i + AHEAD, count - 1)] * columns;
         for (int64_t line = 0; line < PREFETCHED_LINES; line++)
             __builtin_prefetch(soon + line * SHOAL_PANEL);
-        floats gaps = (floats)((ints)(load_floats(query + last) - load_floats(point + last)) & is_new);
+        floats gaps =
+            (floats)((ints)(load_floats(query + last) - load_floats(point + last)) & is_new);
         floats sums = gaps * gaps;
         for (int64_t at = 0; at < last; at += FLOAT_LANES) {
             gaps = load_floats(query + at) - load_floats(point + at);
@@ -149,7 +150,8 @@ static void count_less(const double *squares, int64_t count, int64_t *less) {
     }
 }
 
-SHOAL_DEFINE_KERNELS(probing) = {.locate = locate, .measure = measure,
+SHOAL_DEFINE_KERNELS(probing) = {.locate = locate,
+                                 .measure = measure,
                                  .subtract = subtract,
                                  .encode_bytes = encode_bytes,
                                  .least_above = least_above,

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { FEW = 45, MANY = 4200, COLUMNS = 15, K = 6, CHECKED = 100 };
+enum { FEW = 45, MANY = 4200, COLUMNS = 18, K = 6, CHECKED = 100 };
 
 typedef struct sample {
     int64_t rows;

@@ -34,6 +34,10 @@ typedef struct searcher {
     uint16_t *visitors;                   /* cell x BATCH */
     int32_t *visitor_counts;
     shoal_ranking ranking;
+
+    /* By visitor of one cell. */
+    float lengths[BATCH], limits[BATCH];
+    uint16_t open[BATCH + TILE]; /* those that go on to the next stretch */
     shoal_candidate found[TILE * STRETCH];
 } searcher;
 
@@ -66,37 +70,55 @@ static shoal_status create_fine(shoal_arena *arena, const shoal_graph_task *task
 
 /* Ties with the bar stay out. A bar within rounding of 0 cannot be bettered, so thousands of equal
  * rows cost no more than a few. */
-static float limit_for(const shoal_shortlist *list, const shoal_code *code) {
-    return list->bar > 0x1p-20F * code->squared_length
-               ? list->bar * (1 - 0x1p-18F) - code->squared_length * (1 + 0x1p-22F)
+static float limit_for(const shoal_shortlist *list, float squared_length) {
+    return list->bar > 0x1p-20F * squared_length
+               ? list->bar * (1 - 0x1p-18F) - squared_length * (1 + 0x1p-22F)
                : -INFINITY;
 }
 
-static void visit(searcher *self, int64_t cell, const uint16_t *visitors, int64_t count) {
+/* The listed codes, which are of the cell's visitors, meet a stretch of its points. */
+static void meet(searcher *self, const uint16_t *visitors, shoal_row_list open, int64_t first,
+                 int64_t count) {
     const shoal_cells *cells = &self->cells;
     const shoal_sift_kernels *kernels = SHOAL_KERNELS(sift);
-    uint16_t in_order[TILE] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
-    const shoal_row_list tile = {cells->gap_codes, in_order, count};
-    shoal_encode_gaps(cells, visitors, count, cell);
-    const int64_t end = cells->starts[cell] + cells->sizes[cell];
-    for (int64_t first = cells->starts[cell]; first < end; first += STRETCH) {
-        float limits[TILE], lengths[TILE];
-        bool is_open = false;
-        for (int64_t i = 0; i < count; i++) {
-            shoal_shortlist *list = self->lists + visitors[i];
-            if (list->count >= 2 * self->wanted)
-                shoal_cut_shortlist(list, self->wanted);
-            lengths[i] = shoal_code_at(&tile.codes, i)->squared_length;
-            limits[i] = limit_for(list, shoal_code_at(&tile.codes, i));
-            is_open |= limits[i] > -INFINITY;
+    for (int64_t at = 0; at < open.count; at += TILE) {
+        const shoal_row_list tile = {open.codes, open.rows + at, shoal_min(TILE, open.count - at)};
+        const int64_t found = kernels->sift(&tile, self->limits, &cells->panels, cells->has_bytes,
+                                            first, count, self->found);
+        for (const shoal_candidate *next = self->found; next < self->found + found; next++) {
+            const int32_t code = next->query;
+            shoal_add_candidate(self->lists + visitors[code], next->score + self->lengths[code],
+                                cells->point_at[next->place]);
         }
-        if (!is_open)
-            return;
-        const int64_t found = kernels->sift(&tile, limits, &cells->panels, cells->has_bytes, first,
-                                            shoal_min(STRETCH, end - first), self->found);
-        for (const shoal_candidate *next = self->found; next < self->found + found; next++)
-            shoal_add_candidate(self->lists + visitors[next->query],
-                                next->score + lengths[next->query], cells->point_at[next->place]);
+    }
+}
+
+static void visit(searcher *self, int64_t cell, int64_t stretch) {
+    const shoal_cells *cells = &self->cells;
+    const uint16_t *visitors = self->visitors + cell * BATCH;
+    shoal_row_list open = {cells->gap_codes, self->open, self->visitor_counts[cell]};
+    shoal_encode_gaps(cells, visitors, open.count, cell);
+    for (int64_t code = 0; code < open.count; code++) {
+        const shoal_shortlist *list = self->lists + visitors[code];
+        open.rows[code] = (uint16_t)code;
+        self->lengths[code] = shoal_code_at(&open.codes, code)->squared_length;
+        self->limits[code] = limit_for(list, self->lengths[code]);
+    }
+    const int64_t end = cells->starts[cell] + cells->sizes[cell];
+    for (int64_t first = cells->starts[cell]; first < end && open.count > 0;
+         first += stretch, stretch = STRETCH) {
+        meet(self, visitors, open, first, shoal_min(stretch, end - first));
+        const int64_t count = open.count;
+        open.count = 0;
+        for (int64_t i = 0; i < count; i++) {
+            const uint16_t code = open.rows[open.count] = open.rows[i];
+            shoal_shortlist *list = self->lists + visitors[code];
+            if (list->count >= 2 * self->wanted) {
+                shoal_cut_shortlist(list, self->wanted);
+                self->limits[code] = limit_for(list, self->lengths[code]);
+            }
+            open.count += self->limits[code] > -INFINITY;
+        }
     }
 }
 
@@ -118,11 +140,10 @@ static int64_t book(searcher *self, int64_t query, float ceiling) {
     return points;
 }
 
-static void make_visits(searcher *self) {
+static void make_visits(searcher *self, int64_t first_stretch) {
     for (int64_t cell = 0; cell < self->cells.count; cell++) {
-        const int64_t count = self->cells.sizes[cell] ? self->visitor_counts[cell] : 0;
-        for (int64_t at = 0; at < count; at += TILE)
-            visit(self, cell, self->visitors + cell * BATCH + at, shoal_min(TILE, count - at));
+        if (self->visitor_counts[cell] > 0 && self->cells.sizes[cell] > 0)
+            visit(self, cell, first_stretch);
         self->visitor_counts[cell] = 0;
     }
     for (int64_t query = 0; query < self->queries.count; query++)
@@ -142,12 +163,12 @@ static void fill_shortlists(searcher *self, double effort) {
             points += book(self, query, next);
         }
     }
-    make_visits(self);
+    make_visits(self, SHOAL_SIFTED_POINTS); /* with no bar yet, every point is a candidate */
     for (int round = 0; round < SHOAL_COUNT(round_reaches); round++) {
         const float reach = (float)(effort * round_reaches[round]);
         for (int64_t query = 0; query < self->queries.count; query++)
             book(self, query, self->nearest[query] + reach * self->lists[query].bar);
-        make_visits(self);
+        make_visits(self, STRETCH);
     }
 }
 
@@ -163,7 +184,8 @@ static const shoal_neighbor *measure(const searcher *self, int64_t query) {
                                         points, list->rows, list->count, squares);
     for (int64_t i = 0; i < list->count; i++)
         if (!is_narrow || squares[i] < 0x1p-100 || isinf(squares[i]))
-            squares[i] = SHOAL_KERNELS(pairs)->square_within(queries, query, points, list->rows[i], INFINITY);
+            squares[i] = SHOAL_KERNELS(pairs)->square_within(queries, query, points, list->rows[i],
+                                                             INFINITY);
     return shoal_rank_shortlist(&self->ranking, list);
 }
 

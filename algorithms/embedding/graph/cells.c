@@ -47,11 +47,15 @@ void shoal_encode_gaps(const shoal_cells *cells, const uint16_t *spots, int64_t 
                        int64_t cell) {
     const shoal_probing_kernels *kernels = SHOAL_KERNELS(probing);
     const int64_t stride = cells->stride;
-    for (int64_t i = 0; i < count; i++)
-        kernels->subtract(cells->spots + spots[i] * stride, cells->centres + cell * stride, stride,
-                          cells->gaps + i * stride);
-    (cells->has_bytes ? kernels->encode_bytes : SHOAL_KERNELS(tiles)->encode)(
-        cells->gaps, count, stride, &cells->gap_codes);
+    for (int64_t first = 0; first < count; first += TILE) {
+        const int64_t some = shoal_min(TILE, count - first);
+        const shoal_codes codes = shoal_codes_from(cells->gap_codes, first);
+        for (int64_t i = 0; i < some; i++)
+            kernels->subtract(cells->spots + spots[first + i] * stride,
+                              cells->centres + cell * stride, stride, cells->gaps + i * stride);
+        (cells->has_bytes ? kernels->encode_bytes : SHOAL_KERNELS(tiles)->encode)(cells->gaps, some,
+                                                                                  stride, &codes);
+    }
 }
 
 static shoal_status share_points(shoal_arena *arena, const shoal_graph_task *task,
@@ -114,7 +118,7 @@ static void allocate(shoal_arena *arena, shoal_cells *self) {
     self->scores = SHOAL_NEW(arena, float, SHOAL_CELL_BATCH * self->padded);
     self->gaps = SHOAL_NEW(arena, float, TILE *stride);
     self->spot_codes = shoal_new_codes(arena, SHOAL_CELL_BATCH, columns);
-    self->gap_codes = shoal_new_codes(arena, TILE, stride);
+    self->gap_codes = shoal_new_codes(arena, SHOAL_CELL_BATCH, stride);
     self->gap_codes.pairs = shoal_pieces(columns, self->has_bytes ? 4 : 2);
     self->listed = SHOAL_NEW(arena, uint16_t, self->padded + SHOAL_PANEL);
     self->homes = SHOAL_NEW_SHARED(arena, int32_t, points);

@@ -46,6 +46,6 @@ void shoal_score_cells(const shoal_cells *cells, int64_t spots);
 /* The nearest cell of each spot. */
 void shoal_find_homes(const shoal_cells *cells, int64_t spots, int32_t *homes);
 
-/* Sets `gap_codes` for up to SHOAL_SIFTED_QUERIES listed spots. */
+/* Sets `gap_codes` for the listed spots, in order. */
 void shoal_encode_gaps(const shoal_cells *cells, const uint16_t *spots, int64_t count,
                        int64_t cell);

@@ -145,8 +145,10 @@ static void complete_products(const searcher *self, float squared_length, shoal_
         double product = 0;
         for (int64_t at = points->starts[point]; at < points->starts[point + 1]; at++)
             product += (double)self->spread[points->indices[at]] * values[at];
-        shoal_add_candidate(
-            list, squared_length + self->impacts.squared_lengths[point] - 2 * (float)fmax(product, -0x1p120), point);
+        shoal_add_candidate(list,
+                            squared_length + self->impacts.squared_lengths[point] -
+                                2 * (float)fmax(product, -0x1p120),
+                            point);
     }
     shoal_cut_shortlist(list, self->task.k + 2);
 }

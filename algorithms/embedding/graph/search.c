@@ -11,7 +11,7 @@ enum {
     MOST_TREE_COLUMNS = 4, /* up to here the exact search is by a k-d tree, and as fast */
     LEAST_POINTS_PER_NEIGHBOR = 16,
     SAMPLED = 384,
-    BISECTIONS = 2,
+    BISECTIONS = 3,
 };
 
 /* Three of the sample's usual errors above 0.95. */
