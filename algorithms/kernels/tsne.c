@@ -60,16 +60,19 @@ KERNEL_INLINE vector_force offsets_to(const float *own, floats low, floats high)
     return (vector_force){x, y, 1 + x * x + y * y};
 }
 
+typedef double two_doubles __attribute__((vector_size(16)));
+
 /* A place travels as one double. */
 KERNEL_INLINE floats gather_places(const float *places, const int32_t *ends) {
-    doubles gathered;
+    four_floats fours[FLOAT_LANES / 4];
     UNROLLED
-    for (int lane = 0; lane < DOUBLE_LANES; lane++) {
-        double place;
-        memcpy(&place, places + 2 * (int64_t)ends[lane], sizeof place);
-        gathered[lane] = place;
+    for (int i = 0; i < FLOAT_LANES / 4; i++) {
+        double pair[2];
+        memcpy(&pair[0], places + 2 * (int64_t)ends[2 * i], sizeof *pair);
+        memcpy(&pair[1], places + 2 * (int64_t)ends[2 * i + 1], sizeof *pair);
+        fours[i] = (four_floats)(two_doubles){pair[0], pair[1]};
     }
-    return (floats)gathered;
+    return join_fours(fours);
 }
 
 KERNEL_INLINE void add_springs(const float *places, const float *own, const int32_t *ends,
