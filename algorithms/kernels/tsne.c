@@ -8,7 +8,7 @@ enum { BISECTIONS = 22, EDGES_AHEAD = 512 };
 KERNEL_INLINE floats find_precisions(const float *gaps, int64_t k, float entropy) {
     floats precision = repeat_float(0x1p48f);
     float factor = 0x1p32f;
-    for (int step = 0; step < BISECTIONS; step++, factor = sqrtf(factor)) {
+    for (int step = 0; step < BISECTIONS; step++) {
         floats total = {0}, moment = {0};
         for (int64_t j = 0; j < k; j++) {
             const floats power =
@@ -19,6 +19,7 @@ KERNEL_INLINE floats find_precisions(const float *gaps, int64_t k, float entropy
         }
         precision = choose_floats(logarithm(total) + moment / total > entropy, precision * factor,
                                   precision / factor);
+        factor = sqrtf(factor);
     }
     return precision;
 }
