@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLUMNS = 8, GROUPS = 5, MESH_ROWS = 1600, LINKS = 19 };
+enum { COLUMNS = 8, GROUPS = 5, MESH_ROWS = 2505, LINKS = 19 };
 
 static double normal(uint32_t purpose, int64_t index) {
     shoal_random random = shoal_random_stream(1, purpose, (uint64_t)index);

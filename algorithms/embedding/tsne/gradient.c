@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    MOST_EXACT_ROWS = 1500, /* up to here, visiting every pair is faster than the meshes */
+    MOST_EXACT_ROWS = 2500, /* up to here, visiting every pair costs little more than meshes */
     CURVE_BITS = 8,         /* for each axis */
     CURVE_CELLS = 1 << 2 * CURVE_BITS,
     LOG_BITS = 8, /* the rows' -weight x log q average less than 2 to this power */

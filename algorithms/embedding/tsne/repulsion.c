@@ -21,7 +21,7 @@ enum {
     SHARPENING_REACH = 20,
 };
 
-static const float FINEST_SPACING = 1.0f / 16, USUAL_SPACING = 0.5f;
+static const float USUAL_SPACING = 0.375f, FINEST_SPACING = 0.375f / 8;
 static const double LARGEST_T = 12; /* narrower Gaussians have no weight to speak of */
 
 shoal_box shoal_box_around(shoal_world *world, const float *places, int64_t count) {
