@@ -3,9 +3,10 @@
 #include "algorithms/kernels/lanes.h"
 #include "algorithms/kernels/listing.h"
 
+typedef uint32_t lane_words __attribute__((vector_size(4 * FLOAT_LANES)));
 typedef int8_t lane_bytes __attribute__((vector_size(FLOAT_LANES)));
 
-enum { AHEAD = 6, PREFETCHED_LINES = 4 };
+enum { AHEAD = 6, PREFETCHED_LINES = 4, HALVES_AHEAD = 256 };
 
 static void locate(const shoal_rows *rows, int64_t row, const double *origin, double scale,
                    float *spot) {
@@ -72,6 +73,30 @@ static void encode_bytes(const float *rows, int64_t count, int64_t stride,
         }
         code->pairs[codes->pairs] = (int32_t)sum_of_floats(sums);
         code->squared_length = sum_of_floats(squares) * step * step;
+    }
+}
+
+static void score_terms(const float *squared_lengths, const float *products,
+                        const shoal_full_term *terms, int64_t term_count, int64_t first,
+                        int64_t count, float *scores) {
+    for (int64_t at = first; at < first + count; at += 64) {
+        floats sums[64 / FLOAT_LANES];
+        memcpy(sums, products + at, sizeof sums);
+        for (const shoal_full_term *term = terms; term < terms + term_count; term++) {
+            __builtin_prefetch(term->halves + at + HALVES_AHEAD);
+            __builtin_prefetch(term->halves + at + HALVES_AHEAD + 32);
+            UNROLLED
+            for (int64_t part = 0; part < 64 / FLOAT_LANES; part++) {
+                lane_words words;
+                for (int lane = 0; lane < FLOAT_LANES; lane++)
+                    words[lane] = term->halves[at + part * FLOAT_LANES + lane];
+                sums[part] += term->factor * (floats)(words << 16);
+            }
+        }
+        UNROLLED
+        for (int64_t part = 0; part < 64 / FLOAT_LANES; part++)
+            store_floats(scores + at - first + part * FLOAT_LANES,
+                         load_floats(squared_lengths + at + part * FLOAT_LANES) - 2 * sums[part]);
     }
 }
 
@@ -154,6 +179,7 @@ SHOAL_DEFINE_KERNELS(probing) = {.locate = locate,
                                  .measure = measure,
                                  .subtract = subtract,
                                  .encode_bytes = encode_bytes,
+                                 .score_terms = score_terms,
                                  .least_above = least_above,
                                  .list_between = list_between,
                                  .keep_least = keep_least,

@@ -5,6 +5,12 @@
 #include "algorithms/kernels/tiles.h"
 #include "mpi/table.h"
 
+/* A column of all points, as the upper halves of float32 values, and a query's value in it. */
+typedef struct shoal_full_term {
+    const uint16_t *halves;
+    float factor;
+} shoal_full_term;
+
 typedef struct shoal_probing_kernels {
     /* (row - origin) scale for one dense row. */
     void (*locate)(const shoal_rows *rows, int64_t row, const double *origin, double scale,
@@ -19,6 +25,11 @@ typedef struct shoal_probing_kernels {
     /* As `encode` of tiles.h, but gives the byte codes of sift.h. */
     void (*encode_bytes)(const float *rows, int64_t count, int64_t stride,
                          const shoal_codes *codes);
+
+    /* For `count` points from `first`, both multiples of 64: lengths - 2 (products + terms). */
+    void (*score_terms)(const float *squared_lengths, const float *products,
+                        const shoal_full_term *terms, int64_t term_count, int64_t first,
+                        int64_t count, float *scores);
 
     /* The least score that is above `floor`, or infinity. */
     float (*least_above)(const float *scores, int64_t count, float floor);

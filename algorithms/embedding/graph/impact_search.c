@@ -13,7 +13,7 @@ enum {
     ENTRIES_READ = 8192, /* at effort 1 */
     PROMISING = 8,       /* beyond 2 k, at effort 1 */
     POINTS_PER_ENTRY = 12,
-    STRETCH = 512,
+    STRETCH = SHOAL_IMPACT_STRETCH,
     AHEAD = 4,
 };
 
@@ -21,10 +21,12 @@ typedef struct searcher {
     shoal_world *world;
     shoal_graph_task task;
     shoal_impacts impacts;
-    float *products; /* by point; 0 between queries */
-    int32_t *met;    /* points, in the order that they were met */
-    float *spread;   /* the query by column; 0 between queries */
-    int64_t *depths; /* by value of the query: how much of its list is read */
+    float *products;        /* by point; 0 between queries */
+    int32_t *met;           /* points, in the order that they were met */
+    float *spread;          /* the query by column; 0 between queries */
+    int64_t *depths;        /* by value of the query: how much of its list is read */
+    shoal_full_term *terms; /* the columns of the query that are read in full */
+    int64_t term_count;
     shoal_ranking ranking;
 } searcher;
 
@@ -34,10 +36,11 @@ static shoal_status create(shoal_arena *arena, const shoal_graph_task *task, voi
     TRY(shoal_new_impacts(arena, task, &self->impacts));
     self->world = arena->world;
     self->task = *task;
-    self->products = SHOAL_NEW(arena, float, task->share.global);
+    self->products = SHOAL_NEW(arena, float, self->impacts.padded);
     self->met = SHOAL_NEW(arena, int32_t, task->share.global + 1);
     self->spread = SHOAL_NEW(arena, float, self->impacts.points.columns);
     self->depths = SHOAL_NEW(arena, int64_t, self->impacts.points.columns);
+    self->terms = SHOAL_NEW(arena, shoal_full_term, self->impacts.points.columns);
     self->ranking = shoal_new_ranking(arena, 2 * task->k + 4);
     return shoal_agree(arena->world);
 }
@@ -65,7 +68,7 @@ static int64_t add_terms(const searcher *self, const shoal_impact *entries, int6
 
 /* Columns share the entries to be read by their weights in the query. Gives how many points it met,
  * or -1 if they are too many to be worth listing. */
-static int64_t read_lists(const searcher *self, const shoal_rows *query, double entries) {
+static int64_t read_lists(searcher *self, const shoal_rows *query, double entries) {
     const shoal_impacts *impacts = &self->impacts;
     const int64_t values = query->starts[1], k = self->task.k;
     double total = DBL_MIN;
@@ -82,52 +85,48 @@ static int64_t read_lists(const searcher *self, const shoal_rows *query, double 
     met = add_terms(self, impacts->entries + equals[0], shoal_min(equals[1] - equals[0], 2 * k), 0,
                     0x1p120F, met);
     met = add_terms(self, impacts->shortest, k, 0, 0, met);
-    for (int64_t at = 0; at < values; at++)
-        met = add_terms(self, impacts->entries + impacts->starts[query->indices[at]],
-                        self->depths[at], shoal_impact_value(query, at), 0, met);
+    self->term_count = 0;
+    for (int64_t at = 0; at < values; at++) {
+        const int32_t column = query->indices[at];
+        const float value = shoal_impact_value(query, at);
+        if (met < 0 && self->depths[at] >= impacts->common / 2 && impacts->full_places[column] >= 0)
+            self->terms[self->term_count++] = (shoal_full_term){
+                impacts->full + impacts->full_places[column] * impacts->padded, value};
+        else
+            met = add_terms(self, impacts->entries + impacts->starts[column], self->depths[at],
+                            value, 0, met);
+    }
     return met;
 }
 
-/* Lists the points of a stretch whose products promise a square below the bar. */
-static int64_t screen(const searcher *self, int64_t first, float bar) {
-    float scores[STRETCH];
-    uint16_t places[STRETCH + SHOAL_PANEL];
-    const int64_t count = shoal_min(STRETCH, self->impacts.points.count - first);
-    for (int64_t i = 0; i < count; i++)
-        scores[i] = self->impacts.squared_lengths[first + i] - 2 * self->products[first + i];
-    for (int64_t i = count; i < STRETCH; i++)
-        scores[i] = INFINITY;
-    const int64_t near =
-        SHOAL_KERNELS(probing)->list_between(scores, STRETCH, -INFINITY, bar, places);
-    for (int64_t i = 0; i < near; i++)
-        self->met[i] = (int32_t)first + places[i];
-    return near;
-}
-
-static void offer(const searcher *self, int64_t met, float squared_length, int64_t wanted,
-                  shoal_shortlist *list) {
-    for (int64_t i = 0; i < met; i++) {
-        const int32_t point = self->met[i];
-        const float square =
-            squared_length + self->impacts.squared_lengths[point] - 2 * self->products[point];
-        self->products[point] = 0;
-        if (square >= list->bar)
-            continue;
-        shoal_add_candidate(list, square, point);
-        if (list->count == 2 * wanted)
-            shoal_cut_shortlist(list, wanted);
-    }
+static inline void offer(shoal_shortlist *list, int64_t wanted, float square, int32_t point) {
+    if (square >= list->bar)
+        return;
+    shoal_add_candidate(list, square, point);
+    if (list->count == 2 * wanted)
+        shoal_cut_shortlist(list, wanted);
 }
 
 static void pick_promising(const searcher *self, int64_t met, float squared_length, int64_t wanted,
                            shoal_shortlist *list) {
-    const int64_t points = self->impacts.points.count;
+    const shoal_probing_kernels *kernels = SHOAL_KERNELS(probing);
+    const float *lengths = self->impacts.squared_lengths;
     shoal_empty_shortlist(list);
-    offer(self, met, squared_length, wanted, list);
-    for (int64_t first = 0; met < 0 && first < points; first += STRETCH) {
-        offer(self, screen(self, first, list->bar - squared_length), squared_length, wanted, list);
-        memset(self->products + first, 0,
-               (size_t)shoal_min(STRETCH, points - first) * sizeof(float));
+    for (int64_t i = 0; i < met; i++) {
+        const int32_t point = self->met[i];
+        offer(list, wanted, squared_length + lengths[point] - 2 * self->products[point], point);
+        self->products[point] = 0;
+    }
+    for (int64_t first = 0; met < 0 && first < self->impacts.padded; first += STRETCH) {
+        float scores[STRETCH];
+        uint16_t places[STRETCH + SHOAL_PANEL];
+        kernels->score_terms(lengths, self->products, self->terms, self->term_count, first, STRETCH,
+                             scores);
+        memset(self->products + first, 0, sizeof scores);
+        const int64_t near =
+            kernels->list_between(scores, STRETCH, -INFINITY, list->bar - squared_length, places);
+        for (int64_t i = 0; i < near; i++)
+            offer(list, wanted, squared_length + scores[places[i]], (int32_t)first + places[i]);
     }
     shoal_cut_shortlist(list, wanted);
 }
@@ -154,7 +153,7 @@ static void complete_products(const searcher *self, float squared_length, shoal_
 }
 
 static void search(void *index, const shoal_rows *queries, double effort, shoal_list_taker taker) {
-    const searcher *self = index;
+    searcher *self = index;
     const shoal_rows *rows = queries ? queries : &self->task.points;
     const int64_t k = self->task.k, promising = 2 * k + (int64_t)(sqrt(effort) * PROMISING);
     SHOAL_SCRATCH(scratch, self->world);

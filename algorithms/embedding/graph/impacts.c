@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+enum { POINTS_PER_COMMON_ENTRY = 20 };
+
 int64_t shoal_list_of_equals(const shoal_impacts *impacts, const shoal_rows *rows, int64_t row) {
     uint64_t hash = 0;
     for (int64_t at = rows->starts[row]; at < rows->starts[row + 1]; at++) {
@@ -57,6 +59,8 @@ static void measure(const shoal_impacts *self, int64_t k, shoal_pair *pairs) {
         self->squared_lengths[point] = square;
         pairs[point] = (shoal_pair){shoal_key_of_number((double)square), point};
     }
+    for (int64_t point = points->count; point < self->padded; point++)
+        self->squared_lengths[point] = INFINITY;
     shoal_sort_pairs(pairs, points->count, pairs + points->count);
     for (int64_t i = 0; i < k; i++)
         self->shortest[i].point = (int32_t)pairs[i].value;
@@ -94,12 +98,39 @@ static void order_list(const shoal_impacts *self, int64_t column, shoal_pair *pa
         memcpy(entries + i, &pairs[i].value, sizeof *entries);
 }
 
+/* Ranks take the same columns as they did to order them. */
+static shoal_status write_out_common(shoal_arena *arena, shoal_impacts *self) {
+    shoal_world *world = arena->world;
+    const int64_t columns = self->points.columns, *starts = self->starts;
+    self->common = shoal_pieces(self->points.count, POINTS_PER_COMMON_ENTRY);
+    self->full_places = SHOAL_NEW(arena, int32_t, columns);
+    int32_t places = 0;
+    for (int64_t column = 0; self->full_places && column < columns; column++)
+        self->full_places[column] =
+            starts[column + 1] - starts[column] >= self->common ? places++ : -1;
+    TRY(shoal_agree(world));
+    self->full = SHOAL_NEW_SHARED(arena, uint16_t, places * self->padded);
+    TRY(shoal_agree(world));
+    for (int64_t column = world->node_rank; column < columns; column += world->node_size) {
+        const int64_t place = self->full_places[column];
+        for (int64_t at = starts[column]; place >= 0 && at < starts[column + 1]; at++) {
+            uint32_t bits = 0;
+            memcpy(&bits, &self->entries[at].value, sizeof bits);
+            self->full[place * self->padded + self->entries[at].point] =
+                (uint16_t)((bits + 0x8000) >> 16);
+        }
+    }
+    shoal_shared_barrier(world);
+    return SHOAL_OK;
+}
+
 shoal_status shoal_new_impacts(shoal_arena *arena, const shoal_graph_task *task,
                                shoal_impacts *impacts) {
     shoal_world *world = arena->world;
     TRY(share_points(arena, task, &impacts->points));
     const int64_t points = impacts->points.count, columns = impacts->points.columns;
-    impacts->squared_lengths = SHOAL_NEW_SHARED(arena, float, points);
+    impacts->padded = shoal_round_up(points, SHOAL_IMPACT_STRETCH);
+    impacts->squared_lengths = SHOAL_NEW_SHARED(arena, float, impacts->padded);
     impacts->shortest = SHOAL_NEW_SHARED(arena, shoal_impact, task->k);
     impacts->starts = SHOAL_NEW_SHARED(arena, int64_t, columns + points + 2);
     impacts->entries =
@@ -114,6 +145,5 @@ shoal_status shoal_new_impacts(shoal_arena *arena, const shoal_graph_task *task,
     shoal_shared_barrier(world);
     for (int64_t column = world->node_rank; column < columns; column += world->node_size)
         order_list(impacts, column, pairs);
-    shoal_shared_barrier(world);
-    return SHOAL_OK;
+    return write_out_common(arena, impacts);
 }

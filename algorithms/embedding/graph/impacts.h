@@ -4,20 +4,29 @@
 
 #include "algorithms/embedding/graph/graph.h"
 
+enum { SHOAL_IMPACT_STRETCH = 512 };
+
 typedef struct shoal_impact {
     int32_t point;
     float value;
 } shoal_impact;
 
 typedef struct shoal_impacts {
-    shoal_rows points; /* all ranks', as prepared.h has them */
-    float *squared_lengths;
+    shoal_rows points;      /* all ranks', as prepared.h has them */
+    int64_t padded;         /* points, to a multiple of SHOAL_IMPACT_STRETCH */
+    float *squared_lengths; /* infinite in the padding */
     shoal_impact *shortest; /* the k shortest points, which are near to rows that share nothing */
 
     /* After the columns come as many lists as points, and each point is in the one that its hash
      * names. So an equal of a query is always found. */
     int64_t *starts;
     shoal_impact *entries;
+
+    /* A column with at least `common` entries is also written out in full, in 16 bits a point,
+     * which is quicker to read than a long list. */
+    int64_t common;
+    int32_t *full_places; /* by column */
+    uint16_t *full;       /* place x padded */
 } shoal_impacts;
 
 /* Collective. */
