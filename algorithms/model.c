@@ -163,6 +163,10 @@ static shoal_status choose_rows(shoal_arena *arena, shoal_lesson *lesson, shoal_
     *held = lesson->validation ? *lesson->validation : (shoal_table){0};
     if (raw->columns == 0)
         shoal_fail(arena->world, "the data has no columns to learn from");
+    if ((lesson->validation || lesson->validation_share > 0) &&
+        lesson->algorithm->traits & SHOAL_EMBEDS)
+        shoal_misuse(arena->world, "%s has no score for held-out rows, so it takes no --validate",
+                     lesson->algorithm->name);
     TRY(shoal_agree(arena->world));
     TRY(shoal_settle_target(arena, lesson->algorithm->traits, &lesson->training.task, raw));
     if (lesson->validation_share > 0)

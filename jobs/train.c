@@ -56,9 +56,6 @@ static shoal_status run(shoal_job *job) {
         shoal_add_input(job, given->path);
     if (shoal_asks_for_ratings(job) && !(algorithm->traits & SHOAL_LEARNS_RATINGS))
         shoal_misuse(job->world, "%s takes a table, and not ratings", algorithm->name);
-    if ((validation_path || lesson.validation_share > 0) && algorithm->traits & SHOAL_EMBEDS)
-        shoal_misuse(job->world, "%s has no score for held-out rows, so it takes no --validate",
-                     algorithm->name);
     shoal_check_training(job->world, algorithm, &job->training);
     TRY(shoal_prepare_output(job));
 
