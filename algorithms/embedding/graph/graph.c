@@ -1,7 +1,7 @@
 #include "algorithms/embedding/graph/graph.h"
 
+#include "algorithms/embedding/graph/equals.h"
 #include "algorithms/embedding/graph/search.h"
-#include "mpi/shared.h"
 
 enum { MEASURED_ROWS = 1024, MOST_PLAIN_EXPONENT = 36 };
 
@@ -102,47 +102,13 @@ static void use_one_unit(const keeper *kept) {
     }
 }
 
-/* Rows with k or more equals have all found the same few, which would become hubs. Instead each
- * takes the next k of a circle of its equals. */
-static shoal_status spread_equals(shoal_world *world, const shoal_graph *graph) {
-    const shoal_partition rows = graph->rows;
-    const int64_t k = graph->k;
-    int64_t crowded = 0;
-    for (int64_t row = 0; row < rows.local; row++)
-        crowded += graph->squares[row * k + k - 1] == 0;
-    if (shoal_total(world, crowded) == 0)
-        return SHOAL_OK;
-    SHOAL_SCRATCH(scratch, world);
-    int32_t *next = SHOAL_NEW_SHARED(scratch, int32_t, rows.global);
-    TRY(shoal_agree(world));
-    for (int64_t row = 0, own = rows.first; row < rows.local; row++, own++)
-        next[own] = (int32_t)(graph->squares[row * k + k - 1] == 0
-                                  ? shoal_min(own, graph->neighbors[row * k])
-                                  : own);
-    shoal_shared_publish(world, next, rows.first, rows.local, sizeof *next);
-    for (int32_t row = 0; world->node_rank == 0 && row < rows.global; row++) {
-        const int32_t first = next[row]; /* of its equals; it goes in after that one */
-        next[row] = next[first];
-        next[first] = row;
-    }
-    shoal_shared_barrier(world);
-    for (int64_t row = 0, own = rows.first; row < rows.local; row++, own++) {
-        int64_t others = 0;
-        for (int32_t at = next[own]; others < k && at != own; at = next[at])
-            others++;
-        for (int64_t i = 0, at = own; others == k && i < k; i++)
-            at = graph->neighbors[row * k + i] = next[at];
-    }
-    return SHOAL_OK;
-}
-
 shoal_status shoal_find_graph(shoal_arena *arena, const shoal_graph_task *task,
                               shoal_graph *graph) {
     SHOAL_SCRATCH(scratch, arena->world);
     keeper kept = {arena->world, graph, SHOAL_NEW(scratch, int32_t, task->share.local)};
     TRY(fill(arena, *task, NULL, &kept));
     use_one_unit(&kept);
-    return spread_equals(arena->world, graph);
+    return shoal_spread_equals(arena->world, graph);
 }
 
 shoal_status shoal_join_graph(shoal_arena *arena, const shoal_graph_task *task,
