@@ -6,6 +6,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Far past any picture, and near enough that a float holds the fourth power of a distance. */
+static const float FARTHEST_PLACE = 1e8f;
+
 static shoal_status keep_target(shoal_arena *arena, const shoal_table *raw,
                                 shoal_embedding_model *model) {
     model->target_rows = shoal_own_partition(arena->world, 0);
@@ -67,6 +70,9 @@ shoal_status shoal_check_embedding(shoal_arena *arena, const shoal_table *shape,
     for (int64_t row = 0; model->label_count && row < model->target_rows.local; row++)
         if (model->target[row] < 0 || model->target[row] >= (double)model->label_count)
             shoal_fail(arena->world, "the model has a target that is not one of its labels");
+    for (int64_t at = 0; at < model->rows.local * model->components; at++)
+        if (fabsf(model->embedding[at]) > FARTHEST_PLACE)
+            shoal_fail(arena->world, "the model has a place that is out of range");
     return shoal_restore_points(arena, rows, &model->points);
 }
 
