@@ -114,18 +114,20 @@ static void equal_rows_make_no_hubs_or_chains(void **state) {
         for (int64_t at = 0; at < data.rows * K; at++)
             wrong += graph.squares[at] != 0 || graph.neighbors[at] == at / K ||
                      (graph.neighbors[at] - at / K) % distinct != 0 ||
-                     ++chosen[graph.neighbors[at]] > K;
+                     ++chosen[graph.neighbors[at]] > 3 * (int64_t)K;
         CHECK_EQUAL(wrong, 0);
 
         /* A chain of equals would be drawn as a ring. Its rows are many steps apart. */
         int64_t *steps = SHOAL_NEW(test_arena, int64_t, data.rows), reached = 1;
         steps[0] = 1;
         for (int64_t step = 1; step <= 24; step++)
-            for (int64_t at = 0; at < data.rows * K; at++)
-                if (steps[at / K] == step && !steps[graph.neighbors[at]]) {
-                    steps[graph.neighbors[at]] = step + 1;
+            for (int64_t at = 0; at < data.rows * K; at++) {
+                int64_t *from = &steps[at / K], *to = &steps[graph.neighbors[at]];
+                if (*from + *to == step && !(*from && *to)) { /* an edge pulls both its ends */
+                    *(*from ? to : from) = step + 1;
                     reached++;
                 }
+            }
         CHECK_EQUAL(reached, shoal_pieces(data.rows, distinct));
     }
 }
@@ -163,8 +165,8 @@ static void a_query_finds_its_equal_whatever_comes_with_it(void **state) {
 }
 
 int main(void) {
-    return RUN_TESTS(TEST(lists_match_brute_force),
-                     TEST(offsets_magnitudes_and_an_outlier_do_no_harm),
-                     TEST(equal_rows_make_no_hubs_or_chains), TEST(any_ranks_and_nodes_give_the_same_bits),
-                     TEST(a_query_finds_its_equal_whatever_comes_with_it));
+    return RUN_TESTS(
+        TEST(lists_match_brute_force), TEST(offsets_magnitudes_and_an_outlier_do_no_harm),
+        TEST(equal_rows_make_no_hubs_or_chains), TEST(any_ranks_and_nodes_give_the_same_bits),
+        TEST(a_query_finds_its_equal_whatever_comes_with_it));
 }

@@ -224,9 +224,45 @@ static void degenerate_tables_are_finite_and_repeat(void **state) {
     }
 }
 
+/* Every row lies nearer to all its equals than to any other row. */
+static void equal_rows_make_one_patch(void **state) {
+    (void)state;
+    enum { ROWS = 2000 };
+    double values[ROWS];
+    for (int row = 0; row < ROWS; row++)
+        values[row] = row % 2;
+    const shoal_model model =
+        train(test_arena, (test_data){ROWS, 1, .values = values}, "iterations=100");
+    const float *places = embedding_of(test_arena, &model);
+    float widest = 0, gap = INFINITY;
+    for (int64_t row = 0; row < ROWS; row += 7)
+        for (int64_t other = 0; other < ROWS; other++) {
+            const float distance = hypotf(places[2 * row] - places[2 * other],
+                                          places[2 * row + 1] - places[2 * other + 1]);
+            if (row % 2 == other % 2)
+                widest = fmaxf(widest, distance);
+            else
+                gap = fminf(gap, distance);
+        }
+    CHECK(widest < gap);
+}
+
+static void a_place_out_of_range_is_refused(void **state) {
+    (void)state;
+    double values[] = {0, 1, 2, 3, 4};
+    const test_data data = {5, 1, .values = values};
+    const shoal_model model = train(test_arena, data, "iterations=1");
+    const shoal_embedding_model *base = model.learned;
+    if (base->rows.local)
+        base->embedding[0] = 3e38f;
+    CHECK_FAILS(model.algorithm->check(test_arena, test_table(test_arena, data), model.learned),
+                "out of range");
+}
+
 int main(void) {
     return RUN_TESTS(TEST(the_curve_is_umap_learns), TEST(weights_follow_their_definition),
                      TEST(forces_are_the_exact_gradient),
                      TEST(groups_stay_together_and_take_in_new_rows), TEST(a_swiss_roll_unrolls),
-                     TEST(degenerate_tables_are_finite_and_repeat));
+                     TEST(degenerate_tables_are_finite_and_repeat), TEST(equal_rows_make_one_patch),
+                     TEST(a_place_out_of_range_is_refused));
 }

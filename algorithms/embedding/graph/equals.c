@@ -1,7 +1,9 @@
-/* Equal rows stand in a circle, and each takes those at the same k distances ahead of it, so all
- * are taken equally often. The distances are irregular: even ones would be drawn as a ring. */
+/* Equal rows stand in a circle, and each draws its neighbours from all round it, so all are taken
+ * about equally often. If all took the same distances ahead, they would be drawn as a ring. */
 #include "algorithms/embedding/graph/equals.h"
 
+#include "algorithms/embedding/graph/method.h"
+#include "mpi/random.h"
 #include "mpi/shared.h"
 
 /* Each array is by global row. */
@@ -26,10 +28,10 @@ static void form_circles(const circles *self, int32_t rows) {
 /* One from each of k stretches of the circle. */
 static void take_from_circle(const circles *self, int64_t row, int64_t k, int32_t *neighbors) {
     const int64_t first = self->firsts[row], size = self->sizes[first];
+    shoal_random random = shoal_random_stream(0, SHOAL_FOR_EQUALS, (uint64_t)row);
     for (int64_t i = 0; size > k && i < k; i++) {
         const int64_t begin = (size - 1) * i / k, length = (size - 1) * (i + 1) / k - begin;
-        const uint32_t fraction = (uint32_t)(i * i + 1) * UINT32_C(0x9E3779B1);
-        const int64_t ahead = 1 + begin + (length * fraction >> 32);
+        const int64_t ahead = 1 + begin + shoal_random_below(&random, length);
         neighbors[i] = self->members[self->starts[first] + (self->positions[row] + ahead) % size];
     }
 }

@@ -25,4 +25,5 @@ typedef struct shoal_graph_method {
 extern const shoal_graph_method shoal_coarse_cells_method, shoal_fine_cells_method; /* dense */
 extern const shoal_graph_method shoal_impacts_method;                               /* sparse */
 
-enum { SHOAL_FOR_RECALL = 1 << 24, SHOAL_FOR_CELLS }; /* purposes of random numbers */
+/* Purposes of random numbers. */
+enum { SHOAL_FOR_RECALL = 1 << 24, SHOAL_FOR_CELLS, SHOAL_FOR_EQUALS };
