@@ -52,6 +52,18 @@ typedef struct shoal_fitting {
     bool wants_profile;
 } shoal_fitting;
 
+/* Candidate settings that differ only in the options that their algorithm lists as `swept`. */
+typedef struct shoal_sweep {
+    int64_t count;
+    void *const *settings;
+
+    /* Collective. Receives each candidate's predictions once, in any order. They last for the call
+     * and must not be changed, as a later candidate's may be built on them. */
+    shoal_status (*take)(void *context, int64_t candidate, const shoal_prediction *training,
+                         const shoal_prediction *validation);
+    void *context;
+} shoal_sweep;
+
 /* With none of the first three, an algorithm is unsupervised and its table has no target. */
 typedef enum shoal_trait {
     SHOAL_CLASSIFIES = 1 << 0,
@@ -90,6 +102,12 @@ typedef struct shoal_algorithm {
     /* Collective. A row's result depends on that row alone. */
     shoal_status (*predict)(shoal_arena *arena, const void *model, const shoal_table *table,
                             shoal_prediction *prediction);
+
+    /* Collective, optional. Predicts `fitting->table` and `fitting->validation` for each candidate,
+     * with the bits that `fit` then `predict` would give, but shares the work. It ignores
+     * `fitting->settings`. */
+    shoal_status (*sweep)(shoal_fitting *fitting, const shoal_sweep *sweep);
+    const char *swept; /* the names of options, such as "depth|prune" */
 
     /* Collective, optional. Adds the algorithm's own measures of a prediction, such as inertia,
      * to the ones that any target has. */
