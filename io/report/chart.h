@@ -77,13 +77,24 @@ typedef struct shoal_heatmap {
 
 void shoal_draw_heatmap(shoal_svg *svg, const shoal_heatmap *chart);
 
-typedef enum shoal_swatch { SHOAL_BLOCK, SHOAL_STROKE, SHOAL_DASHES, SHOAL_RING } shoal_swatch;
+typedef enum shoal_swatch {
+    SHOAL_BLOCK,
+    SHOAL_STROKE,
+    SHOAL_DASHES,
+    SHOAL_RING,
+    SHOAL_DOT,
+    SHOAL_SQUARE,
+    SHOAL_TRIANGLE
+} shoal_swatch;
 
 typedef struct shoal_legend_entry {
     const char *name;
     shoal_colour colour;
     shoal_swatch swatch;
 } shoal_legend_entry;
+
+/* One mark, centred there. Its name is its title, and may be NULL. */
+void shoal_draw_mark(shoal_svg *svg, double x, double y, double radius, shoal_legend_entry mark);
 
 /* The charts above draw their own. */
 void shoal_draw_legend(shoal_svg *svg, const shoal_legend_entry *entries, int64_t count);

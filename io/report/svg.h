@@ -46,6 +46,9 @@ void shoal_svg_box(shoal_svg *svg, shoal_box box, shoal_colour fill, const char 
 void shoal_svg_line(shoal_svg *svg, double x1, double y1, double x2, double y2,
                     shoal_colour colour);
 
+/* For the element that was just opened on the stream. NULL writes nothing. */
+void shoal_svg_title(shoal_svg *svg, const char *title);
+
 /* What is drawn between these two shares one title. */
 void shoal_svg_begin_group(shoal_svg *svg, const char *title);
 void shoal_svg_end_group(shoal_svg *svg);
