@@ -110,6 +110,34 @@ static shoal_status check(shoal_arena *arena, const shoal_table *shape, void *le
     return shoal_restore_points(arena, rows, &model->points);
 }
 
+/* Ties go to the earlier row, so a shorter list of neighbours is the start of a longer one. */
+static shoal_status sweep(shoal_fitting *fitting, const shoal_sweep *candidates) {
+    SHOAL_SCRATCH(scratch, fitting->world);
+    const int64_t count = candidates->count;
+    shoal_poll *training = SHOAL_NEW(scratch, shoal_poll, count);
+    shoal_poll *validation = SHOAL_NEW(scratch, shoal_poll, count);
+    TRY(shoal_agree(fitting->world));
+    settings widest = *(const settings *)candidates->settings[0];
+    for (int64_t i = 0; i < count; i++)
+        widest.neighbors =
+            shoal_max(widest.neighbors, ((const settings *)candidates->settings[i])->neighbors);
+    shoal_fitting storing = *fitting;
+    storing.settings = &widest;
+    shoal_knn_model model = {0};
+    TRY(fit(&storing, &model));
+    for (int64_t i = 0; i < count; i++) {
+        const settings *own = candidates->settings[i];
+        training[i] = validation[i] = (shoal_poll){
+            .neighbors = shoal_min(own->neighbors, model.neighbors), .vote = own->vote};
+    }
+    TRY(shoal_hold_polls(scratch, &model, fitting->table, training, count));
+    TRY(shoal_hold_polls(scratch, &model, fitting->validation, validation, count));
+    for (int64_t i = 0; i < count; i++)
+        TRY(candidates->take(candidates->context, i, &training[i].prediction,
+                             &validation[i].prediction));
+    return SHOAL_OK;
+}
+
 const shoal_algorithm shoal_knn = {.name = "knn",
                                    .summary = "lets the nearest training rows vote",
                                    .traits = SHOAL_CLASSIFIES | SHOAL_REGRESSES |
@@ -120,4 +148,6 @@ const shoal_algorithm shoal_knn = {.name = "knn",
                                    .model_bytes = sizeof(shoal_knn_model),
                                    .fit = fit,
                                    .check = check,
-                                   .predict = shoal_vote_by_neighbors};
+                                   .predict = shoal_vote_by_neighbors,
+                                   .sweep = sweep,
+                                   .swept = "neighbors|vote"};

@@ -12,8 +12,8 @@ typedef struct ballot {
 typedef struct election {
     shoal_world *world;
     const shoal_knn_model *model;
-    shoal_prediction *prediction;
     ballot *ballots, *spare;
+    double *weights; /* of one row's ballots in one poll */
 } election;
 
 static void fill_own(const shoal_knn_model *model, ballot *ballots, int64_t count) {
@@ -49,24 +49,26 @@ static double distance_of(const shoal_knn_model *model, shoal_neighbor neighbor)
 
 /* Votes by distance are relative to the nearest, so they cannot overflow. If that one is at
  * distance 0, only such rows vote. */
-static double weigh_ballots(const shoal_knn_model *model, const shoal_neighbor *list,
-                            ballot *ballots) {
+static double weigh_ballots(const election *self, const shoal_poll *poll,
+                            const shoal_neighbor *list, const ballot *ballots) {
+    const shoal_knn_model *model = self->model;
     const double nearest = distance_of(model, list[0]);
     double total = 0;
-    for (int64_t i = 0; i < model->neighbors; i++) {
-        if (model->vote == SHOAL_DISTANCE_VOTE && distance_of(model, list[i]) > nearest)
-            ballots[i].weight *= nearest / distance_of(model, list[i]);
-        total += ballots[i].weight;
+    for (int64_t i = 0; i < poll->neighbors; i++) {
+        double weight = ballots[i].weight;
+        if (poll->vote == SHOAL_DISTANCE_VOTE && distance_of(model, list[i]) > nearest)
+            weight *= nearest / distance_of(model, list[i]);
+        total += self->weights[i] = weight;
     }
     return total;
 }
 
-static void count_ballots(const election *self, int64_t row, const shoal_neighbor *list,
-                          ballot *ballots) {
+static void count_ballots(const election *self, const shoal_poll *poll, int64_t row,
+                          const shoal_neighbor *list, const ballot *ballots) {
     const shoal_knn_model *model = self->model;
-    const shoal_prediction *out = self->prediction;
-    const int64_t k = model->neighbors, classes = model->class_count;
-    const double total = weigh_ballots(model, list, ballots);
+    const shoal_prediction *out = &poll->prediction;
+    const int64_t k = poll->neighbors, classes = model->class_count;
+    const double total = weigh_ballots(self, poll, list, ballots), *weights = self->weights;
     for (int64_t i = 0; out->neighbors && i < k; i++) {
         out->neighbors[row * k + i] = ballots[i].row_number;
         out->distances[row * k + i] = distance_of(model, list[i]);
@@ -74,25 +76,24 @@ static void count_ballots(const election *self, int64_t row, const shoal_neighbo
     if (!classes) {
         double sum = 0, safer = 0;
         for (int64_t i = 0; i < k; i++)
-            sum += ballots[i].weight * ballots[i].target;
+            sum += weights[i] * ballots[i].target;
         for (int64_t i = 0; !isfinite(sum) && i < k; i++)
-            safer += ballots[i].weight / total * ballots[i].target;
+            safer += weights[i] / total * ballots[i].target;
         out->numbers[row] = isfinite(sum) ? sum / total : safer;
         return;
     }
     double *shares = out->probability + row * classes;
     for (int64_t i = 0; i < k; i++)
-        shares[(int64_t)ballots[i].target] += ballots[i].weight;
+        shares[(int64_t)ballots[i].target] += weights[i];
     for (int64_t i = 0; i < classes; i++)
         shares[i] /= total;
     out->labels[row] = shoal_likeliest_class(shares, classes);
 }
 
-shoal_status shoal_vote_by_neighbors(shoal_arena *arena, const void *learned,
-                                     const shoal_table *table, shoal_prediction *prediction) {
-    SHOAL_SCRATCH(scratch, arena->world);
-    const shoal_knn_model *model = learned;
-    const int64_t rows = table->rows.local, k = model->neighbors;
+static void make_room(shoal_arena *arena, const shoal_knn_model *model, int64_t rows,
+                      shoal_poll *poll) {
+    shoal_prediction *prediction = &poll->prediction;
+    const int64_t k = poll->neighbors;
     if (model->class_count) {
         prediction->labels = SHOAL_NEW(arena, int32_t, rows);
         prediction->probability = SHOAL_NEW(arena, double, rows * model->class_count);
@@ -104,18 +105,37 @@ shoal_status shoal_vote_by_neighbors(shoal_arena *arena, const void *learned,
         prediction->distances = SHOAL_NEW(arena, double, rows *k);
         prediction->neighbor_count = k;
     }
+}
+
+shoal_status shoal_hold_polls(shoal_arena *arena, const shoal_knn_model *model,
+                              const shoal_table *table, shoal_poll *polls, int64_t count) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    const int64_t k = model->neighbors;
+    for (shoal_poll *poll = polls; poll < polls + count; poll++)
+        make_room(arena, model, table->rows.local, poll);
     const shoal_ring_task task = {model->points.own, model->rows, k, model->metric == SHOAL_COSINE,
                                   table};
     shoal_ring *ring = NULL;
     TRY(shoal_new_ring(scratch, &task, &ring));
-    election self = {arena->world, model, prediction,
+    election self = {arena->world, model, .weights = SHOAL_NEW(scratch, double, k),
                      .ballots = SHOAL_NEW(scratch, ballot, shoal_ring_room(ring) * k),
                      .spare = SHOAL_NEW(scratch, ballot, shoal_ring_room(ring) * k)};
     TRY(shoal_agree(arena->world));
     for (shoal_neighbor_batch batch; shoal_next_neighbors(ring, &batch);) {
         collect_ballots(&self, batch.lists, batch.count * k);
         for (int64_t i = 0; i < batch.count; i++)
-            count_ballots(&self, batch.first + i, batch.lists + i * k, self.ballots + i * k);
+            for (const shoal_poll *poll = polls; poll < polls + count; poll++)
+                count_ballots(&self, poll, batch.first + i, batch.lists + i * k,
+                              self.ballots + i * k);
     }
     return shoal_agree(arena->world);
+}
+
+shoal_status shoal_vote_by_neighbors(shoal_arena *arena, const void *learned,
+                                     const shoal_table *table, shoal_prediction *prediction) {
+    const shoal_knn_model *model = learned;
+    shoal_poll poll = {model->neighbors, model->vote, *prediction};
+    TRY(shoal_hold_polls(arena, model, table, &poll, 1));
+    *prediction = poll.prediction;
+    return SHOAL_OK;
 }

@@ -5,11 +5,11 @@
 #include <math.h>
 
 typedef struct predictor {
-    const shoal_svm_model *model;
-    shoal_space space;
+    const shoal_svm_panel *panel;
     shoal_queries queries;
-    const int32_t *counting; /* 0, 1, 2, ... */
-    double *values;          /* machine x SHOAL_STRIP */
+    const int32_t *counting;
+    int64_t *terms_done; /* by model */
+    double *values;      /* model x machine x SHOAL_STRIP */
 } predictor;
 
 static shoal_rows vectors_of(const shoal_svm_model *model) {
@@ -27,8 +27,16 @@ static shoal_rows vectors_of(const shoal_svm_model *model) {
     return rows;
 }
 
-static shoal_status open_predictor(shoal_arena *arena, predictor *self) {
-    const shoal_svm_model *model = self->model;
+/* 0, 1, 2, ... */
+static const int32_t *count_up(shoal_arena *arena, int64_t count) {
+    int32_t *counting = SHOAL_NEW(arena, int32_t, count);
+    for (int32_t i = 0; counting && i < count; i++)
+        counting[i] = i;
+    return counting;
+}
+
+static shoal_status fill_own_space(shoal_arena *arena, const shoal_svm_model *model,
+                                   shoal_space *space) {
     const shoal_rows vectors = vectors_of(model);
     const shoal_partition own = shoal_own_partition(arena->world, model->vectors);
     const shoal_table table = {.rows = own,
@@ -36,44 +44,50 @@ static shoal_status open_predictor(shoal_arena *arena, predictor *self) {
                                .type = vectors.type,
                                .is_sparse = vectors.starts != NULL,
                                .source.whole = shoal_rows_slice(&vectors, own.first, own.local)};
-    self->space = shoal_svm_space(model);
-    TRY(shoal_fill_space(arena, &table, &self->space));
-    self->queries = shoal_new_queries(arena, &self->space);
-    self->values = SHOAL_NEW(arena, double, model->machines *SHOAL_STRIP);
-    int32_t *counting = SHOAL_NEW(arena, int32_t, model->vectors + SHOAL_STRIP);
-    TRY(shoal_agree(arena->world));
-    for (int64_t i = 0; i < model->vectors + SHOAL_STRIP; i++)
-        counting[i] = (int32_t)i;
-    self->counting = counting;
-    return SHOAL_OK;
+    *space = shoal_svm_space(model);
+    return shoal_fill_space(arena, &table, space);
+}
+
+/* Adds the terms from `term` whose vectors are in the batch that starts at `first`, and gives the
+ * next. */
+static int64_t add_terms(const shoal_svm_model *model, int64_t term, float *const *batch,
+                         int64_t first, double *values) {
+    const shoal_similarities_kernels *kernels = SHOAL_KERNELS(similarities);
+    const int64_t end = first + SHOAL_BATCH_LINES;
+    while (term < model->terms && model->term_vectors[term] < end) {
+        const int64_t machine = model->term_machines[term];
+        float *lines[SHOAL_BATCH_LINES];
+        int64_t run = 0;
+        for (; run < SHOAL_BATCH_LINES && term < model->terms &&
+               model->term_machines[term] == machine && model->term_vectors[term] < end;
+             term++)
+            lines[run++] = batch[model->term_vectors[term] - first];
+        kernels->add_lines(lines, 0, model->term_coefficients + term - run, run,
+                           values + machine * SHOAL_STRIP);
+    }
+    return term;
 }
 
 /* Sets every machine's values for up to SHOAL_STRIP rows. */
 static void evaluate(predictor *self, const shoal_rows *rows) {
-    const shoal_similarities_kernels *kernels = SHOAL_KERNELS(similarities);
-    const shoal_svm_model *model = self->model;
-    const shoal_space *space = &self->space;
+    const shoal_svm_panel *panel = self->panel;
+    const shoal_space *space = panel->space;
+    const int64_t each = panel->models->machines * SHOAL_STRIP;
     shoal_place_queries(space, rows, &self->queries);
     const shoal_point_list queries = {&self->queries.points, self->counting, rows->count};
-    const shoal_point_list vectors = {&space->points, self->counting, model->vectors};
     const shoal_strip strip = shoal_pack_strip(space, &queries, 0);
-    for (int64_t i = 0; i < model->machines * SHOAL_STRIP; i++)
-        self->values[i] = model->intercepts[i / SHOAL_STRIP];
-    for (int64_t first = 0, term = 0; first < model->vectors; first += SHOAL_BATCH_LINES) {
-        const shoal_point_list batch = shoal_part_of_list(&vectors, first, SHOAL_BATCH_LINES);
-        kernels->compare(&space->similarity, &batch, &strip, space->batch, 0);
-        while (term < model->terms && model->term_vectors[term] < first + batch.count) {
-            const int64_t machine = model->term_machines[term];
-            float *lines[SHOAL_BATCH_LINES];
-            int64_t run = 0;
-            for (; run < SHOAL_BATCH_LINES && term < model->terms &&
-                   model->term_machines[term] == machine &&
-                   model->term_vectors[term] < first + batch.count;
-                 term++)
-                lines[run++] = space->batch[model->term_vectors[term] - first];
-            kernels->add_lines(lines, 0, model->term_coefficients + term - run, run,
-                               self->values + machine * SHOAL_STRIP);
-        }
+    for (int64_t model = 0; model < panel->count; model++) {
+        self->terms_done[model] = 0;
+        for (int64_t i = 0; i < each; i++)
+            self->values[model * each + i] = panel->models[model].intercepts[i / SHOAL_STRIP];
+    }
+    for (int64_t first = 0; first < panel->vectors.count; first += SHOAL_BATCH_LINES) {
+        const shoal_point_list batch =
+            shoal_part_of_list(&panel->vectors, first, SHOAL_BATCH_LINES);
+        SHOAL_KERNELS(similarities)->compare(&space->similarity, &batch, &strip, space->batch, 0);
+        for (int64_t model = 0; model < panel->count; model++)
+            self->terms_done[model] = add_terms(&panel->models[model], self->terms_done[model],
+                                                space->batch, first, self->values + model * each);
     }
 }
 
@@ -143,26 +157,44 @@ static shoal_status predict_linear(shoal_arena *arena, const shoal_svm_model *mo
     return shoal_agree(arena->world);
 }
 
-shoal_status shoal_predict_svm(shoal_arena *arena, const void *learned, const shoal_table *table,
-                               shoal_prediction *prediction) {
+shoal_status shoal_predict_by_panel(shoal_arena *arena, const shoal_svm_panel *panel,
+                                    const shoal_table *table, shoal_prediction *predictions) {
     SHOAL_SCRATCH(scratch, arena->world);
-    predictor self = {.model = learned};
-    make_room(arena, table, self.model->classes, prediction);
-    if (self.model->kernel == SHOAL_LINEAR)
-        return predict_linear(scratch, self.model, table, prediction);
-    TRY(open_predictor(scratch, &self));
+    const int64_t classes = panel->models->classes, each = panel->models->machines * SHOAL_STRIP;
+    predictor self = {panel, shoal_new_queries(scratch, panel->space),
+                      count_up(scratch, SHOAL_STRIP), SHOAL_NEW(scratch, int64_t, panel->count),
+                      SHOAL_NEW(scratch, double, panel->count *each)};
+    for (int64_t model = 0; model < panel->count; model++)
+        make_room(arena, table, classes, &predictions[model]);
+    TRY(shoal_agree(arena->world));
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows block = shoal_table_block(table, first);
         for (int64_t at = 0; at < block.count; at += SHOAL_STRIP) {
             const shoal_rows rows =
                 shoal_rows_slice(&block, at, shoal_min(SHOAL_STRIP, block.count - at));
             evaluate(&self, &rows);
-            for (int64_t i = 0; i < rows.count; i++)
-                if (!decide(self.model->classes, self.values + i, SHOAL_STRIP, first + at + i,
-                            prediction))
-                    shoal_fail(arena->world, "the kernel overflowed on row %" PRId64,
-                               table->rows.first + first + at + i + 1);
+            for (int64_t model = 0; model < panel->count; model++)
+                for (int64_t i = 0; i < rows.count; i++)
+                    if (!decide(classes, self.values + model * each + i, SHOAL_STRIP,
+                                first + at + i, &predictions[model]))
+                        shoal_fail(arena->world, "the kernel overflowed on row %" PRId64,
+                                   table->rows.first + first + at + i + 1);
         }
     }
     return shoal_agree(arena->world);
+}
+
+shoal_status shoal_predict_svm(shoal_arena *arena, const void *learned, const shoal_table *table,
+                               shoal_prediction *prediction) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    const shoal_svm_model *model = learned;
+    if (model->kernel == SHOAL_LINEAR) {
+        make_room(arena, table, model->classes, prediction);
+        return predict_linear(scratch, model, table, prediction);
+    }
+    shoal_space space;
+    TRY(fill_own_space(scratch, model, &space));
+    const shoal_svm_panel alone = {
+        model, 1, &space, {&space.points, count_up(scratch, model->vectors), model->vectors}};
+    return shoal_predict_by_panel(arena, &alone, table, prediction);
 }

@@ -87,7 +87,7 @@ static double target_unit(shoal_world *world, const shoal_table *table) {
     return variance > 0 ? pow(10, round(log10(variance) / 2)) : 1;
 }
 
-static shoal_status fit(shoal_fitting *fitting, void *learned) {
+shoal_status shoal_fit_svm(shoal_fitting *fitting, void *learned) {
     shoal_svm_settings *settings = fitting->settings;
     const shoal_table *table = fitting->table;
     const int64_t classes = table->target.categories.count;
@@ -132,6 +132,8 @@ const shoal_algorithm shoal_svm = {.name = "svm",
                                    .settings_bytes = sizeof(shoal_svm_settings),
                                    .fields = fields,
                                    .model_bytes = sizeof(shoal_svm_model),
-                                   .fit = fit,
+                                   .fit = shoal_fit_svm,
                                    .check = shoal_check_svm,
-                                   .predict = shoal_predict_svm};
+                                   .predict = shoal_predict_svm,
+                                   .sweep = shoal_sweep_svm,
+                                   .swept = "cost|epsilon"};

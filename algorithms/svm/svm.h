@@ -57,7 +57,22 @@ SHOAL_CHECKED shoal_status shoal_keep_support(shoal_arena *arena, const shoal_ta
                                               const shoal_space *space, const shoal_svm_term *terms,
                                               int64_t count, shoal_svm_model *model);
 
+/* Models of one kernel and one set of classes, whose terms name places in one list of vectors. */
+typedef struct shoal_svm_panel {
+    const shoal_svm_model *models;
+    int64_t count;
+    const shoal_space *space;
+    shoal_point_list vectors;
+} shoal_svm_panel;
+
+/* Collective. Gives a prediction for each model. */
+SHOAL_CHECKED shoal_status shoal_predict_by_panel(shoal_arena *arena, const shoal_svm_panel *panel,
+                                                  const shoal_table *table,
+                                                  shoal_prediction *predictions);
+
 /* The descriptor's functions; see algorithm.h. */
+SHOAL_CHECKED shoal_status shoal_fit_svm(shoal_fitting *fitting, void *learned);
+SHOAL_CHECKED shoal_status shoal_sweep_svm(shoal_fitting *fitting, const shoal_sweep *sweep);
 SHOAL_CHECKED shoal_status shoal_check_svm(shoal_arena *arena, const shoal_table *shape,
                                            void *learned);
 SHOAL_CHECKED shoal_status shoal_predict_svm(shoal_arena *arena, const void *learned,

@@ -28,6 +28,10 @@ typedef struct plantation {
     shoal_tree *grown;
 } plantation;
 
+static int64_t depth_of(const shoal_tree_settings *settings) {
+    return settings->depth == SHOAL_NO_DEPTH_LIMIT ? INT64_MAX : settings->depth;
+}
+
 shoal_status shoal_settle_growth(shoal_world *world, const shoal_table *table,
                                  shoal_tree_settings *settings, shoal_growth *growth) {
     const bool has_classes = table->target.categories.count > 0;
@@ -41,10 +45,10 @@ shoal_status shoal_settle_growth(shoal_world *world, const shoal_table *table,
         shoal_misuse(world, "--criterion gini and entropy are for classes, but the target is "
                             "numbers; add --task classify, or use variance");
     *growth = (shoal_growth){.criterion = *criterion,
-                             .depth = settings->depth == SHOAL_NO_DEPTH_LIMIT ? INT64_MAX
-                                                                              : settings->depth,
+                             .depth = depth_of(settings),
                              .min_leaf = settings->min_leaf,
-                             .features = table->columns};
+                             .features = table->columns,
+                             .reserved_levels = settings->reserved_levels};
     return shoal_agree(world);
 }
 
@@ -127,14 +131,13 @@ static shoal_status grow_trees(shoal_fitting *fitting, const shoal_binned_table 
     return shoal_gather_trees(fitting->arena, work.grown, work.first, work.end, model);
 }
 
-/* The mean of some trees, from their sums. `means` may be `sums`. */
-static void average(const double *sums, int64_t rows, int64_t classes, int64_t trees, double *means,
+static void average(double *sums, int64_t rows, int64_t classes, int64_t trees,
                     shoal_prediction *prediction) {
-    for (int64_t i = 0; i < rows * shoal_outputs(classes); i++)
-        means[i] = sums[i] / (double)trees;
+    for (int64_t i = 0; trees > 1 && i < rows * shoal_outputs(classes); i++)
+        sums[i] /= (double)trees;
     for (int64_t row = 0; classes && row < rows; row++)
-        prediction->labels[row] = shoal_likeliest_class(means + row * classes, classes);
-    *(classes ? &prediction->probability : &prediction->numbers) = means;
+        prediction->labels[row] = shoal_likeliest_class(sums + row * classes, classes);
+    *(classes ? &prediction->probability : &prediction->numbers) = sums;
 }
 
 /* Scores the validation rows by the first tree, the first two, and so on. */
@@ -149,7 +152,8 @@ static shoal_status trace_validation(shoal_fitting *fitting, const shoal_ensembl
     for (int64_t index = 0; index < model->trees; index++) {
         const shoal_tree tree = shoal_ensemble_tree(model, index);
         shoal_add_tree(held, &tree, sums, model->outputs);
-        average(sums, rows, classes, index + 1, means, &prediction);
+        memcpy(means, sums, (size_t)(rows * model->outputs) * sizeof *sums);
+        average(means, rows, classes, index + 1, &prediction);
         TRY(shoal_record_validation(fitting, &prediction));
     }
     return SHOAL_OK;
@@ -166,10 +170,38 @@ shoal_status shoal_fit_averaged(shoal_fitting *fitting, shoal_tree_settings *set
     TRY(shoal_bin_table(scratch, fitting->table, settings->bins, fitting->arena, &binning, &table));
     shoal_set_binning(model, &binning);
     TRY(grow_trees(fitting, &table, growth, averaging, model));
-    if (!averaging.is_bagged)
+    if (!averaging.is_bagged || settings->reserved_levels) /* a sweep has its own scores */
         return SHOAL_OK;
     TRY(shoal_score_out_of_bag(fitting, &table, model));
     return fitting->validation ? trace_validation(fitting, model) : SHOAL_OK;
+}
+
+shoal_status shoal_sweep_averaged(shoal_fitting *fitting, const shoal_sweep *sweep,
+                                  int64_t (*trees_of)(const void *settings),
+                                  shoal_status (*grow)(shoal_fitting *fitting, void *model)) {
+    SHOAL_SCRATCH(scratch, fitting->world);
+    shoal_stage *stages = SHOAL_NEW(scratch, shoal_stage, sweep->count);
+    shoal_tree_settings *deep = shoal_allocate(scratch, 1, fitting->algorithm->settings_bytes);
+    TRY(shoal_agree(fitting->world));
+    int64_t largest = 0, deepest = 0, reserved = 0;
+    for (int64_t i = 0; i < sweep->count; i++) {
+        const shoal_tree_settings *own = sweep->settings[i];
+        stages[i] = (shoal_stage){i, trees_of(own), depth_of(own), own->prune};
+        largest = stages[i].trees > stages[largest].trees ? i : largest;
+        deepest = shoal_max(deepest, stages[i].depth);
+    }
+    for (int64_t i = 0; i < sweep->count; i++)
+        reserved = stages[i].depth < deepest ? shoal_max(reserved, stages[i].depth) : reserved;
+    memcpy(deep, sweep->settings[largest], fitting->algorithm->settings_bytes);
+    deep->depth = deepest;
+    deep->prune = 0;
+    deep->reserved_levels = reserved + 1;
+    shoal_fitting growing = *fitting;
+    growing.settings = deep;
+    shoal_ensemble ensemble = {0};
+    TRY(grow(&growing, &ensemble));
+    return shoal_sweep_stages(fitting, sweep,
+                              (shoal_staging){&ensemble, stages, deep->criterion, average});
 }
 
 shoal_status shoal_check_averaged(shoal_arena *arena, const shoal_table *shape, void *model) {
@@ -180,12 +212,6 @@ shoal_status shoal_check_averaged(shoal_arena *arena, const shoal_table *shape, 
 shoal_status shoal_predict_averaged(shoal_arena *arena, const void *model, const shoal_table *table,
                                     shoal_prediction *prediction) {
     const shoal_ensemble *ensemble = model;
-    const int64_t rows = table->rows.local, classes = ensemble->leaf_classes;
-    double *means = SHOAL_NEW(arena, double, rows *shoal_outputs(classes));
-    int32_t *labels = classes ? SHOAL_NEW(arena, int32_t, rows) : NULL;
-    TRY(shoal_agree(arena->world));
-    TRY(shoal_sum_trees(arena->world, ensemble, table, means));
-    prediction->labels = labels;
-    average(means, rows, classes, ensemble->trees, means, prediction);
-    return SHOAL_OK;
+    return shoal_predict_by_sums(arena, ensemble, ensemble->leaf_classes, average, table,
+                                 prediction);
 }

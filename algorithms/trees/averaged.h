@@ -1,8 +1,8 @@
 /* Models that average independently grown trees: a forest, or a single tree. */
 #pragma once
 
-#include "algorithms/trees/ensemble.h"
 #include "algorithms/trees/grow.h"
+#include "algorithms/trees/stages.h"
 
 enum { SHOAL_NO_DEPTH_LIMIT = -1 }; /* the word "none" */
 
@@ -11,6 +11,7 @@ typedef struct shoal_tree_settings {
     int64_t depth, min_leaf, bins;
     shoal_criterion criterion;
     double prune;
+    int64_t reserved_levels; /* not an option: see shoal_sweep_averaged */
 } shoal_tree_settings;
 
 /* For settings that start with a shoal_tree_settings. */
@@ -41,6 +42,14 @@ SHOAL_CHECKED shoal_status shoal_settle_growth(shoal_world *world, const shoal_t
 /* Collective. */
 SHOAL_CHECKED shoal_status shoal_fit_averaged(shoal_fitting *fitting, shoal_tree_settings *settings,
                                               shoal_averaging averaging, shoal_ensemble *model);
+
+/* Collective. A `sweep` of depth, pruning and size, given each candidate's number of trees. It
+ * calls `grow` once, with the settings of the largest candidate made as deep as any and unpruned.
+ */
+SHOAL_CHECKED shoal_status shoal_sweep_averaged(shoal_fitting *fitting, const shoal_sweep *sweep,
+                                                int64_t (*trees_of)(const void *settings),
+                                                shoal_status (*grow)(shoal_fitting *fitting,
+                                                                     void *model));
 
 /* Collective. These two are a shoal_algorithm's `check` and `predict`. */
 SHOAL_CHECKED shoal_status shoal_check_averaged(shoal_arena *arena, const shoal_table *shape,

@@ -40,6 +40,14 @@ static shoal_status fit(shoal_fitting *fitting, void *model) {
     return shoal_fit_averaged(fitting, &chosen->tree, averaging, model);
 }
 
+static int64_t trees_of(const void *candidate) {
+    return ((const settings *)candidate)->trees;
+}
+
+static shoal_status sweep(shoal_fitting *fitting, const shoal_sweep *candidates) {
+    return shoal_sweep_averaged(fitting, candidates, trees_of, fit);
+}
+
 const shoal_algorithm shoal_forest = {.name = "forest",
                                       .summary = "a random forest, for classes or numbers",
                                       .traits = SHOAL_CLASSIFIES | SHOAL_REGRESSES |
@@ -51,4 +59,6 @@ const shoal_algorithm shoal_forest = {.name = "forest",
                                       .fit = fit,
                                       .check = shoal_check_averaged,
                                       .predict = shoal_predict_averaged,
+                                      .sweep = sweep,
+                                      .swept = "trees|depth|prune",
                                       .explain = shoal_explain_mean};

@@ -1,6 +1,6 @@
 #include "algorithms/trees/grow.h"
 
-#include "algorithms/trees/builder.h"
+#include "algorithms/trees/reserves.h"
 #include "algorithms/trees/sparse_node.h"
 
 #include <string.h>
@@ -15,11 +15,12 @@ struct shoal_grower {
     shoal_growth growth;
     shoal_splitter *splitter;
     shoal_node_rows rows;
+    shoal_node_rows rest; /* for reserves amid a sparse node's splits */
     shoal_drawn_row *drawn, *spare;
     pending_node *pending; /* a stack */
     shoal_builder *builder;
     shoal_sparse_node *sparse; /* NULL for a dense table */
-    shoal_random random;
+    uint64_t key;              /* of the tree's random numbers */
 };
 
 shoal_grower *shoal_new_grower(shoal_arena *arena, const shoal_binned_table *table,
@@ -40,7 +41,10 @@ shoal_grower *shoal_new_grower(shoal_arena *arena, const shoal_binned_table *tab
             .sparse = table->sparse.starts
                           ? shoal_new_sparse_node(arena, table, growth.criterion, growth.min_leaf)
                           : NULL,
-            .builder = shoal_new_builder(arena, table->columns, table->classes, rows)};
+            .builder = shoal_new_builder(arena, table->columns, table->classes,
+                                         growth.reserved_levels > 0 ? 3 * rows : rows)};
+    if (grower && grower->sparse && growth.reserved_levels > 0)
+        grower->rest = shoal_new_node_rows(arena, table, growth.criterion, growth.min_leaf);
     return grower;
 }
 
@@ -57,8 +61,7 @@ static int32_t list_drawn_rows(shoal_grower *grower, const uint8_t *draws) {
     return count;
 }
 
-static void make_leaf(shoal_grower *grower, int32_t node) {
-    const shoal_node_rows *rows = &grower->rows;
+static void make_leaf(shoal_grower *grower, const shoal_node_rows *rows, int32_t node) {
     if (grower->table->classes && rows->is_pure)
         shoal_end_in_class(grower->builder, node, rows->drawn[0].label, rows->weight);
     else
@@ -137,10 +140,22 @@ static bool is_within_limits(const shoal_grower *grower, pending_node at) {
     return at.depth < grower->growth.depth && at.count / 2 >= grower->growth.min_leaf;
 }
 
+/* A node's draws do not depend on which others were grown, and so not on the limit of depth. */
+static shoal_random random_at(const shoal_grower *grower, pending_node at) {
+    return shoal_random_stream(grower->key, (uint32_t)at.depth, (uint64_t)at.first);
+}
+
+static void reserve_rest(shoal_grower *grower, pending_node *at) {
+    shoal_take_rest(grower->sparse, grower->spare);
+    shoal_set_node_rows(&grower->rest, grower->table, grower->spare, at->count);
+    make_leaf(grower, &grower->rest, shoal_open_reserve(grower->builder, &at->node));
+}
+
 /* This and the next write the nodes that they leave open, and give their number. */
 static int32_t split_dense(shoal_grower *grower, pending_node at, pending_node *open,
                            double *gains) {
-    const shoal_split *split = shoal_find_split(grower->splitter, &grower->rows);
+    const shoal_split *split =
+        shoal_find_split(grower->splitter, &grower->rows, random_at(grower, at));
     if (!split)
         return 0;
     const int32_t left = divide_rows(grower, split), right = at.count - left;
@@ -156,9 +171,12 @@ static int32_t split_sparse(shoal_grower *grower, pending_node at, pending_node 
     shoal_sparse_node *node = grower->sparse;
     shoal_set_sparse_node(node, &grower->rows);
     int32_t splits = 0;
+    shoal_random random = random_at(grower, at);
     do {
-        const shoal_split *split = shoal_find_sparse_split(
-            node, grower->splitter, grower->growth.features, &grower->random);
+        if (splits && at.depth < grower->growth.reserved_levels)
+            reserve_rest(grower, &at);
+        const shoal_split *split =
+            shoal_find_sparse_split(node, grower->splitter, grower->growth.features, &random);
         if (!split)
             break;
         bool is_right = false;
@@ -180,18 +198,20 @@ static int32_t split_sparse(shoal_grower *grower, pending_node at, pending_node 
 static int32_t grow_node(shoal_grower *grower, pending_node at, pending_node *open, double *gains) {
     shoal_set_node_rows(&grower->rows, grower->table, grower->drawn + at.first, at.count);
     int32_t opened = 0;
-    if (!grower->rows.is_pure && is_within_limits(grower, at))
+    if (!grower->rows.is_pure && is_within_limits(grower, at)) {
+        if (at.depth < grower->growth.reserved_levels)
+            make_leaf(grower, &grower->rows, shoal_open_reserve(grower->builder, &at.node));
         opened = grower->sparse ? split_sparse(grower, at, open, gains)
                                 : split_dense(grower, at, open, gains);
+    }
     if (!opened)
-        make_leaf(grower, at.node);
+        make_leaf(grower, &grower->rows, at.node);
     return opened;
 }
 
 shoal_tree shoal_grow_tree(shoal_arena *arena, shoal_grower *grower, const uint8_t *draws,
                            shoal_random random, double *gains) {
-    shoal_reset_splitter(grower->splitter, random);
-    grower->random = random;
+    grower->key = shoal_random_64(&random);
     grower->pending[0] = (pending_node){.count = list_drawn_rows(grower, draws)};
     for (int64_t waiting = 1; waiting && !shoal_has_failed(arena->world);) {
         waiting--;

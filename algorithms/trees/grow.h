@@ -10,6 +10,7 @@ typedef struct shoal_growth {
     int64_t depth;             /* the most splits above a leaf */
     int64_t min_leaf;          /* distinct rows */
     int64_t features;          /* columns tried at a node, from 1 to all */
+    int64_t reserved_levels;   /* from the root, whose nodes keep reserves: see reserves.h */
 } shoal_growth;
 
 typedef struct shoal_grower shoal_grower;

@@ -16,6 +16,7 @@ struct shoal_splitter {
     int64_t features;
     shoal_random random;
     uint64_t fraction, used;
+    int64_t drawn;
     int32_t *columns;      /* shuffled as they are drawn */
     uint8_t *copies;       /* a batch of columns, of a node that has few rows */
     uint8_t *single;       /* one column of any node */
@@ -47,14 +48,22 @@ shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table 
             .varies = SHOAL_NEW(arena, uint8_t, table->columns + SHOAL_CUT_SLACK),
             .trial = SHOAL_NEW(arena, uint8_t, room),
             .kept = SHOAL_NEW(arena, uint8_t, room)};
+    for (int32_t column = 0; splitter && splitter->columns && column < table->columns; column++)
+        splitter->columns[column] = column;
     return splitter;
 }
 
-void shoal_reset_splitter(shoal_splitter *splitter, shoal_random random) {
+/* Puts the columns back in order. A later place has changed only if its column was drawn. */
+static void start_drawing(shoal_splitter *splitter, shoal_random random) {
+    int32_t *columns = splitter->columns;
+    for (int32_t i = 0; i < splitter->drawn; i++) {
+        const int32_t place = columns[i] < splitter->drawn ? i : columns[i];
+        columns[place] = place;
+        columns[i] = i;
+    }
+    splitter->drawn = 0;
     splitter->random = random;
     splitter->used = MOST_USED;
-    for (int32_t column = 0; column < splitter->table->columns; column++)
-        splitter->columns[column] = column;
 }
 
 /* A random fraction times the choices gives a draw, and leaves a fraction for the next. One serves
@@ -78,6 +87,7 @@ static void draw_columns(shoal_splitter *splitter, int64_t first, int64_t count)
     }
     splitter->fraction = fraction;
     splitter->used = used;
+    splitter->drawn = splitter->features < all ? first + count : 0;
 }
 
 /* `keys` is NULL for a column's own bins, which are copied only if it wins in the end. */
@@ -244,7 +254,9 @@ static void try_columns_exactly(shoal_splitter *splitter, const shoal_node_rows 
     }
 }
 
-const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node) {
+const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node,
+                                    shoal_random random) {
+    start_drawing(splitter, random);
     const int64_t columns = splitter->table->columns, features = splitter->features;
     shoal_split *best = &splitter->best;
     best->cut.gain = -1;

@@ -32,12 +32,10 @@ typedef struct shoal_splitter shoal_splitter;
 shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table *table,
                                    int64_t features);
 
-/* Starts a tree, whose columns are drawn from `random`. */
-void shoal_reset_splitter(shoal_splitter *splitter, shoal_random random);
-
-/* Tries `features` columns, and more until one can be split. The result lasts until the next
- * call, and is NULL if none can. */
-const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node);
+/* Tries `features` columns drawn from `random`, and more until one can be split. The result lasts
+ * until the next call, and is NULL if none can. */
+const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node,
+                                    shoal_random random);
 
 /* The same for one column, whose bins are given by row of the node and must outlast the result. */
 const shoal_split *shoal_split_column(shoal_splitter *splitter, const shoal_node_rows *node,

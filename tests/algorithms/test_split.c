@@ -122,9 +122,8 @@ static void check_search(shoal_criterion criterion) {
         puzzle *it = new_puzzle(scratch, criterion, &random);
         shoal_node_rows node = shoal_new_node_rows(scratch, &it->table, criterion, it->min_leaf);
         shoal_splitter *splitter = shoal_new_splitter(scratch, &it->table, COLUMNS);
-        shoal_reset_splitter(splitter, random);
         shoal_set_node_rows(&node, &it->table, it->drawn, (int32_t)it->table.rows);
-        const shoal_split *split = shoal_find_split(splitter, &node);
+        const shoal_split *split = shoal_find_split(splitter, &node, random);
 
         double best = -1;
         for (int column = 0; column < COLUMNS; column++)

@@ -249,6 +249,22 @@ static shoal_status fit(shoal_fitting *fitting, void *model) {
     return shoal_score_rounds(fitting, model);
 }
 
+static shoal_status sweep(shoal_fitting *fitting, const shoal_sweep *candidates) {
+    shoal_stage *stages = SHOAL_NEW(fitting->arena, shoal_stage, candidates->count);
+    TRY(shoal_agree(fitting->world));
+    settings longest = *(const settings *)candidates->settings[0];
+    for (int64_t i = 0; i < candidates->count; i++) {
+        stages[i] = (shoal_stage){.candidate = i,
+                                  .trees = ((const settings *)candidates->settings[i])->rounds};
+        longest.rounds = shoal_max(longest.rounds, stages[i].trees);
+    }
+    shoal_fitting growing = *fitting;
+    growing.settings = &longest;
+    shoal_ensemble model = {0};
+    TRY(boost(&growing, &model));
+    return shoal_sweep_rounds(fitting, candidates, &model, stages);
+}
+
 /* A median is not a sum, so a number's contributions are those of the trees' mean. */
 static shoal_status explain(shoal_arena *arena, const void *model, const shoal_table *table,
                             shoal_explanation *explanation) {
@@ -280,4 +296,6 @@ const shoal_algorithm shoal_adaboost = {.name = "adaboost",
                                         .fit = fit,
                                         .check = shoal_check_averaged,
                                         .predict = shoal_predict_adaboost,
+                                        .sweep = sweep,
+                                        .swept = "rounds",
                                         .explain = explain};

@@ -4,7 +4,6 @@
 #include "algorithms/scores/scores.h"
 #include "algorithms/trees/adaboost/median.h"
 #include "algorithms/trees/tested.h"
-#include "algorithms/trees/walk.h"
 #include "algorithms/votes.h"
 #include "mpi/block_sum.h"
 
@@ -92,17 +91,38 @@ static double odds_against(const double *votes, int64_t label, int64_t leader) {
     return label == leader ? 1 : exp(votes[label] - votes[leader]);
 }
 
+static void conclude(double *sums, int64_t rows, int64_t classes, int64_t trees,
+                     shoal_prediction *prediction) {
+    (void)trees;
+    for (int64_t row = 0; row < rows; row++)
+        prediction->labels[row] = shoal_softmax(sums + row * classes, classes);
+    prediction->probability = sums;
+}
+
 shoal_status shoal_predict_adaboost(shoal_arena *arena, const void *model, const shoal_table *table,
                                     shoal_prediction *prediction) {
-    const int64_t rows = table->rows.local, classes = ((const shoal_ensemble *)model)->leaf_classes;
-    if (!classes)
-        return predict_numbers(arena, model, table, prediction);
-    prediction->probability = SHOAL_NEW(arena, double, rows *classes);
-    prediction->labels = SHOAL_NEW(arena, int32_t, rows);
-    TRY(shoal_agree(arena->world));
-    TRY(shoal_sum_trees(arena->world, model, table, prediction->probability));
-    for (int64_t row = 0; row < rows; row++)
-        prediction->labels[row] = shoal_softmax(prediction->probability + row * classes, classes);
+    const int64_t classes = ((const shoal_ensemble *)model)->leaf_classes;
+    return classes ? shoal_predict_by_sums(arena, model, classes, conclude, table, prediction)
+                   : predict_numbers(arena, model, table, prediction);
+}
+
+/* A median's votes are rounded to suit the trees that take part, so each stage is heard afresh. */
+shoal_status shoal_sweep_rounds(const shoal_fitting *fitting, const shoal_sweep *sweep,
+                                const shoal_ensemble *model, shoal_stage *stages) {
+    if (model->leaf_classes)
+        return shoal_sweep_stages(fitting, sweep,
+                                  (shoal_staging){model, stages, .conclude = conclude});
+    for (int64_t i = 0; i < sweep->count; i++) {
+        SHOAL_SCRATCH(scratch, fitting->world);
+        shoal_ensemble first = *model;
+        first.trees = shoal_min(stages[i].trees, model->trees);
+        first.value_count = model->value_ends[first.trees - 1];
+        shoal_prediction training = {0};
+        shoal_prediction validation = {0};
+        TRY(predict_numbers(scratch, &first, fitting->table, &training));
+        TRY(predict_numbers(scratch, &first, fitting->validation, &validation));
+        TRY(sweep->take(sweep->context, stages[i].candidate, &training, &validation));
+    }
     return SHOAL_OK;
 }
 

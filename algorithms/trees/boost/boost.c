@@ -3,7 +3,7 @@
  * and second derivatives of its rows' losses. A tree costs under rows x columns x depth. */
 #include "algorithms/trees/boost/booster.h"
 #include "algorithms/trees/explain/explain.h"
-#include "algorithms/trees/walk.h"
+#include "algorithms/trees/stages.h"
 #include "algorithms/votes.h"
 #include "mpi/messages.h"
 
@@ -119,19 +119,39 @@ static int32_t logistic(double score, double *probability) {
     return score > 0;
 }
 
+static void conclude(double *sums, int64_t rows, int64_t classes, int64_t trees,
+                     shoal_prediction *prediction) {
+    (void)trees;
+    for (int64_t row = rows - 1; classes && row >= 0; row--) /* two classes spread out in place */
+        prediction->labels[row] = classes == 2 ? logistic(sums[row], sums + 2 * row)
+                                               : shoal_softmax(sums + row * classes, classes);
+    *(classes ? &prediction->probability : &prediction->numbers) = sums;
+}
+
 static shoal_status predict(shoal_arena *arena, const void *model, const shoal_table *table,
                             shoal_prediction *prediction) {
-    const int64_t rows = table->rows.local, classes = ((const boosted *)model)->classes;
-    double *sums = SHOAL_NEW(arena, double, rows *shoal_outputs(classes));
-    int32_t *labels = classes ? SHOAL_NEW(arena, int32_t, rows) : NULL;
-    TRY(shoal_agree(arena->world));
-    TRY(shoal_sum_trees(arena->world, model, table, sums));
-    for (int64_t row = rows - 1; labels && row >= 0; row--) /* two classes spread out in place */
-        labels[row] = classes == 2 ? logistic(sums[row], sums + 2 * row)
-                                   : shoal_softmax(sums + row * classes, classes);
-    prediction->labels = labels;
-    *(classes ? &prediction->probability : &prediction->numbers) = sums;
-    return SHOAL_OK;
+    return shoal_predict_by_sums(arena, model, ((const boosted *)model)->classes, conclude, table,
+                                 prediction);
+}
+
+/* The rows that will be scored are hidden, so that --patience cannot stop by them. */
+static shoal_status sweep(shoal_fitting *fitting, const shoal_sweep *candidates) {
+    shoal_stage *stages = SHOAL_NEW(fitting->arena, shoal_stage, candidates->count);
+    TRY(shoal_agree(fitting->world));
+    const int64_t outputs = shoal_boosted_outputs(fitting->table->target.categories.count);
+    settings longest = *(const settings *)candidates->settings[0];
+    for (int64_t i = 0; i < candidates->count; i++) {
+        const int64_t rounds = ((const settings *)candidates->settings[i])->rounds;
+        stages[i] = (shoal_stage){.candidate = i, .trees = rounds * outputs};
+        longest.rounds = shoal_max(longest.rounds, rounds);
+    }
+    shoal_fitting growing = *fitting;
+    growing.settings = &longest;
+    growing.validation = NULL;
+    boosted model = {0};
+    TRY(fit(&growing, &model));
+    return shoal_sweep_stages(fitting, candidates,
+                              (shoal_staging){&model.ensemble, stages, .conclude = conclude});
 }
 
 const shoal_algorithm shoal_boost = {.name = "boost",
@@ -145,4 +165,6 @@ const shoal_algorithm shoal_boost = {.name = "boost",
                                      .fit = fit,
                                      .check = check,
                                      .predict = predict,
+                                     .sweep = sweep,
+                                     .swept = "rounds",
                                      .explain = shoal_explain_scores};

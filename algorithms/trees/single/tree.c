@@ -40,6 +40,15 @@ static shoal_status fit(shoal_fitting *fitting, void *model) {
                                               : fit_from_shards(fitting, settings, model);
 }
 
+static int64_t one_tree(const void *settings) {
+    (void)settings;
+    return 1;
+}
+
+static shoal_status sweep(shoal_fitting *fitting, const shoal_sweep *candidates) {
+    return shoal_sweep_averaged(fitting, candidates, one_tree, fit);
+}
+
 const shoal_algorithm shoal_decision_tree = {.name = "tree",
                                              .summary = "one decision tree, for classes or numbers",
                                              .traits = SHOAL_CLASSIFIES | SHOAL_REGRESSES |
@@ -51,5 +60,7 @@ const shoal_algorithm shoal_decision_tree = {.name = "tree",
                                              .fit = fit,
                                              .check = shoal_check_averaged,
                                              .predict = shoal_predict_averaged,
+                                             .sweep = sweep,
+                                             .swept = "depth|prune",
                                              .explain = shoal_explain_mean,
                                              .list_rules = shoal_list_rules};

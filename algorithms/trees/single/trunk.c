@@ -4,6 +4,7 @@
 #include "algorithms/trees/single/trunk.h"
 
 #include "algorithms/trees/graft.h"
+#include "algorithms/trees/reserves.h"
 #include "algorithms/trees/sharded/rounding.h"
 #include "algorithms/trees/sharded/store.h"
 #include "algorithms/trees/single/twigs.h"
@@ -99,6 +100,12 @@ static int32_t only_class(const trunk *work, int64_t at) {
     return -1;
 }
 
+/* A small node's reserve is left to its twig. */
+static bool has_reserve(const trunk *work, const shoal_grown_node *node) {
+    return node->rows > work->twig_rows && node->depth > 0 &&
+           node->depth < work->growth.reserved_levels;
+}
+
 static shoal_status find_twigs(shoal_arena *arena, trunk *work) {
     const int64_t nodes = work->grown.node_count;
     work->twigs = SHOAL_NEW(arena, shoal_twig, nodes);
@@ -107,7 +114,7 @@ static shoal_status find_twigs(shoal_arena *arena, trunk *work) {
     TRY(shoal_agree(arena->world));
     for (int64_t at = 0; at < nodes; at++) {
         const shoal_grown_node *node = &work->grown.nodes[at];
-        if (node->left)
+        if (node->left && !has_reserve(work, node))
             continue;
         const bool is_small = node->rows <= work->twig_rows;
         const bool may_grow = node->depth < work->growth.depth && only_class(work, at) < 0 &&
@@ -115,6 +122,8 @@ static shoal_status find_twigs(shoal_arena *arena, trunk *work) {
         bool is_pure = false;
         if (work->is_rounded && !is_small)
             TRY(total_leaf(arena, work, node, &work->totals[at], &is_pure));
+        if (node->left)
+            continue;
         if (is_small ? may_grow || work->is_rounded : may_grow && work->is_rounded && !is_pure)
             work->twigs[work->twig_count++].node = node;
     }
@@ -139,15 +148,19 @@ static shoal_tree join_twigs(shoal_arena *arena, const trunk *work) {
     SHOAL_SCRATCH(scratch, arena->world);
     const int64_t nodes = work->grown.node_count;
     shoal_builder *builder = shoal_new_builder(scratch, work->rows.table->columns, work->classes,
-                                               nodes + work->subtrees.cover_count);
+                                               2 * nodes + work->subtrees.cover_count);
     int32_t *open = SHOAL_NEW(scratch, int32_t, nodes);
-    if (!shoal_has_failed(arena->world))
-        shoal_store_splits(builder, &work->grown, open);
     for (int64_t at = 0, twig = 0; at < nodes && !shoal_has_failed(arena->world); at++) {
-        if (work->twigs[twig].node == &work->grown.nodes[at]) {
+        const shoal_grown_node *node = &work->grown.nodes[at];
+        if (has_reserve(work, node))
+            end_leaf(work, at, builder, shoal_open_reserve(builder, &open[at]));
+        if (node->left) {
+            open[node->left] = shoal_store_split(builder, open[at], &node->split);
+            open[node->left + 1] = open[node->left] + 1;
+        } else if (work->twigs[twig].node == node) {
             const shoal_tree subtree = shoal_ensemble_tree(&work->subtrees, work->places[twig++]);
             shoal_graft(arena->world, builder, open[at], &subtree);
-        } else if (!work->grown.nodes[at].left) {
+        } else {
             end_leaf(work, at, builder, open[at]);
         }
     }

@@ -40,6 +40,7 @@ static shoal_status grow_batch(shoal_arena *arena, const nursery *work, const sh
         SHOAL_SCRATCH(scratch, world);
         shoal_growth growth = work->growth;
         growth.depth -= twigs[i].node->depth;
+        growth.reserved_levels -= twigs[i].node->depth;
         table.usable = twigs[i].node->rows;
         shoal_grower *grower = shoal_new_grower(scratch, &table, growth);
         if (!shoal_has_failed(world))
