@@ -13,9 +13,8 @@ from dataclasses import asdict
 from fnmatch import fnmatch
 from pathlib import Path
 
-from contest import CACHE, Result, has_algorithm, run_peer, run_shoal
+from contest import CACHE, Result, has_algorithm, peers_of, run_peer, run_shoal
 from files import FILE_WORKLOADS, FileWorkload, compare_files
-from peers import PEERS
 from quality import MEASURES
 from recommend import RECOMMEND_WORKLOADS, RecommendWorkload, compare_recommend
 from workloads import WORKLOADS, Workload
@@ -29,7 +28,7 @@ def survey(workload: Workload, again: bool) -> dict[str, Result]:
     if path.exists() and not again:
         return {name: Result(**fields) for name, fields in json.loads(path.read_text()).items()}
     results: dict[str, Result] = {}
-    for name in sorted(PEERS[workload.algorithm], key=lambda name: "oneDAL" not in name):
+    for name in sorted(peers_of(workload), key=lambda name: "oneDAL" not in name):
         limit = min([PEER_LIMIT, *(30 + 5 * result.seconds["both"] for result in results.values())])
         answer = run_peer(workload, name, limit)
         if isinstance(answer, Result):
@@ -56,7 +55,7 @@ def compare(workload: Workload, peers: dict[str, Result], shoal: Path, runs: int
         pairs = [(a.seconds[stage], b.seconds[stage]) for a, all_ in rounds if isinstance(b := all_[name], Result)]
         ratio = statistics.median(theirs / max(own, 1e-3) for own, theirs in pairs)
         own, theirs = map(statistics.median, zip(*pairs, strict=True))
-        passed &= ratio >= goal
+        passed &= ratio >= max(goal, workload.least_ratio)
         print(f"{workload.name} {stage}: {ratio:.2f}x {name} ({own:.2f} s, {theirs:.2f} s); "
               f"{workload.quality} {ours.quality:.5g}, {peers[name].quality:.5g}{'' if as_good else ' TRAILS'}; "
               f"{ours.peak_mib:.0f} MiB a rank, {peers[name].peak_mib:.0f} MiB", flush=True)  # fmt: skip

@@ -3,9 +3,11 @@
 import multiprocessing
 import os
 import re
+import signal
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from multiprocessing.connection import Connection
@@ -14,7 +16,7 @@ from pathlib import Path
 import h5py
 import inputs
 from inputs import Table
-from peers import CORES, PEERS
+from peers import CORES, PEERS, SWEEP_PEERS, Peer
 from quality import MEASURES, Arrays
 from workloads import Workload
 
@@ -49,8 +51,21 @@ def _judge(workload: Workload, arrays: Arrays, train: float, predict: float, pea
     return Result({"train": train, "predict": predict, "both": train + predict}, quality, peak_mib)
 
 
+def peers_of(workload: Workload) -> dict[str, Peer]:
+    return (SWEEP_PEERS if workload.command == "tune" else PEERS)[workload.algorithm]
+
+
+def _workers(pid: int | None) -> list[int]:
+    """The processes that one has started, as GridSearchCV does."""
+    return [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
+
+
+def _peak_kib(pid: int) -> int:
+    return max(map(int, re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())), default=0)
+
+
 def _peer_process(workload: Workload, name: str, parent: Connection) -> None:
-    peer, (train, test) = PEERS[workload.algorithm][name], files(workload)
+    peer, (train, test) = peers_of(workload)[name], files(workload)
     try:
         whole = inputs.load(train)  # imports, thread pools and JIT compilation are not timed
         rows = slice(0, WARM_UP_ROWS)
@@ -64,8 +79,8 @@ def _peer_process(workload: Workload, name: str, parent: Connection) -> None:
         trained = time.perf_counter()
         arrays = run.send(inputs.load(test))
         predicted = time.perf_counter()
-        peak_kib = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-        parent.send((arrays, trained - start, predicted - trained, int(peak_kib) / 1024))
+        peak_kib = max(map(_peak_kib, [os.getpid(), *_workers(os.getpid())]))
+        parent.send((arrays, trained - start, predicted - trained, peak_kib / 1024))
     except Exception as error:
         parent.send(f"{type(error).__name__}: {error}"[:100])
 
@@ -82,6 +97,9 @@ def run_peer(workload: Workload, name: str, limit: float) -> Result | str:
         answer = ours.recv() if ours.poll(limit) else f"slower than {limit:.0f} s"
     except EOFError:
         answer = "crashed"
+    with suppress(OSError):  # it may be ending by itself
+        for worker in _workers(process.pid):
+            os.kill(worker, signal.SIGKILL)
     process.kill()
     process.join()
     return answer if isinstance(answer, str) else _judge(workload, *answer)
@@ -111,8 +129,14 @@ def has_algorithm(shoal: Path, algorithm: str) -> bool:
     return subprocess.run([shoal, "train", algorithm, "--help"], capture_output=True).returncode != 2
 
 
+def _flag(key: str, value: object) -> str:
+    if isinstance(value, list):
+        return f"--grid={key}={','.join(map(str, value))}"
+    return f"--{key}" if value is True else f"--{key}={value}"
+
+
 def flags(workload: Workload) -> list[str]:
-    return [f"--{key}" if value is True else f"--{key}={value}" for key, value in workload.options.items()]
+    return [_flag(key, value) for key, value in workload.options.items()]
 
 
 def run_shoal(workload: Workload, shoal: Path, ranks: int = CORES) -> Result:
@@ -120,7 +144,8 @@ def run_shoal(workload: Workload, shoal: Path, ranks: int = CORES) -> Result:
     launch = launch_seconds(shoal, ranks)
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         model, output = Path(folder, "model.h5"), Path(folder, "output.h5")
-        seconds, peak_mib = mpirun(ranks, shoal, "train", workload.algorithm, train, "-o", model, *flags(workload))
+        job = (workload.command, workload.algorithm, train, "-o", model, *flags(workload))
+        seconds, peak_mib = mpirun(ranks, shoal, *job)
         arrays, predict = _arrays(model, "model"), launch
         if workload.quality in PREDICTED:
             predict = mpirun(ranks, shoal, "predict", model, test, "-o", output)[0]
