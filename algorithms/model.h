@@ -14,6 +14,7 @@ typedef struct shoal_model {
     shoal_decision decision;
     shoal_record history;
     shoal_scores scores;
+    const struct shoal_points *projection; /* some rows of a PCA that is to be saved, or NULL */
 } shoal_model;
 
 /* The options that every algorithm takes. */

@@ -1,3 +1,5 @@
+#include "algorithms/linear/pca.h"
+#include "algorithms/pictures/points.h"
 #include "io/model_file.h"
 #include "jobs/job.h"
 #include "mpi/spill.h"
@@ -41,6 +43,11 @@ static shoal_status open_beside(shoal_job *job, const char *path, const shoal_ta
     return shoal_open_input(job->arena, path, &request, table);
 }
 
+static bool colours_by_target(const shoal_job *job) {
+    return job->algorithm->traits & SHOAL_EMBEDS ||
+           (job->algorithm == &shoal_pca && job->input.target);
+}
+
 static shoal_status run(shoal_job *job) {
     const shoal_algorithm *algorithm = job->algorithm;
     shoal_table table;
@@ -60,8 +67,7 @@ static shoal_status run(shoal_job *job) {
     TRY(shoal_prepare_output(job));
 
     job->input.is_ratings = algorithm->traits & SHOAL_LEARNS_RATINGS;
-    job->input.ignores_target =
-        !shoal_is_supervised(algorithm->traits) && !(algorithm->traits & SHOAL_EMBEDS);
+    job->input.ignores_target = !shoal_is_supervised(algorithm->traits) && !colours_by_target(job);
     if (algorithm->traits & SHOAL_READS_ONCE)
         shoal_start_spilling(job->arena, MOST_HELD_LIST_BYTES);
     TRY(shoal_open_inputs(job->arena, &job->operands, &job->input, &table));
@@ -82,6 +88,11 @@ static shoal_status run(shoal_job *job) {
     shoal_model model;
     TRY(shoal_train(job->arena, &lesson, &model));
     job->training = lesson.training;
+    shoal_points projection;
+    if (algorithm == &shoal_pca) {
+        TRY(shoal_glimpse_projection(job->arena, &model, &table, &projection));
+        model.projection = &projection;
+    }
     shoal_end_phase(job, "train");
 
     shoal_set_text(job->result, "algorithm", algorithm->name);

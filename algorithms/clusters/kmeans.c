@@ -41,6 +41,8 @@ static const shoal_option options[] = {
 static const shoal_field fields[] = {
     {SHOAL_MATRIX(shoal_kmeans_model, centroids, clusters, columns), .help = "one centre per row"},
     {SHOAL_VECTOR(shoal_kmeans_model, sizes, clusters), .help = "training rows in each cluster"},
+    {SHOAL_VECTOR(shoal_kmeans_model, mean, columns), .help = "of the training rows, unweighted"},
+    {SHOAL_VECTOR(shoal_kmeans_model, deviation, columns), .help = "their standard deviation"},
     {SHOAL_SHARDED_VECTOR(shoal_kmeans_model, assignment, rows),
      .help = "each training row's cluster"},
     {SHOAL_SCALAR(shoal_kmeans_model, inertia),
@@ -163,6 +165,8 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
         .columns = table->columns,
         .rows = table->rows,
         .centroids = SHOAL_NEW(fitting->arena, double, chosen->clusters * table->columns),
+        .mean = SHOAL_NEW(fitting->arena, double, table->columns),
+        .deviation = SHOAL_NEW(fitting->arena, double, table->columns),
         .sizes = SHOAL_NEW(fitting->arena, int64_t, chosen->clusters),
         .assignment = SHOAL_NEW(fitting->arena, int32_t, table->rows.local)};
     SHOAL_SCRATCH(scratch, fitting->world);
@@ -171,6 +175,10 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
     for (int64_t restart = 0; restart < chosen->restarts; restart++)
         TRY(run(fitting, &clustering, restart, model));
     count_sizes(fitting->world, model);
+    for (int64_t column = 0; column < table->columns; column++) {
+        model->mean[column] = table->profile[column].mean;
+        model->deviation[column] = sqrt(table->profile[column].variance);
+    }
     shoal_record_add(&fitting->metrics, "inertia", model->inertia);
     shoal_arena_clear(scratch);
     return shoal_score_silhouette(table, model->assignment, model->clusters, &fitting->metrics);

@@ -103,3 +103,10 @@ shoal_table shoal_encoded_shape(shoal_arena *arena, const shoal_schema *schema) 
     }
     return shape;
 }
+
+const char *shoal_column_title(shoal_arena *arena, const shoal_table *shape, int64_t column) {
+    char spare[SHOAL_NUMBER_BYTES];
+    const bool is_named = shape->column[column].name && !shape->is_unnamed;
+    return shoal_format(arena, "%s%s", is_named ? "" : "column ",
+                        shoal_column_name(shape->column, column, spare));
+}

@@ -40,3 +40,6 @@ shoal_table shoal_encoded_shape(shoal_arena *arena, const shoal_schema *schema);
 
 /* Local. How many columns of 0 and 1 replace this one; 0 if it stays a single column. */
 int64_t shoal_expansion(const shoal_schema *schema, int64_t column);
+
+/* Local. A column's name for a reader: "column 3" where the file gave none. */
+const char *shoal_column_title(shoal_arena *arena, const shoal_table *shape, int64_t column);

@@ -8,23 +8,25 @@
 
 /* Deeper lines give their depth as a number, so that text grows no faster than the tree. */
 static const char INDENTS[] = "|  |  |  |  |  |  |  |  |  |  |  |  |  |  |  |  |  |  |  |  ";
-enum { INDENT = 3, MOST_INDENTS = sizeof INDENTS / INDENT };
+enum { BRIEF_DIGITS = 5, INDENT = 3, MOST_INDENTS = sizeof INDENTS / INDENT };
 
 /* Without the last digits, which only tell of rounding in the midpoint and the scaling. */
 static const char *spell_bound(shoal_arena *arena, const shoal_schema *schema, int64_t column,
-                               double bound) {
+                               double bound, bool is_brief) {
     if (schema->scale == SHOAL_STANDARD)
         bound = bound * schema->spread[column] + schema->centre[column];
     if (schema->scale == SHOAL_LOG1P)
         bound = copysign(expm1(fabs(bound)), bound);
-    const int digits = schema->scale == SHOAL_UNSCALED ? 15 : 13;
+    int digits = schema->scale == SHOAL_UNSCALED ? 15 : 13;
+    if (is_brief) /* but down to the hundredths */
+        digits = (int)fmin(digits, fmax(BRIEF_DIGITS, floor(log10(fabs(bound))) + 3));
     const bool is_long = fabs(bound) >= pow(10, digits - 1) && fabs(bound) < 1e17;
     return shoal_format(arena, "%.*g", is_long ? 17 : digits, bound);
 }
 
 static const char *describe_range(shoal_arena *arena, const shoal_schema *schema,
                                   const shoal_ensemble *model, const shoal_tree *tree, int64_t at,
-                                  bool is_right) {
+                                  bool is_right, bool is_brief) {
     const shoal_node node = shoal_node_at(tree, at);
     const int64_t column = shoal_node_column(node), threshold = shoal_node_threshold(node);
     const bool has_gaps = is_right == ((node & SHOAL_GAPS_GO_RIGHT) != 0);
@@ -35,8 +37,11 @@ static const char *describe_range(shoal_arena *arena, const shoal_schema *schema
         tree->bounds ? tree->bounds[at]
                      : model->edges[shoal_start_of(model->edge_ends, column) + threshold - 1];
     return shoal_format(arena, "%s %s%s",
-                        is_right ? ">" : "<=", spell_bound(arena, schema, column, bound),
-                        has_gaps ? " or missing" : "");
+                        is_right   ? ">"
+                        : is_brief ? "≤"
+                                   : "<=",
+                        spell_bound(arena, schema, column, bound, is_brief),
+                        has_gaps && !is_brief ? " or missing" : "");
 }
 
 static bool goes_right(const shoal_bin_set *set, int64_t bin) {
@@ -53,7 +58,7 @@ static const char *spell_category(shoal_arena *arena, const shoal_labels *names,
 /* The side that has the rare categories, which share a bin, is told by those that it lacks. */
 static const char *describe_set(shoal_arena *arena, const shoal_labels *names,
                                 const shoal_ensemble *model, int64_t column,
-                                const shoal_bin_set *set, bool is_right) {
+                                const shoal_bin_set *set, bool is_right, bool is_brief) {
     const double *listed = model->edges + shoal_start_of(model->edge_ends, column);
     const int64_t count = shoal_length_of(model->edge_ends, column);
     const shoal_binning binning = shoal_ensemble_binning(model);
@@ -70,23 +75,28 @@ static const char *describe_set(shoal_arena *arena, const shoal_labels *names,
     if (!joined)
         return has_rare ? "is present" : "is missing";
     return shoal_format(arena, "%s {%s}%s", has_rare ? "not in" : "in", joined,
-                        has_gaps ? " or missing" : "");
+                        has_gaps && !is_brief ? " or missing" : "");
+}
+
+const char *shoal_describe_test(shoal_arena *arena, const shoal_schema *schema,
+                                const shoal_ensemble *model, const shoal_tree *tree, int64_t at,
+                                bool is_right, bool is_brief) {
+    const shoal_node node = shoal_node_at(tree, at);
+    const int64_t column = shoal_node_column(node);
+    return node & SHOAL_TESTS_SET
+               ? describe_set(arena, &schema->column[column].categories, model, column,
+                              &tree->sets[shoal_node_link(node)], is_right, is_brief)
+               : describe_range(arena, schema, model, tree, at, is_right, is_brief);
 }
 
 const char *shoal_describe_side(shoal_arena *arena, const shoal_schema *schema,
                                 const shoal_ensemble *model, const shoal_tree *tree, int64_t at,
                                 bool is_right) {
     SHOAL_SCRATCH(scratch, arena->world);
-    const shoal_node node = shoal_node_at(tree, at);
-    const int64_t column = shoal_node_column(node);
-    const char *test = node & SHOAL_TESTS_SET
-                           ? describe_set(scratch, &schema->column[column].categories, model,
-                                          column, &tree->sets[shoal_node_link(node)], is_right)
-                           : describe_range(scratch, schema, model, tree, at, is_right);
-    char spare[SHOAL_NUMBER_BYTES];
-    const bool is_named = schema->column[column].name && !schema->is_unnamed;
-    return shoal_format(arena, "%s%s %s", is_named ? "" : "column ",
-                        shoal_column_name(schema->column, column, spare), test);
+    const shoal_table shape = shoal_raw_shape(schema);
+    const int64_t column = shoal_node_column(shoal_node_at(tree, at));
+    return shoal_format(arena, "%s %s", shoal_column_title(scratch, &shape, column),
+                        shoal_describe_test(scratch, schema, model, tree, at, is_right, false));
 }
 
 const char *shoal_describe_leaf(shoal_arena *arena, const shoal_schema *schema,

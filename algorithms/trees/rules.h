@@ -10,6 +10,11 @@ const char *shoal_describe_side(shoal_arena *arena, const shoal_schema *schema,
                                 const shoal_ensemble *model, const shoal_tree *tree, int64_t at,
                                 bool is_right);
 
+/* The same without the column's name. A brief one rounds its bound, and leaves out "or missing". */
+const char *shoal_describe_test(shoal_arena *arena, const shoal_schema *schema,
+                                const shoal_ensemble *model, const shoal_tree *tree, int64_t at,
+                                bool is_right, bool is_brief);
+
 /* What a leaf predicts, such as "spam, 92.5%". */
 const char *shoal_describe_leaf(shoal_arena *arena, const shoal_schema *schema,
                                 const shoal_tree *tree, int64_t at);

@@ -1,3 +1,4 @@
+#include "io/hdf5/points.h"
 #include "io/hdf5/schema.h"
 #include "io/json.h"
 #include "io/model_file.h"
@@ -68,6 +69,8 @@ shoal_status shoal_save_model(const shoal_output *output, const shoal_model *mod
             &(shoal_array){
                 series->name, SHOAL_FLOAT64, 1, {series->count, 1}, .values = series->values});
     put_scores(scratch, writer, &model->scores);
+    if (model->projection)
+        shoal_put_projection(writer, model->projection);
     shoal_put_attributes(writer, "/run", run);
     return shoal_finish_writing(writer);
 }

@@ -10,6 +10,7 @@ typedef struct shoal_axis {
     bool is_log, is_whole;
     const char *const *names; /* if set, the values are positions among `name_count` of these */
     int64_t name_count;
+    bool is_scaled_like_y; /* for an x axis, which is then widened to suit */
 } shoal_axis;
 
 typedef struct shoal_line {
@@ -45,8 +46,9 @@ typedef struct shoal_scatter {
     int64_t class_count;
     const double *shades; /* optional, in place of classes: a number to colour by */
     const char *shade_label;
-    bool has_diagonal;  /* both axes get one range, and the line y = x */
-    bool has_zero_line; /* y = 0 */
+    bool has_diagonal;   /* both axes get one range, and the line y = x */
+    bool has_zero_line;  /* y = 0 */
+    bool has_equal_axes; /* a unit is as long on both */
 } shoal_scatter;
 
 void shoal_draw_scatter(shoal_svg *svg, const shoal_scatter *chart);
@@ -73,6 +75,7 @@ typedef struct shoal_heatmap {
     double least, greatest; /* of the colours; if equal, the values' own */
     bool is_diverging;      /* about 0 */
     const double *printed;  /* optional: numbers to write in the cells where they fit */
+    bool is_square;
 } shoal_heatmap;
 
 void shoal_draw_heatmap(shoal_svg *svg, const shoal_heatmap *chart);

@@ -15,6 +15,12 @@ void shoal_cover(shoal_range *range, double value) {
     range->has_values = true;
 }
 
+void shoal_widen(shoal_range *range, double span) {
+    const double more = fmax(span - (range->greatest - range->least), 0) / 2;
+    shoal_cover(range, range->least - more);
+    shoal_cover(range, range->greatest + more);
+}
+
 /* By halves, which cannot overflow. */
 double shoal_share_of(shoal_range range, double value) {
     const double half = range.greatest / 2 - range.least / 2;
@@ -143,6 +149,8 @@ shoal_frame shoal_draw_frame(shoal_svg *svg, const shoal_axis *x, shoal_range xs
     for (int tick = 0; tick < frame.y.ticks; tick++)
         left = fmax(left, 28 + shoal_text_width(frame.y.label[tick], SHOAL_FONT));
     frame.plot = (shoal_box){left, svg->height + 8, svg->width - left - RIGHT_MARGIN, height};
+    if (x->is_scaled_like_y)
+        shoal_widen(&xs, (ys.greatest - ys.least) * frame.plot.width / height);
     frame.x = shoal_rule(svg->arena, x, xs, frame.plot.width, true);
     for (int tick = 0; tick < frame.y.ticks; tick++) {
         const double level = shoal_y_in(&frame, frame.y.at[tick]);

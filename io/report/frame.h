@@ -14,6 +14,9 @@ typedef struct shoal_range {
 /* Passes over what is not finite. */
 void shoal_cover(shoal_range *range, double value);
 
+/* About its middle, until it spans at least that much. */
+void shoal_widen(shoal_range *range, double span);
+
 typedef struct shoal_ruling {
     bool is_log;
     double least, greatest; /* logarithms, if it is */

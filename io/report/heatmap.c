@@ -111,7 +111,9 @@ void shoal_draw_heatmap(shoal_svg *svg, const shoal_heatmap *chart) {
         self.range = (shoal_range){true, chart->least, chart->greatest};
     self.left = 26 + fmin(widest(chart->row_names, chart->rows), NAME_ROOM);
     const double width = svg->width - self.left - 8, rows = (double)chart->rows;
-    const double height = fmin(fmax(rows * 26, 150), chart->row_names && rows <= 50 ? 520 : 400);
+    const double height =
+        chart->is_square ? width
+                         : fmin(fmax(rows * 26, 150), chart->row_names && rows <= 50 ? 520 : 400);
     self.across = width / (double)chart->columns;
     self.down = height / rows;
     fputs("<g shape-rendering=\"crispEdges\">", svg->stream);

@@ -5,6 +5,7 @@
 
 /* Each colour as a dot, then as a square, then as a triangle. */
 enum { MOST_CLASSES = 3 * SHOAL_CLASS_COLOURS, OTHER_COLOUR = 0xbbbbbb, TITLE_EMS = 20 };
+enum { HEIGHT = 340, WIDEST_MARGINS = 105 };
 
 typedef struct class_key {
     int64_t count;
@@ -61,8 +62,12 @@ void shoal_draw_scatter(shoal_svg *svg, const shoal_scatter *chart) {
         shoal_cover(chart->has_diagonal ? &xs : &ys, chart->ys[at]);
         shoal_cover(&shades, chart->shades ? chart->shades[at] : 0);
     }
+    shoal_axis x = chart->x;
+    x.is_scaled_like_y = chart->has_equal_axes;
+    if (chart->has_equal_axes)
+        shoal_widen(&ys, (xs.greatest - xs.least) * HEIGHT / (svg->width - WIDEST_MARGINS));
     const shoal_frame frame =
-        shoal_draw_frame(svg, &chart->x, xs, &chart->y, chart->has_diagonal ? xs : ys, 340);
+        shoal_draw_frame(svg, &x, xs, &chart->y, chart->has_diagonal ? xs : ys, HEIGHT);
     class_key key = choose_classes(svg->arena, chart);
     const int64_t drawn = shoal_min(chart->count, SHOAL_MOST_POINTS);
     const double radius = drawn > 2500 ? 1.7 : drawn > 500 ? 2.2 : 3;

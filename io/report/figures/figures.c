@@ -1,9 +1,19 @@
 #include "io/report/figures/figures.h"
 
+#include "io/report/figures/learned.h"
+
 #include <string.h>
 
 static const shoal_illustrator illustrators[] = {
-    {.algorithm = "knn"},
+    {"tree", .of_model = shoal_draw_trees},
+    {"forest", .of_model = shoal_draw_trees},
+    {"adaboost", .of_model = shoal_draw_trees},
+    {"boost", .of_model = shoal_draw_trees},
+    {"kmeans", .of_model = shoal_draw_clusters},
+    {"pca", shoal_draw_components, shoal_draw_projected_data},
+    {"tsne", shoal_draw_embedding, shoal_draw_embedded_data},
+    {"umap", shoal_draw_embedding, shoal_draw_embedded_data},
+    {"als", .of_model = shoal_draw_item_similarity},
 };
 
 shoal_illustrator shoal_find_illustrator(const shoal_algorithm *algorithm) {
