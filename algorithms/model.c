@@ -94,22 +94,40 @@ static shoal_status predict_encoded(shoal_arena *arena, const shoal_model *model
     return shoal_agree(arena->world);
 }
 
+static shoal_status score_predicted(const shoal_model *model, const shoal_table *table,
+                                    const shoal_prediction *prediction, bool by_class,
+                                    shoal_scores *scores) {
+    shoal_world *world = scores->record.arena->world;
+    TRY(shoal_score_prediction(table, prediction, model->algorithm->traits, scores));
+    const int32_t positive =
+        shoal_positive_class(world, model->decision, &table->target.categories);
+    if (table->labels)
+        TRY(shoal_score_ranking(table, prediction, scores));
+    if (table->labels && by_class)
+        TRY(shoal_score_each_class(table, prediction->labels, positive, scores));
+    return shoal_agree(world);
+}
+
 static shoal_status score(const shoal_model *model, const shoal_table *table, bool by_class,
                           shoal_scores *scores) {
     shoal_world *world = scores->record.arena->world;
     SHOAL_SCRATCH(scratch, world);
     shoal_prediction prediction = {0};
     TRY(predict_encoded(scratch, model, table, &prediction));
-    TRY(shoal_score_prediction(table, &prediction, model->algorithm->traits, scores));
-    const int32_t positive =
-        shoal_positive_class(world, model->decision, &table->target.categories);
-    if (table->labels)
-        TRY(shoal_score_ranking(table, &prediction, scores));
-    if (table->labels && by_class)
-        TRY(shoal_score_each_class(table, prediction.labels, positive, scores));
+    TRY(score_predicted(model, table, &prediction, by_class, scores));
     if (model->algorithm->score)
         TRY(model->algorithm->score(model->learned, table, &prediction, &scores->record));
     return shoal_agree(world);
+}
+
+shoal_status shoal_add_validation(shoal_model *model, const shoal_table *table,
+                                  const shoal_prediction *prediction) {
+    shoal_record metrics = model->scores.record;
+    model->scores = (shoal_scores){.record.arena = metrics.arena};
+    TRY(score_predicted(model, table, prediction, true, &model->scores));
+    TRY(record_as_validation(&model->scores, &metrics));
+    model->scores.record = metrics;
+    return SHOAL_OK;
 }
 
 shoal_status shoal_record_validation(shoal_fitting *fitting, const shoal_prediction *prediction) {
@@ -136,8 +154,7 @@ shoal_status shoal_end_iteration(shoal_fitting *fitting, const void *model, int6
     return record_as_validation(&scores, &fitting->history);
 }
 
-/* A model that could not be loaded again is never passed on. */
-static shoal_status require_finite(shoal_world *world, const shoal_model *model) {
+shoal_status shoal_require_finite(shoal_world *world, const shoal_model *model) {
     for (const shoal_field *field = model->algorithm->fields; field->name; field++)
         if (!shoal_field_is_finite(field, model->learned))
             shoal_fail(world, "the model's %s overflowed; rescale the data's largest values",
@@ -194,10 +211,10 @@ static bool is_worth_reading_once(shoal_world *world, const shoal_lesson *lesson
     return shoal_total(world, has_gap) == 0;
 }
 
-/* Learns the schema from the training rows alone, encodes both tables with it, and fits. */
-static shoal_status fit(shoal_arena *arena, shoal_lesson *lesson, shoal_table *raw,
-                        const shoal_table *held, bool reads_once, shoal_fitting *fitting,
-                        shoal_model *model) {
+/* Learns the schema from the training rows alone, and encodes both tables with it. */
+static shoal_status prepare(shoal_arena *arena, shoal_lesson *lesson, shoal_table *raw,
+                            const shoal_table *held, bool reads_once, shoal_fitting *fitting,
+                            shoal_model *model) {
     const shoal_algorithm *algorithm = lesson->algorithm;
     const bool needs_profile = !reads_once && !(algorithm->traits & SHOAL_LEARNS_RATINGS);
     void *learned = shoal_allocate(arena, 1, algorithm->model_bytes);
@@ -242,7 +259,15 @@ static shoal_status fit(shoal_arena *arena, shoal_lesson *lesson, shoal_table *r
                                .means = means};
     lesson->training_rows = tables[0].rows.global;
     lesson->validation_rows = tables[1].rows.global;
-    return algorithm->fit(fitting, learned);
+    return SHOAL_OK;
+}
+
+shoal_status shoal_prepare_fitting(shoal_arena *arena, shoal_lesson *lesson, shoal_fitting *fitting,
+                                   shoal_model *model) {
+    shoal_table raw;
+    shoal_table held;
+    TRY(choose_rows(arena, lesson, &raw, &held));
+    return prepare(arena, lesson, &raw, &held, false, fitting, model);
 }
 
 shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *model) {
@@ -251,10 +276,13 @@ shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson, shoal_model *
     shoal_fitting fitting;
     TRY(choose_rows(arena, lesson, &raw, &held));
     const bool reads_once = is_worth_reading_once(arena->world, lesson, &raw);
-    TRY(fit(arena, lesson, &raw, &held, reads_once, &fitting, model));
-    if (fitting.wants_profile)
-        TRY(fit(arena, lesson, &raw, &held, false, &fitting, model));
-    TRY(require_finite(arena->world, model));
+    TRY(prepare(arena, lesson, &raw, &held, reads_once, &fitting, model));
+    TRY(lesson->algorithm->fit(&fitting, model->learned));
+    if (fitting.wants_profile) {
+        TRY(prepare(arena, lesson, &raw, &held, false, &fitting, model));
+        TRY(lesson->algorithm->fit(&fitting, model->learned));
+    }
+    TRY(shoal_require_finite(arena->world, model));
     model->scores.record.arena = arena;
     if (fitting.validation)
         TRY(score(model, fitting.validation, false, &model->scores));

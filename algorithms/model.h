@@ -55,6 +55,17 @@ typedef struct shoal_lesson {
 SHOAL_CHECKED shoal_status shoal_train(shoal_arena *arena, shoal_lesson *lesson,
                                        shoal_model *model);
 
+/* The steps before and after an algorithm's `fit`, for a caller that fits by itself. A model that
+ * could not be loaded again fails the second. */
+SHOAL_CHECKED shoal_status shoal_prepare_fitting(shoal_arena *arena, shoal_lesson *lesson,
+                                                 shoal_fitting *fitting, shoal_model *model);
+SHOAL_CHECKED shoal_status shoal_require_finite(shoal_world *world, const shoal_model *model);
+
+/* Adds the scores of a prediction to a trained model's, as those of its validation rows. Only the
+ * table's target and weights are read. */
+SHOAL_CHECKED shoal_status shoal_add_validation(shoal_model *model, const shoal_table *table,
+                                                const shoal_prediction *prediction);
+
 SHOAL_CHECKED shoal_status shoal_predict(shoal_arena *arena, const shoal_model *model,
                                          const shoal_table *table, shoal_prediction *prediction);
 

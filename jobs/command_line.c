@@ -7,6 +7,7 @@
 #include "algorithms/columns/names.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static const shoal_option output_options[] = {
     {SHOAL_OPTION(shoal_general_options, output), .letter = 'o', .takes = "FILE",
@@ -139,6 +140,35 @@ static void choose_algorithm(shoal_job *job) {
                                                           shoal_join(job->arena, &names, ", ")));
 }
 
+/* A bare word that is no file, and has more after it, is taken for a mistyped algorithm. */
+static bool is_algorithm_next(const shoal_list *operands) {
+    const char *word = operands->count ? operands->items[0] : NULL;
+    return word && (shoal_find_algorithm(word) ||
+                    (operands->count > 1 && !strpbrk(word, "./:") && access(word, F_OK) != 0));
+}
+
+static void choose_algorithms(shoal_job *job) {
+    if ((job->names_all = strcmp(job->operands.items[0], "all") == 0)) {
+        take_operand(&job->operands);
+        for (const shoal_algorithm *const *algorithm = shoal_algorithms; *algorithm; algorithm++)
+            shoal_append(job->arena, &job->algorithms, (*algorithm)->name);
+        if (job->operands.count && shoal_find_algorithm(job->operands.items[0]))
+            shoal_misuse(job->world, "name some algorithms or all, and not both");
+        return;
+    }
+    do {
+        choose_algorithm(job);
+        if (!job->algorithm)
+            return;
+        for (int64_t i = 0; i < job->algorithms.count; i++)
+            if (job->algorithms.items[i] == job->algorithm->name)
+                shoal_misuse(job->world, "%s is named twice", job->algorithm->name);
+        shoal_append(job->arena, &job->algorithms, job->algorithm->name);
+    } while (is_algorithm_next(&job->operands));
+    if (job->algorithms.count > 1)
+        job->algorithm = NULL;
+}
+
 static void gather_groups(shoal_job *job) {
     shoal_option_group *next = job->groups;
     const shoal_command *command = job->command;
@@ -187,9 +217,13 @@ static void fail_unknown_option(shoal_job *job, const char *name) {
     visit_all_tables(consider_table, &anywhere);
     for (const shoal_option_group *group = job->groups; group->options; group++)
         consider_table(group->options, group->title, &here);
+    for (int64_t i = 0; i < job->algorithms.count; i++)
+        consider_table(shoal_find_algorithm(job->algorithms.items[i])->options, "", &here);
     if (anywhere.owners.count && job->command)
         shoal_misuse(job->world, "--%s is not an option of %s, but of %s", name,
-                     job->algorithm ? job->algorithm->name : job->command->name,
+                     job->algorithms.count ? shoal_join(job->arena, &job->algorithms, " or ")
+                     : job->algorithm      ? job->algorithm->name
+                                           : job->command->name,
                      shoal_join(job->arena, &anywhere.owners, ", "));
     else if (!anywhere.owners.count)
         shoal_misuse(job->world, "there is no option %s%s%s", name[0] == '-' ? "" : "--", name,
@@ -208,6 +242,13 @@ static void refuse_unknown_before(shoal_job *job, const given_option *options, i
 }
 
 static void apply_option(shoal_job *job, given_option given) {
+    for (int64_t i = 0; i < job->algorithms.count; i++)
+        if (shoal_find_option(shoal_find_algorithm(job->algorithms.items[i])->options,
+                              given.name)) {
+            shoal_append(job->arena, &job->option_names, given.name);
+            shoal_append(job->arena, &job->option_values, given.value);
+            return;
+        }
     for (const shoal_option_group *group = job->groups; group->options; group++) {
         const shoal_option *option = shoal_find_option(group->options, given.name);
         if (option) {
@@ -257,7 +298,7 @@ void shoal_read_command_line(shoal_job *job, int count, char **words) {
         choose_command(job);
     if (job->operands.count && job->command && job->command->traits & SHOAL_NAMES_ALGORITHM) {
         refuse_unknown_before(job, options, option_count, operand_count - job->operands.count);
-        choose_algorithm(job);
+        (job->command->traits & SHOAL_NAMES_SEVERAL ? choose_algorithms : choose_algorithm)(job);
     }
     gather_groups(job);
     for (int i = 0; i < option_count && !shoal_has_failed(job->world); i++)

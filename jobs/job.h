@@ -14,7 +14,8 @@ typedef enum shoal_command_trait {
     SHOAL_MAY_WRITE = 1 << 2,
     SHOAL_MUST_WRITE = 1 << 3,
     SHOAL_CAN_WRITE_TEXT = 1 << 4,
-    SHOAL_DECIDES = 1 << 5, /* between two classes, so --positive and --threshold are taken */
+    SHOAL_DECIDES = 1 << 5,       /* between two classes, so --positive and --threshold are taken */
+    SHOAL_NAMES_SEVERAL = 1 << 6, /* algorithms, or `all`; their options are kept as text */
 } shoal_command_trait;
 
 typedef struct shoal_command {
@@ -51,7 +52,10 @@ struct shoal_job {
     /* From the command line. */
     shoal_list words; /* all of it */
     const shoal_command *command;
-    const shoal_algorithm *algorithm;
+    const shoal_algorithm *algorithm;       /* NULL unless just one is named */
+    shoal_list algorithms;                  /* with SHOAL_NAMES_SEVERAL, their names */
+    shoal_list option_names, option_values; /* and the options that were given for them */
+    bool names_all;
     shoal_list operands;
     shoal_option_group groups[SHOAL_MOST_OPTION_GROUPS + 1]; /* ends with {0} */
     shoal_general_options general;

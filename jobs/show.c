@@ -2,7 +2,8 @@
 #include "io/describe.h"
 #include "io/model_file.h"
 #include "io/path.h"
-#include "jobs/job.h"
+#include "io/sweep_file.h"
+#include "jobs/leaderboard.h"
 #include "mpi/sort.h"
 
 #include <math.h>
@@ -83,6 +84,10 @@ static json_t *rank_columns(shoal_arena *arena, const shoal_table *shape,
 static shoal_status show_model(shoal_job *job) {
     shoal_model model;
     TRY(shoal_load_model(job->arena, job->operands.items[0], &model));
+    shoal_leaderboard board;
+    TRY(shoal_load_leaderboard(job->arena, job->operands.items[0], &board));
+    if (board.count)
+        shoal_report_leaderboard(job, &board);
     const shoal_table shape = shoal_encoded_shape(job->arena, &model.schema);
     shoal_set_whole(job->result, "columns", model.schema.columns);
     if (shoal_is_supervised(model.algorithm->traits))

@@ -13,7 +13,7 @@ static const char *target_name(const shoal_table *table) {
     return table->target.name ? table->target.name : "y";
 }
 
-static bool has_target_at(const shoal_table *table, int64_t row) {
+bool shoal_has_target_at(const shoal_table *table, int64_t row) {
     return table->labels ? table->labels[row] >= 0 : table->numbers && !isnan(table->numbers[row]);
 }
 
@@ -31,7 +31,7 @@ static shoal_status drop_rows_without_target(shoal_arena *arena, shoal_table *ta
     int64_t gaps = 0;
     for (int64_t row = 0; row < table->rows.local; row++) {
         shoal_reach_row(world, row);
-        gaps += !has_target_at(table, row);
+        gaps += !shoal_has_target_at(table, row);
     }
     shoal_refuse_infinite_target(world, table);
     gaps = shoal_total(world, gaps);
@@ -44,7 +44,7 @@ static shoal_status drop_rows_without_target(shoal_arena *arena, shoal_table *ta
         return SHOAL_OK;
     shoal_warn(world, "skipped %" PRId64 " %s with no target", gaps, gaps == 1 ? "row" : "rows");
     for (int64_t row = 0; row < table->rows.local; row++)
-        is_kept[row] = has_target_at(table, row);
+        is_kept[row] = shoal_has_target_at(table, row);
     const shoal_table all = *table;
     return shoal_table_select(arena, &all, is_kept, table);
 }

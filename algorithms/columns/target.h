@@ -17,3 +17,6 @@ SHOAL_CHECKED shoal_status shoal_match_target(shoal_arena *arena, const shoal_sc
 
 /* Local. Notes the failure. */
 void shoal_refuse_infinite_target(shoal_world *world, const shoal_table *table);
+
+/* Local. Whether a row is one that is kept. */
+bool shoal_has_target_at(const shoal_table *table, int64_t row);

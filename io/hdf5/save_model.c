@@ -1,4 +1,5 @@
 #include "io/hdf5/points.h"
+#include "io/hdf5/put_model.h"
 #include "io/hdf5/schema.h"
 #include "io/json.h"
 #include "io/model_file.h"
@@ -45,10 +46,10 @@ static void put_scores(shoal_arena *arena, shoal_writer *writer, const shoal_sco
                                        .values = scores->confusion});
 }
 
-shoal_status shoal_save_model(const shoal_output *output, const shoal_model *model, json_t *run) {
-    SHOAL_SCRATCH(scratch, output->world);
-    shoal_writer *writer = NULL;
-    TRY(shoal_start_writing(scratch, output, "shoal-model", model->algorithm->name, &writer));
+shoal_status shoal_put_model(shoal_arena *scratch, const shoal_output *output,
+                             const shoal_model *model, json_t *run, shoal_writer **started) {
+    TRY(shoal_start_writing(scratch, output, "shoal-model", model->algorithm->name, started));
+    shoal_writer *writer = *started;
     for (const shoal_field *field = model->algorithm->fields; field->name; field++) {
         const shoal_array array = shoal_field_array(field, model->learned);
         shoal_put_array(writer, "/model", &array);
@@ -72,6 +73,13 @@ shoal_status shoal_save_model(const shoal_output *output, const shoal_model *mod
     if (model->projection)
         shoal_put_projection(writer, model->projection);
     shoal_put_attributes(writer, "/run", run);
+    return SHOAL_OK;
+}
+
+shoal_status shoal_save_model(const shoal_output *output, const shoal_model *model, json_t *run) {
+    SHOAL_SCRATCH(scratch, output->world);
+    shoal_writer *writer = NULL;
+    TRY(shoal_put_model(scratch, output, model, run, &writer));
     return shoal_finish_writing(writer);
 }
 

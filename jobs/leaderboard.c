@@ -1,0 +1,48 @@
+#include "jobs/leaderboard.h"
+
+#include "mpi/sort.h"
+
+#include <math.h>
+
+static json_t *describe_candidate(const shoal_leaderboard *board, int64_t at) {
+    json_t *row = json_object();
+    shoal_set_text(row, "algorithm", board->algorithms.items[at]);
+    shoal_set_text(row, "options", board->options.items[at]);
+    for (int i = 0; i < SHOAL_STANDINGS && board->standings[i]; i++)
+        shoal_set_number(row, shoal_standing_names[i], board->standings[i][at]);
+    return row;
+}
+
+static uint64_t place_of(const shoal_leaderboard *board, int64_t at) {
+    const double mean = board->standings[SHOAL_VALIDATION_MEAN][at];
+    if (at == board->best || board->standings[SHOAL_WHOLE_INERTIA])
+        return 0;
+    return isnan(mean) ? UINT64_MAX : shoal_key_of_number(board->is_higher_better ? -mean : mean);
+}
+
+void shoal_report_leaderboard(shoal_job *job, const shoal_leaderboard *board) {
+    shoal_pair *order = SHOAL_NEW(job->arena, shoal_pair, 2 * board->count);
+    if (!order)
+        return;
+    shoal_set_text(job->result, "options", board->options.items[board->best]);
+    shoal_set_text(job->result, "score", board->score);
+    shoal_set_whole(job->result, "folds", board->folds);
+    for (int i = 0; i < SHOAL_TRAINING_MEAN; i++)
+        shoal_set_number(job->result, shoal_standing_names[i], board->standings[i][board->best]);
+    for (int64_t at = 0; at < board->count; at++)
+        order[at] = (shoal_pair){place_of(board, at), at};
+    shoal_sort_pairs(order, board->count, order + board->count);
+    json_t *rows = json_array(), *skipped = json_array();
+    for (int64_t i = 0; i < board->count; i++)
+        json_array_append_new(rows, describe_candidate(board, order[i].value));
+    for (int64_t i = 0; i < board->skipped.names.count; i++) {
+        json_t *row = json_object();
+        shoal_set_text(row, "candidate", board->skipped.names.items[i]);
+        shoal_set_text(row, "because", board->skipped.reasons.items[i]);
+        json_array_append_new(skipped, row);
+    }
+    json_object_set_new(job->result, "leaderboard", rows);
+    json_object_set_new(job->result, "skipped", skipped);
+    if (board->skipped.names.count == 0 && !job->general.json)
+        json_object_del(job->result, "skipped");
+}

@@ -1,0 +1,53 @@
+#include "mpi/table_gather.h"
+
+/* Passes on an array that is NULL on every rank, and any failure. */
+static void *gathered(shoal_arena *arena, const void *items, int64_t count, size_t size) {
+    shoal_parcel all;
+    const bool is_gathered = shoal_total(arena->world, items != NULL) > 0 &&
+                             shoal_concatenate(arena, items, count, size, &all) == SHOAL_OK;
+    return is_gathered ? all.items : NULL;
+}
+
+static shoal_status gather_sparse(shoal_arena *arena, const shoal_rows *own, shoal_rows *all) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    const int64_t first = own->starts[0], count = own->starts[own->count] - first;
+    int64_t before = count;
+    shoal_totals_before(arena->world, &before, 1);
+    const bool is_first = arena->world->rank == 0; /* it alone gives the start of its first row */
+    int64_t *starts = SHOAL_NEW(scratch, int64_t, own->count + 1);
+    TRY(shoal_agree(arena->world));
+    for (int64_t row = 0; row <= own->count; row++)
+        starts[row] = own->starts[row] - first + before;
+    all->starts = gathered(arena, starts + !is_first, own->count + is_first, sizeof *starts);
+    all->indices = gathered(arena, own->indices + first, count, sizeof *own->indices);
+    const size_t size = shoal_type_bytes(own->type);
+    all->values = gathered(arena, (const char *)own->values + (size_t)first * size, count, size);
+    return SHOAL_OK;
+}
+
+shoal_status shoal_table_gather(shoal_arena *arena, const shoal_table *table, shoal_table *all) {
+    const shoal_rows *own = &table->source.whole;
+    shoal_rows rows = {.count = table->rows.global, .columns = own->columns, .type = own->type};
+    if (table->is_sparse)
+        TRY(gather_sparse(arena, own, &rows));
+    else
+        rows.values = gathered(arena, own->values, own->count, shoal_dense_row_bytes(own));
+    *all = *table;
+    all->rows = shoal_partition_of(rows.count, 0, 1);
+    all->source = (shoal_source){.whole = rows};
+    all->kept_count = 0;
+    all->labels = gathered(arena, table->labels, own->count, sizeof *table->labels);
+    all->numbers = gathered(arena, table->numbers, own->count, sizeof *table->numbers);
+    all->weights = gathered(arena, table->weights, own->count, sizeof *table->weights);
+    return shoal_agree(arena->world);
+}
+
+shoal_table shoal_table_share(const shoal_world *group, const shoal_table *all) {
+    shoal_table own = *all;
+    own.rows = shoal_own_partition(group, all->rows.global);
+    own.source.whole = shoal_rows_slice(&all->source.whole, own.rows.first, own.rows.local);
+    own.labels = all->labels ? all->labels + own.rows.first : NULL;
+    own.numbers = all->numbers ? all->numbers + own.rows.first : NULL;
+    own.weights = all->weights ? all->weights + own.rows.first : NULL;
+    return own;
+}
