@@ -6,11 +6,19 @@
 
 #define TOLERANCE 1e-3 /* LIBSVM's, which is meant for targets whose range is 1 or more */
 
+/* What one model has learned so far. */
+typedef struct pupil {
+    const shoal_svm_settings *settings;
+    double *intercepts;
+    shoal_svm_term *terms;
+    int64_t term_count, term_room;
+    double scale, widest_gap, worst_rounding;
+} pupil;
+
 typedef struct trainer {
     shoal_arena *arena;
     shoal_solver solver;
     const double *numbers, *weights; /* of all rows, or NULL */
-    double cost;
 
     /* The rows with weight, by class. Numbers are one class. */
     int32_t *members;
@@ -18,10 +26,6 @@ typedef struct trainer {
 
     int32_t *own_rows[2]; /* room for a problem's groups */
     double *residuals[2];
-
-    shoal_svm_term *terms;
-    int64_t term_count, term_room;
-    double widest_gap, worst_rounding;
 } trainer;
 
 /* Gives NULL for NULL. */
@@ -63,12 +67,13 @@ static shoal_point_list members_of(const trainer *self, int32_t label) {
 }
 
 /* Starts a class's rows at 0, as the negative side or the positive, and deals them out. */
-static void enter_class(trainer *self, int32_t label, int side, shoal_row_groups *groups) {
+static void enter_class(trainer *self, int32_t label, int side, double cost,
+                        shoal_row_groups *groups) {
     const shoal_world *world = self->solver.world;
     const shoal_point_list members = members_of(self, label);
     for (int64_t i = 0; i < members.count; i++) {
         const int32_t row = members.rows[i];
-        const double bound = self->cost * (self->weights ? self->weights[row] : 1);
+        const double bound = cost * (self->weights ? self->weights[row] : 1);
         self->solver.variables[row] = (shoal_variable){.least = self->numbers || !side ? -bound : 0,
                                                        .most = self->numbers || side ? bound : 0};
     }
@@ -84,41 +89,41 @@ static void enter_class(trainer *self, int32_t label, int side, shoal_row_groups
     groups->rows += members.count;
 }
 
-static void keep_terms(trainer *self, int32_t label, int32_t machine) {
+static void keep_terms(trainer *self, pupil *own, int32_t label, int32_t machine) {
     const shoal_point_list members = members_of(self, label);
-    if (self->term_count + members.count > self->term_room) {
-        self->term_room = 2 * self->term_count + members.count;
-        self->terms = SHOAL_RESIZE(self->arena, shoal_svm_term, self->terms, self->term_room);
+    if (own->term_count + members.count > own->term_room) {
+        own->term_room = 2 * own->term_count + members.count;
+        own->terms = SHOAL_RESIZE(self->arena, shoal_svm_term, own->terms, own->term_room);
     }
-    for (int64_t i = 0; self->terms && i < members.count; i++) {
+    for (int64_t i = 0; own->terms && i < members.count; i++) {
         const double coefficient = self->solver.variables[members.rows[i]].coefficient;
         if (coefficient != 0)
-            self->terms[self->term_count++] =
-                (shoal_svm_term){members.rows[i], machine, coefficient};
+            own->terms[own->term_count++] = (shoal_svm_term){members.rows[i], machine, coefficient};
     }
 }
 
 /* The intercept is midway between the extremes, of which a class with no rows leaves only one. */
-static shoal_status train_machine(trainer *self, const int32_t labels[2], int32_t machine,
-                                  double *intercept) {
+static shoal_status train_machine(trainer *self, pupil *own, const int32_t labels[2],
+                                  int32_t machine) {
     shoal_solver *solver = &self->solver;
     const int sides = self->numbers ? 1 : 2;
     shoal_row_groups groups = {0};
     for (int side = 0; side < sides; side++)
-        enter_class(self, labels[side], side, &groups);
+        enter_class(self, labels[side], side, own->settings->cost, &groups);
+    solver->epsilon = solver->classes ? 0 : own->settings->epsilon;
     TRY(shoal_solve(solver, &groups));
     const double gain = isfinite(solver->gain) ? solver->gain : solver->loss;
     const double loss = isfinite(solver->loss) ? solver->loss : solver->gain;
-    *intercept = isfinite(gain) ? gain / 2 + loss / 2 : 0;
-    self->widest_gap = fmax(self->widest_gap, solver->gain - solver->loss);
-    const int64_t before = self->term_count;
+    own->intercepts[machine] = isfinite(gain) ? gain / 2 + loss / 2 : 0;
+    own->widest_gap = fmax(own->widest_gap, solver->gain - solver->loss);
+    const int64_t before = own->term_count;
     for (int side = 0; side < sides && !shoal_has_failed(solver->world); side++)
-        keep_terms(self, labels[side], machine);
+        keep_terms(self, own, labels[side], machine);
     TRY(shoal_agree(solver->world));
-    if (self->term_count > before)
-        self->worst_rounding = fmax(self->worst_rounding,
-                                    shoal_rounding_of_machine(solver->space, self->terms + before,
-                                                              self->term_count - before));
+    if (own->term_count > before)
+        own->worst_rounding =
+            fmax(own->worst_rounding, shoal_rounding_of_machine(solver->space, own->terms + before,
+                                                                own->term_count - before));
     return SHOAL_OK;
 }
 
@@ -134,43 +139,56 @@ static double suit_targets(trainer *self, const shoal_svm_settings *settings, in
     return spread.deviation;
 }
 
-shoal_status shoal_train_machines(shoal_fitting *fitting, shoal_svm_model *model) {
-    const shoal_svm_settings *settings = fitting->settings;
+static shoal_status graduate(shoal_fitting *fitting, const shoal_solver *solver, const pupil *own,
+                             shoal_svm_model *model) {
+    shoal_world *world = fitting->world;
+    if (own->widest_gap >= solver->tolerance)
+        shoal_warn(
+            world,
+            "svm stopped %.3g short of its optimum, where %g is aimed at; scale the columns, "
+            "or lower --cost",
+            own->widest_gap, solver->tolerance);
+    else
+        shoal_caution_on_rounding(world, own->worst_rounding, own->scale);
+    model->intercepts = own->intercepts;
+    TRY(shoal_keep_support(fitting->arena, fitting->table, solver->space, own->terms,
+                           own->term_count, model));
+    shoal_record_add(&fitting->metrics, "support_vectors", (double)model->vectors);
+    shoal_record_add(&fitting->metrics, "optimality_gap", own->widest_gap);
+    return shoal_agree(world);
+}
+
+shoal_status shoal_train_machines(shoal_fitting *fitting, void *const *settings,
+                                  shoal_svm_model *models, int64_t count) {
     shoal_world *world = fitting->world;
     SHOAL_SCRATCH(scratch, world);
     SHOAL_SCRATCH(solving, world);
-    shoal_space space = shoal_svm_space(model);
+    shoal_space space = shoal_svm_space(models);
     trainer self = {.arena = scratch,
-                    .solver = {world, &space, .epsilon = model->classes ? 0 : settings->epsilon,
-                               .classes = model->classes},
-                    .cost = settings->cost};
-    double *intercepts = SHOAL_NEW(fitting->arena, double, model->machines);
-    model->intercepts = intercepts;
+                    .solver = {world, &space, .classes = models->classes, .repeats = count > 1}};
+    pupil pupils[count];
+    for (int64_t i = 0; i < count; i++)
+        pupils[i] =
+            (pupil){settings[i], .intercepts = SHOAL_NEW(fitting->arena, double, models->machines)};
     TRY(shoal_fill_space(scratch, fitting->table, &space));
-    TRY(shoal_open_solver(solving, settings->cache * (1 << 20), &self.solver));
-    TRY(open_trainer(&self, fitting->table, model->classes));
-    const double scale = suit_targets(&self, settings, fitting->table->rows.global);
+    TRY(shoal_open_solver(solving, ((const shoal_svm_settings *)settings[0])->cache * (1 << 20),
+                          &self.solver));
+    TRY(open_trainer(&self, fitting->table, models->classes));
+    for (pupil *own = pupils; own < pupils + count; own++)
+        own->scale = suit_targets(&self, own->settings, fitting->table->rows.global);
     int32_t labels[] = {0, 1};
-    for (int32_t machine = 0; machine < model->machines; machine++) {
-        TRY(train_machine(&self, labels, machine, &intercepts[machine]));
-        shoal_progress(world, "machines", machine + 1, model->machines);
+    for (int32_t machine = 0; machine < models->machines; machine++) {
+        shoal_empty_cache(&self.solver.facing);
+        for (pupil *own = pupils; own < pupils + count; own++)
+            TRY(train_machine(&self, own, labels, machine));
+        shoal_progress(world, "machines", machine + 1, models->machines);
         if (++labels[0] == labels[1]) {
             labels[0] = 0;
             labels[1]++;
         }
     }
     shoal_arena_clear(solving);
-    if (self.widest_gap >= self.solver.tolerance)
-        shoal_warn(
-            world,
-            "svm stopped %.3g short of its optimum, where %g is aimed at; scale the columns, "
-            "or lower --cost",
-            self.widest_gap, self.solver.tolerance);
-    else
-        shoal_caution_on_rounding(world, self.worst_rounding, scale);
-    TRY(shoal_keep_support(fitting->arena, fitting->table, &space, self.terms, self.term_count,
-                           model));
-    shoal_record_add(&fitting->metrics, "support_vectors", (double)model->vectors);
-    shoal_record_add(&fitting->metrics, "optimality_gap", self.widest_gap);
-    return shoal_agree(world);
+    for (int64_t i = 0; i < count; i++)
+        TRY(graduate(fitting, &self.solver, &pupils[i], &models[i]));
+    return SHOAL_OK;
 }

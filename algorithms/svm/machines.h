@@ -10,5 +10,7 @@ typedef struct shoal_svm_settings {
     double offset, epsilon, cache;
 } shoal_svm_settings;
 
-/* Collective. The model has its kernel, origin and sizes, and gets the rest. */
-SHOAL_CHECKED shoal_status shoal_train_machines(shoal_fitting *fitting, shoal_svm_model *model);
+/* Collective. Each model has its kernel, origin and sizes, and gets the rest. Their settings differ
+ * only in cost and epsilon, so they share the kernel values that are kept. */
+SHOAL_CHECKED shoal_status shoal_train_machines(shoal_fitting *fitting, void *const *settings,
+                                                shoal_svm_model *models, int64_t count);

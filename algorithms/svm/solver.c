@@ -20,12 +20,15 @@ shoal_status shoal_open_solver(shoal_arena *arena, double cache_bytes, shoal_sol
     solver->own_rows = rows / ranks + 2;
     solver->caches =
         space->similarity.arithmetic != SHOAL_BY_TILES || space->points.columns > CHEAP_COLUMNS;
-    const double all_values = (double)rows * (double)(solver->own_rows + SHOAL_STRIP);
+    const double all_values =
+        (double)rows * (double)(solver->own_rows + SHOAL_STRIP) * (solver->repeats ? 1.5 : 1);
     const int64_t room =
         solver->caches ? (int64_t)fmin(cache_bytes / sizeof(float), all_values) : 0;
     const int64_t lasting = solver->classes ? room / 2 : 0;
     solver->lasting = shoal_new_line_cache(arena, rows, lasting);
-    solver->passing = shoal_new_line_cache(arena, rows, room - lasting);
+    const int64_t facing = solver->repeats ? (room - lasting) / 4 * 3 : 0;
+    solver->facing = shoal_new_line_cache(arena, rows, facing);
+    solver->passing = shoal_new_line_cache(arena, rows, room - lasting - facing);
     solver->variables = SHOAL_NEW(arena, shoal_variable, rows);
     solver->marks = SHOAL_NEW(arena, int16_t, rows);
     solver->keys = SHOAL_NEW(arena, shoal_pair, 2 * (solver->own_rows + 1) + ranks * LARGEST);
@@ -74,7 +77,9 @@ static void update_group(shoal_solver *solver, const shoal_row_group *group, con
                 rows[changed.count] = solver->rows[i];
                 factors[changed.count++] = falls[i];
             }
-        shoal_line_cache *cache = is_lasting ? &solver->lasting : &solver->passing;
+        shoal_line_cache *cache = is_lasting                               ? &solver->lasting
+                                  : solver->repeats && !solver->shrinkings ? &solver->facing
+                                                                           : &solver->passing;
         shoal_add_expansion(solver->space, solver->caches ? cache : NULL, &changed, factors,
                             &group->list, group->residuals);
     }
@@ -184,7 +189,9 @@ static shoal_status improve_unsettled(shoal_solver *solver, const shoal_row_grou
     }
 
     shoal_empty_cache(&solver->passing);
+    solver->shrinkings++;
     TRY(improve(solver, &(shoal_row_groups){{parted.awake}, awake.count}));
+    solver->shrinkings--;
     shoal_empty_cache(&solver->passing);
 
     shoal_point_list changed = {&solver->space->points, rows, 0};

@@ -22,12 +22,16 @@ typedef struct shoal_solver {
     const shoal_space *space;
     double epsilon, tolerance;
     int64_t classes;
-    const int32_t *labels;     /* by row, as is the next; NULL for numbers */
+    bool repeats;          /* each problem is solved several times, with other bounds or epsilon */
+    const int32_t *labels; /* by row, as is the next; NULL for numbers */
     shoal_variable *variables; /* a problem's rows are set before it is solved */
 
     bool caches;
     shoal_line_cache lasting; /* lines of a row against its own class */
+    shoal_line_cache
+        facing; /* if it repeats: against a problem's other groups, while they are whole */
     shoal_line_cache passing; /* all others */
+    int shrinkings;           /* that are under way */
 
     int64_t count; /* the working set */
     int32_t rows[SHOAL_LARGEST_WORKING_SET];
@@ -41,9 +45,10 @@ typedef struct shoal_solver {
     int64_t steps, most_steps;
 } shoal_solver;
 
-/* Collective. Allocates the rest of a solver that has its members up to `classes`. */
+/* Collective. Allocates the rest of a solver that has its members up to `repeats`. */
 SHOAL_CHECKED shoal_status shoal_open_solver(shoal_arena *arena, double cache_bytes,
                                              shoal_solver *solver);
 
-/* Collective. Afterwards gain - loss is below the tolerance, unless the steps ran out. */
+/* Collective. Afterwards gain - loss is below the tolerance, unless the steps ran out. Empty
+ * `facing` whenever the groups change. */
 SHOAL_CHECKED shoal_status shoal_solve(shoal_solver *solver, const shoal_row_groups *groups);

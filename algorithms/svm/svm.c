@@ -87,8 +87,9 @@ static double target_unit(shoal_world *world, const shoal_table *table) {
     return variance > 0 ? pow(10, round(log10(variance) / 2)) : 1;
 }
 
-shoal_status shoal_fit_svm(shoal_fitting *fitting, void *learned) {
-    shoal_svm_settings *settings = fitting->settings;
+/* Settles the automatic options, and gives the model its kernel, origin and sizes. */
+static shoal_status outline(const shoal_fitting *fitting, shoal_svm_settings *settings,
+                            shoal_svm_model *model) {
     const shoal_table *table = fitting->table;
     const int64_t classes = table->target.categories.count;
     const double unit = target_unit(fitting->world, table);
@@ -111,7 +112,6 @@ shoal_status shoal_fit_svm(shoal_fitting *fitting, void *learned) {
     for (int64_t column = 0; !is_polynomial && !table->is_sparse && column < table->columns;
          column++)
         affine.origin[column] = table->profile[column].mean;
-    shoal_svm_model *model = learned;
     *model = (shoal_svm_model){.columns = table->columns,
                                .classes = classes,
                                .machines = machines - linear,
@@ -120,8 +120,24 @@ shoal_status shoal_fit_svm(shoal_fitting *fitting, void *learned) {
                                .offset = is_polynomial ? settings->offset : 0,
                                .degree = is_polynomial ? settings->degree : 1,
                                .affine = affine};
-    return linear ? shoal_train_linear_machines(fitting, model)
-                  : shoal_train_machines(fitting, model);
+    return SHOAL_OK;
+}
+
+shoal_status shoal_fit_svms(shoal_fitting *fitting, void *const *settings, shoal_svm_model *models,
+                            int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        TRY(outline(fitting, settings[i], &models[i]));
+    if (models->kernel != SHOAL_LINEAR)
+        return shoal_train_machines(fitting, settings, models, count);
+    for (int64_t i = 0; i < count; i++) {
+        fitting->settings = settings[i];
+        TRY(shoal_train_linear_machines(fitting, &models[i]));
+    }
+    return SHOAL_OK;
+}
+
+static shoal_status fit(shoal_fitting *fitting, void *model) {
+    return shoal_fit_svms(fitting, &fitting->settings, model, 1);
 }
 
 const shoal_algorithm shoal_svm = {.name = "svm",
@@ -132,7 +148,7 @@ const shoal_algorithm shoal_svm = {.name = "svm",
                                    .settings_bytes = sizeof(shoal_svm_settings),
                                    .fields = fields,
                                    .model_bytes = sizeof(shoal_svm_model),
-                                   .fit = shoal_fit_svm,
+                                   .fit = fit,
                                    .check = shoal_check_svm,
                                    .predict = shoal_predict_svm,
                                    .sweep = shoal_sweep_svm,

@@ -70,8 +70,11 @@ SHOAL_CHECKED shoal_status shoal_predict_by_panel(shoal_arena *arena, const shoa
                                                   const shoal_table *table,
                                                   shoal_prediction *predictions);
 
+/* Collective. Fits a model for each of a few settings, which differ only in cost and epsilon. */
+SHOAL_CHECKED shoal_status shoal_fit_svms(shoal_fitting *fitting, void *const *settings,
+                                          shoal_svm_model *models, int64_t count);
+
 /* The descriptor's functions; see algorithm.h. */
-SHOAL_CHECKED shoal_status shoal_fit_svm(shoal_fitting *fitting, void *learned);
 SHOAL_CHECKED shoal_status shoal_sweep_svm(shoal_fitting *fitting, const shoal_sweep *sweep);
 SHOAL_CHECKED shoal_status shoal_check_svm(shoal_arena *arena, const shoal_table *shape,
                                            void *learned);

@@ -56,14 +56,11 @@ shoal_status shoal_sweep_svm(shoal_fitting *fitting, const shoal_sweep *sweep) {
         shoal_svm_model models[MOST_TOGETHER] = {0};
         shoal_prediction training[MOST_TOGETHER] = {0};
         shoal_prediction validation[MOST_TOGETHER] = {0};
-        for (int64_t i = 0; i < count; i++) {
-            shoal_fitting own = *fitting;
-            own.arena = scratch;
-            own.history = own.metrics = (shoal_record){.arena = scratch};
-            own.settings = sweep->settings[first + i];
-            own.validation = NULL;
-            TRY(shoal_fit_svm(&own, &models[i]));
-        }
+        shoal_fitting own = *fitting;
+        own.arena = scratch;
+        own.history = own.metrics = (shoal_record){.arena = scratch};
+        own.validation = NULL;
+        TRY(shoal_fit_svms(&own, sweep->settings + first, models, count));
         TRY(predict_all(scratch, fitting, models, count, training, validation));
         for (int64_t i = 0; i < count; i++)
             TRY(sweep->take(sweep->context, first + i, &training[i], &validation[i]));
