@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_CANDIDATES = 64, ROWS = 400, COLUMNS = 12 };
+enum { MOST_CANDIDATES = 64, COLUMNS = 12 };
 
 /* Out of order, and with a repeat. */
 static const struct {
@@ -139,13 +139,16 @@ static void they_do_with_other_options(void **state) {
         }
 }
 
-/* Few distinct values, so that distances and gains tie. */
+/* Few distinct values, so that distances and gains tie. The larger has enough rows for an SVM to
+ * set some aside. */
 static const shoal_table *sparse_table(const test_specimen *specimen) {
-    double *values = SHOAL_NEW(test_arena, double, (int64_t)ROWS *COLUMNS);
-    double *targets = SHOAL_NEW(test_arena, double, ROWS);
-    double *weights = SHOAL_NEW(test_arena, double, ROWS);
+    const int64_t rows =
+        specimen->form == TEST_PLAIN && specimen->task == SHOAL_REGRESS ? 1700 : 300;
+    double *values = SHOAL_NEW(test_arena, double, rows *COLUMNS);
+    double *targets = SHOAL_NEW(test_arena, double, rows);
+    double *weights = SHOAL_NEW(test_arena, double, rows);
     shoal_random random = shoal_random_stream(1, SHOAL_FOR_GENERATING, 0);
-    for (int64_t row = 0; row < ROWS; row++) {
+    for (int64_t row = 0; row < rows; row++) {
         double *own = values + row * COLUMNS;
         for (int column = 0; column < COLUMNS; column++)
             own[column] = (double)shoal_max(shoal_random_below(&random, 12) - 9, 0);
@@ -154,7 +157,7 @@ static const shoal_table *sparse_table(const test_specimen *specimen) {
         weights[row] = 0.3 * (double)(row % 5);
     }
     return test_table(test_arena,
-                      (test_data){ROWS, COLUMNS, values, .targets = targets, .is_sparse = true,
+                      (test_data){rows, COLUMNS, values, .targets = targets, .is_sparse = true,
                                   .weights = specimen->form == TEST_WEIGHTED ? weights : NULL});
 }
 
