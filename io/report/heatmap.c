@@ -88,7 +88,10 @@ static void draw_names(shoal_svg *svg, const grid *self) {
         shoal_svg_text(svg, self->left + ((double)column + 0.5) * self->across,
                        self->top + height + (style.reads_upward ? 5 : 12),
                        chart->column_names[column], style);
-    svg->height = self->top + height + 6 + fmin(longest, style.reads_upward ? NAME_ROOM : 16);
+    svg->height = self->top + height + 6 +
+                  (style.reads_upward ? fmin(longest, NAME_ROOM)
+                   : longest > 0      ? 16
+                                      : 0);
     shoal_svg_text(svg, self->left + width / 2, svg->height + 9, chart->column_label,
                    (shoal_lettering){SHOAL_AT_MIDDLE, .room = width});
     shoal_svg_text(svg, 9, self->top + height / 2, chart->row_label,

@@ -5,6 +5,7 @@
 #include <math.h>
 
 enum { MOST_CLUSTERS = 24, MOST_COLUMNS = 24 };
+enum { CELL_WIDTH = 36, MARGINS = 160 }; /* pixels */
 
 typedef struct shown_clusters {
     int64_t count, clusters[MOST_CLUSTERS];
@@ -79,12 +80,14 @@ static shoal_status draw_profiles(const shoal_subject *subject, const shoal_kmea
                          ? shoal_format(arena, ": %" PRId64 " of %" PRId64, count, model->columns)
                          : "",
                      shown->note);
-    shoal_draw_heatmap(
-        shoal_begin_figure(subject->page, "cluster-profiles", "Cluster profiles", caption),
-        &(shoal_heatmap){count, shown->count, scores, names, shown->names,
-                         .column_label = "cluster", .value_label = "deviations from the mean",
-                         .least = -FULL_COLOUR, .greatest = FULL_COLOUR, .is_diverging = true,
-                         .printed = scores});
+    shoal_svg *svg =
+        shoal_begin_figure(subject->page, "cluster-profiles", "Cluster profiles", caption);
+    svg->width = fmax(svg->width, (double)(MARGINS + CELL_WIDTH * shown->count));
+    shoal_draw_heatmap(svg, &(shoal_heatmap){count, shown->count, scores, names, shown->names,
+                                             .column_label = "cluster",
+                                             .value_label = "deviations from the mean",
+                                             .least = -FULL_COLOUR, .greatest = FULL_COLOUR,
+                                             .is_diverging = true, .printed = scores});
     shoal_end_figure(subject->page);
     return shoal_agree(arena->world);
 }

@@ -1,7 +1,10 @@
 /* A table of ratings, and the items of a model of one. */
 #include "algorithms/ratings/ratings.h"
+#include "algorithms/columns/target.h"
 #include "algorithms/pictures/rating_grid.h"
 #include "io/report/figures/learned.h"
+
+#include <math.h>
 
 enum { MOST_USERS = 200, MOST_ITEMS = 150, MOST_NAMED = 40, MOST_SIMILAR_ITEMS = 100 };
 enum { NAMED_CELL = 9, MARGINS = 160 }; /* pixels */
@@ -37,13 +40,38 @@ static const char *describe_grid(shoal_arena *arena, const shoal_rating_grid *gr
                         100 - 100 * (double)grid->filled / (double)(grid->rows * grid->columns));
 }
 
+/* Among counts, a few huge ones would leave all the others one colour. */
+static shoal_status leave_out_long_tail(shoal_arena *arena, shoal_heatmap *chart) {
+    const int64_t cells = chart->rows * chart->columns;
+    shoal_pair *sorted = SHOAL_NEW(arena, shoal_pair, 2 * cells);
+    TRY(shoal_agree(arena->world));
+    int64_t count = 0;
+    for (int64_t at = 0; at < cells; at++)
+        if (!isnan(chart->values[at]))
+            sorted[count++].key = shoal_key_of_number(chart->values[at]);
+    if (count == 0)
+        return SHOAL_OK;
+    shoal_sort_pairs(sorted, count, sorted + cells);
+    const double least = shoal_number_of_key(sorted[0].key);
+    const double usual = shoal_number_of_key(sorted[count * 95 / 100].key);
+    if (usual > least && shoal_number_of_key(sorted[count - 1].key) - usual > usual - least) {
+        chart->least = least;
+        chart->greatest = usual;
+        chart->value_label = "rating; the last colour includes all higher ones";
+    }
+    return SHOAL_OK;
+}
+
 shoal_status shoal_draw_ratings(const shoal_subject *subject) {
     shoal_arena *arena = subject->arena;
     const shoal_labels *users = &subject->data->column[SHOAL_USERS].categories;
     const shoal_labels *items = &subject->data->column[SHOAL_ITEMS].categories;
     shoal_rating_grid grid;
-    TRY(shoal_gather_rating_grid(arena, subject->data, MOST_USERS, MOST_ITEMS, &grid));
-    const shoal_heatmap chart = {
+    shoal_table rated = *subject->data;
+    shoal_task task = SHOAL_REGRESS;
+    TRY(shoal_settle_target(arena, shoal_als.traits, &task, &rated));
+    TRY(shoal_gather_rating_grid(arena, &rated, MOST_USERS, MOST_ITEMS, &grid));
+    shoal_heatmap chart = {
         grid.rows,
         grid.columns,
         grid.values,
@@ -52,7 +80,7 @@ shoal_status shoal_draw_ratings(const shoal_subject *subject) {
         "users, highest mean first",
         "items, highest mean first",
         .value_label = "rating"};
-    TRY(shoal_agree(arena->world));
+    TRY(leave_out_long_tail(arena, &chart));
     shoal_draw_heatmap(shoal_begin_figure(subject->page, "ratings", "Ratings",
                                           describe_grid(arena, &grid, users->count, items->count)),
                        &chart);

@@ -38,7 +38,7 @@ static const char *spell_outcome(const drawing *self, const shoal_outline_node *
     const char *name =
         shoal_fit_text(arena, self->schema->target.categories.text[label], FONT, MOST_NAME);
     const double percent = node->mix[label] < 1 - 1e-9 ? fmin(100 * node->mix[label], 99) : 100;
-    return self->leaves_vote ? name : shoal_format(arena, "%s %.0f%%", name, percent);
+    return self->leaves_vote ? name : shoal_format(arena, "%s (%.0f%%)", name, percent);
 }
 
 /* Paler where the classes are mixed. */
@@ -95,7 +95,8 @@ static double draw_split(const drawing *self, const shoal_outline_node *node, do
     const double width = fmax(fmin(shoal_text_width(name, FONT), MOST_NAME), below) + 2 * PAD;
     shoal_svg_box(svg, (shoal_box){x, y, width, SPLIT_HEIGHT},
                   shoal_blend(SHOAL_WHITE, SHOAL_FAINT, 0.6), NULL);
-    draw_strip(self, node, (shoal_box){x, y + SPLIT_HEIGHT - STRIP, width, STRIP});
+    if (!self->leaves_vote)
+        draw_strip(self, node, (shoal_box){x, y + SPLIT_HEIGHT - STRIP, width, STRIP});
     shoal_svg_text(svg, x + PAD, y + 8, name,
                    (shoal_lettering){.room = fmax(MOST_NAME, below), .size = FONT});
     shoal_svg_text(svg, x + PAD, y + 21, test, (shoal_lettering){.room = MOST_TEST, .size = FONT});
@@ -161,7 +162,7 @@ static void draw_key(drawing *self) {
 static const char *explain_leaves(shoal_arena *arena, const drawing *self, bool is_boosted) {
     const shoal_labels *classes = &self->schema->target.categories;
     if (self->leaves_vote)
-        return "Colours show what the leaves vote for.";
+        return "A leaf gives the class that it votes for.";
     if (self->tree.classes)
         return "A leaf gives its commonest class and that class's share; the strip under a test "
                "shows the mix.";
@@ -178,15 +179,15 @@ static const char *describe(shoal_arena *arena, const drawing *self, bool is_boo
     const char *cut = outline->depth < outline->tree_depth
                           ? shoal_format(arena, ", cut here at depth %" PRId64, outline->depth)
                           : "";
-    return shoal_format(arena,
-                        "Depth %" PRId64 " with %" PRId64
-                        " %s%s. Rows that pass a test go straight on, and the "
-                        "rest go down. Grey numbers count training rows, by their weights if any. "
-                        "%s Point at a box for "
-                        "the whole rule, and for where missing values go.",
-                        outline->tree_depth, outline->nodes->leaves,
-                        outline->nodes->leaves == 1 ? "leaf" : "leaves", cut,
-                        explain_leaves(arena, self, is_boosted));
+    return shoal_format(
+        arena,
+        "Depth %" PRId64 " with %" PRId64 " %s%s. Rows that pass a test go straight on, and the "
+        "rest go down. Grey numbers count training rows, with any weights or repeated draws. "
+        "%s Point at a box for "
+        "the whole rule, and for where missing values go.",
+        outline->tree_depth, outline->nodes->leaves,
+        outline->nodes->leaves == 1 ? "leaf" : "leaves", cut,
+        explain_leaves(arena, self, is_boosted));
 }
 
 static void draw_first_tree(const shoal_subject *subject) {
@@ -216,8 +217,10 @@ static void draw_importance(const shoal_subject *subject) {
     const shoal_ensemble *model = subject->model->learned;
     const shoal_table shape = shoal_raw_shape(&subject->model->schema);
     int64_t columns[MOST_IMPORTANT];
-    const int64_t count =
+    int64_t count =
         shoal_find_strongest(model->importance, model->columns, MOST_IMPORTANT, columns);
+    while (count > 1 && model->importance[columns[count - 1]] == 0)
+        count--;
     const char *names[MOST_IMPORTANT];
     double shares[MOST_IMPORTANT];
     for (int64_t at = 0; at < count; at++) {
