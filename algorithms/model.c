@@ -103,6 +103,7 @@ static shoal_status score_predicted(const shoal_model *model, const shoal_table 
         shoal_positive_class(world, model->decision, &table->target.categories);
     if (table->labels)
         TRY(shoal_score_ranking(table, prediction, scores));
+    TRY(shoal_sample_prediction(table, prediction, scores));
     if (table->labels && by_class)
         TRY(shoal_score_each_class(table, prediction->labels, positive, scores));
     return shoal_agree(world);

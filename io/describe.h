@@ -1,7 +1,7 @@
-/* What a file holds, for `show`. */
+/* What a file holds, for `show` and `report`. */
 #pragma once
 
-#include "mpi/arena.h"
+#include "mpi/table.h"
 
 #include <jansson.h>
 
@@ -16,3 +16,8 @@ typedef enum shoal_contents {
  * and run of a model or a result, and a list of the arrays of any HDF5 file but data. */
 SHOAL_CHECKED shoal_status shoal_describe_file(shoal_arena *arena, const char *path,
                                                json_t *description, shoal_contents *contents);
+
+/* Local. A new object with a column's kind, and its range or first categories. `profile` may be
+ * NULL. */
+json_t *shoal_describe_column(const char *name, const shoal_labels *categories,
+                              const shoal_profile *profile);

@@ -1,5 +1,7 @@
 #include "jobs/console.h"
 
+#include "io/report/svg.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -23,7 +25,8 @@ int shoal_print_text(FILE *stream, const char *text) {
         wchar_t character = 0;
         const size_t bytes = mbrtowc(&character, text, MB_CUR_MAX, &(mbstate_t){0});
         const bool is_valid = bytes <= MB_CUR_MAX;
-        const int columns = is_valid ? wcwidth(character) : -1;
+        const int columns =
+            is_valid && !shoal_reorders_text((uint32_t)character) ? wcwidth(character) : -1;
         if (stream)
             fwrite(columns < 0 ? "?" : text, 1, columns < 0 ? 1 : bytes, stream);
         width += columns < 0 ? 1 : columns;

@@ -148,11 +148,22 @@ static void print_object(shoal_arena *arena, json_t *object, int indent) {
     }
 }
 
+/* Jansson escapes every control character but this one. */
+static int print_json(const char *text, size_t bytes, void *context) {
+    (void)context;
+    for (size_t at = 0; at < bytes; at++)
+        if (text[at] == '\x7f')
+            fputs("\\u007f", stdout);
+        else
+            putchar_unlocked(text[at]);
+    return 0;
+}
+
 void shoal_print_result(shoal_arena *arena, json_t *result, bool as_json) {
     if (!as_json) {
         print_object(arena, result, 0);
         return;
     }
-    json_dumpf(result, stdout, JSON_ENSURE_ASCII);
+    json_dump_callback(result, print_json, NULL, JSON_ENSURE_ASCII);
     printf("\n");
 }

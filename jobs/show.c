@@ -8,28 +8,7 @@
 
 #include <math.h>
 
-enum { MOST_EXAMPLES = 4, MOST_RANKED = 10 };
-
-static json_t *describe_column(const char *name, const shoal_labels *categories,
-                               const shoal_profile *profile) {
-    json_t *column = json_object();
-    shoal_set_text(column, "name", name);
-    shoal_set_text(column, "kind", categories->count ? "categories" : "numbers");
-    if (profile)
-        shoal_set_whole(column, "missing", profile->gaps);
-    if (categories->count) {
-        shoal_labels examples = *categories;
-        examples.count = shoal_min(examples.count, MOST_EXAMPLES);
-        shoal_set_whole(column, "categories", categories->count);
-        json_object_set_new(column, "first", shoal_json_labels(&examples));
-    } else if (profile) {
-        shoal_set_number(column, "least", profile->least);
-        shoal_set_number(column, "mean", profile->mean);
-        shoal_set_number(column, "greatest", profile->greatest);
-        shoal_set_number(column, "deviation", sqrt(profile->variance));
-    }
-    return column;
-}
+enum { MOST_RANKED = 10 };
 
 static shoal_status show_data(shoal_job *job) {
     shoal_table table;
@@ -38,14 +17,16 @@ static shoal_status show_data(shoal_job *job) {
     shoal_set_whole(job->result, "rows", table.rows.global);
     shoal_set_whole(job->result, "columns", table.columns);
     if (shoal_has_target(&table))
-        json_object_set_new(job->result, "target",
-                            describe_column(table.target.name, &table.target.categories, NULL));
+        json_object_set_new(
+            job->result, "target",
+            shoal_describe_column(table.target.name, &table.target.categories, NULL));
     json_t *columns = json_array();
     for (int64_t column = 0; job->world->rank == 0 && column < table.columns; column++) {
         char spare[SHOAL_NUMBER_BYTES];
-        json_array_append_new(
-            columns, describe_column(shoal_column_name(table.column, column, spare),
-                                     &table.column[column].categories, &table.profile[column]));
+        json_array_append_new(columns,
+                              shoal_describe_column(shoal_column_name(table.column, column, spare),
+                                                    &table.column[column].categories,
+                                                    &table.profile[column]));
     }
     json_object_set_new(job->result, "profile", columns);
     return SHOAL_OK;

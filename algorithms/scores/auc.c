@@ -35,13 +35,43 @@ static int64_t condense(shoal_pair *pairs, int64_t count) {
     return kept;
 }
 
-static double area_under(shoal_world *world, const shoal_pair *pairs, int64_t count) {
+/* `below` and `totals` are weights inside the class and outside it. Scores rise along the pairs,
+ * so the curve is walked from its end. */
+static void trace(shoal_world *world, const shoal_pair *pairs, int64_t count,
+                  const int64_t below[2], const int64_t totals[2], shoal_roc *roc) {
+    *roc = (shoal_roc){0};
+    int64_t inside = totals[0] - below[0], outside = totals[1] - below[1];
+    double hit = (double)inside / (double)totals[0], alarm = (double)outside / (double)totals[1];
+    int point = SHOAL_ROC_POINTS - 1;
+    for (int64_t at = 0; at < count;) {
+        const tie found = next_tie(pairs, count, &at);
+        const double last_hit = hit, last_alarm = alarm, last = hit + alarm;
+        hit = (double)(inside -= found.inside) / (double)totals[0];
+        alarm = (double)(outside -= found.outside) / (double)totals[1];
+        for (; 2.0 * point / (SHOAL_ROC_POINTS - 1) > hit + alarm; point--) {
+            const double sum = 2.0 * point / (SHOAL_ROC_POINTS - 1);
+            if (sum > last)
+                continue;
+            const double share = (last - sum) / (last - (hit + alarm));
+            roc->true_positive[point] = last_hit + share * (hit - last_hit);
+            roc->false_positive[point] = last_alarm + share * (alarm - last_alarm);
+        }
+    }
+    SHOAL_ALLREDUCE(world, roc->true_positive, SHOAL_ROC_POINTS, SHOAL_GREATEST);
+    SHOAL_ALLREDUCE(world, roc->false_positive, SHOAL_ROC_POINTS, SHOAL_GREATEST);
+}
+
+static double area_under(shoal_world *world, const shoal_pair *pairs, int64_t count,
+                         shoal_roc *roc) {
     int64_t totals[2] = {0};
     for (int64_t at = 0; at < count; at++)
         totals[pairs[at].value < 0] += llabs(pairs[at].value);
-    int64_t below = totals[1];
-    shoal_totals_before(world, &below, 1);
+    int64_t before[2] = {totals[0], totals[1]};
+    shoal_totals_before(world, before, 2);
     SHOAL_ALLREDUCE(world, totals, 2, SHOAL_ADD);
+    if (roc)
+        trace(world, pairs, count, before, totals, roc);
+    int64_t below = before[1];
     shoal_exact_sum area = {0};
     for (int64_t at = 0; at < count;) {
         const tie found = next_tie(pairs, count, &at);
@@ -52,7 +82,7 @@ static double area_under(shoal_world *world, const shoal_pair *pairs, int64_t co
 }
 
 shoal_status shoal_auc(shoal_world *world, const shoal_table *table, int32_t label,
-                       const double *scores, int64_t stride, double *auc) {
+                       const double *scores, int64_t stride, double *auc, shoal_roc *roc) {
     SHOAL_SCRATCH(scratch, world);
     const int64_t rows = table->rows.local;
     shoal_pair *pairs = SHOAL_NEW(scratch, shoal_pair, rows);
@@ -78,6 +108,6 @@ shoal_status shoal_auc(shoal_world *world, const shoal_table *table, int32_t lab
     shoal_release(scratch, spare);
     shoal_parcel merged;
     TRY(shoal_merge_sorted_pairs(scratch, pairs, condense(pairs, rows), &merged));
-    *auc = area_under(world, merged.items, merged.count);
+    *auc = area_under(world, merged.items, merged.count, roc);
     return SHOAL_OK;
 }

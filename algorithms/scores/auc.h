@@ -4,7 +4,15 @@
 
 #include "mpi/table.h"
 
+enum { SHOAL_ROC_POINTS = 401 };
+
+/* Points on the curve from (0, 0) to (1, 1), at even steps of the two rates' sum. */
+typedef struct shoal_roc {
+    double false_positive[SHOAL_ROC_POINTS], true_positive[SHOAL_ROC_POINTS];
+} shoal_roc;
+
 /* Collective. Local row r has the score `scores[r * stride]`. NaN unless the table has rows both of
- * the class `label` and not. */
+ * the class `label` and not. `roc` may be NULL. */
 SHOAL_CHECKED shoal_status shoal_auc(shoal_world *world, const shoal_table *table, int32_t label,
-                                     const double *scores, int64_t stride, double *auc);
+                                     const double *scores, int64_t stride, double *auc,
+                                     shoal_roc *roc);

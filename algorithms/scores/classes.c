@@ -5,7 +5,15 @@
 
 #include <math.h>
 
-enum { MOST_RANKED_CLASSES = 100 };
+enum { MOST_RANKED_CLASSES = 100, MOST_CURVES = 16 };
+
+/* Makes `mean` that of `count` curves, of which `roc` is the last. Its area is their mean area. */
+static void average_in(shoal_roc *mean, const shoal_roc *roc, double count) {
+    for (int at = 0; at < SHOAL_ROC_POINTS; at++) {
+        mean->false_positive[at] += (roc->false_positive[at] - mean->false_positive[at]) / count;
+        mean->true_positive[at] += (roc->true_positive[at] - mean->true_positive[at]) / count;
+    }
+}
 
 shoal_status shoal_score_ranking(const shoal_table *table, const shoal_prediction *prediction,
                                  shoal_scores *scores) {
@@ -13,16 +21,25 @@ shoal_status shoal_score_ranking(const shoal_table *table, const shoal_predictio
     const bool has_one_decision = classes == 2 && prediction->decision;
     if (!(prediction->probability || has_one_decision) || classes > MOST_RANKED_CLASSES)
         return SHOAL_OK;
+    const int64_t curves = classes > 2 && classes <= MOST_CURVES ? classes : 1;
+    shoal_roc *kept = SHOAL_NEW(scores->record.arena, shoal_roc, curves);
+    TRY(shoal_agree(scores->record.arena->world));
     double sum = 0;
     double count = 0;
     for (int32_t label = classes == 2; label < classes; label++) {
         double auc = 0;
+        shoal_roc roc;
         TRY(shoal_auc(scores->record.arena->world, table, label,
                       has_one_decision ? prediction->decision : prediction->probability + label,
-                      has_one_decision ? 1 : classes, &auc));
-        sum += isnan(auc) ? 0 : auc;
-        count += !isnan(auc);
+                      has_one_decision ? 1 : classes, &auc, &roc));
+        if (isnan(auc))
+            continue;
+        sum += auc;
+        count++;
+        average_in(curves > 1 ? &kept[label] : kept, &roc, curves > 1 ? 1 : count);
     }
+    scores->curves = count > 0 ? curves : 0;
+    scores->roc = kept;
     shoal_add_score(scores, "auc", sum / count);
     return shoal_agree(scores->record.arena->world);
 }

@@ -4,7 +4,8 @@
 
 #include "algorithms/scores/scores.h"
 
-/* Adds `auc`: with more than two classes, the mean of each against the rest. */
+/* Adds `auc`: with more than two classes, the mean of each against the rest. Sets `roc`,
+ * where a class with no rows has all zeros. */
 SHOAL_CHECKED shoal_status shoal_score_ranking(const shoal_table *table,
                                                const shoal_prediction *prediction,
                                                shoal_scores *scores);

@@ -5,7 +5,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { MOST_CONFUSED_CLASSES = 1000 };
+enum { MOST_CONFUSED_CLASSES = 1000, MOST_SAMPLED_ROWS = 2000 };
 
 const char *const shoal_class_measure_names[] = {"precision", "recall", "f1"};
 
@@ -136,4 +136,25 @@ shoal_status shoal_score_prediction(const shoal_table *table, const shoal_predic
         score_numbers(world, table, prediction->numbers, traits & SHOAL_LEARNS_RATINGS, scores);
     }
     return shoal_agree(world);
+}
+
+shoal_status shoal_sample_prediction(const shoal_table *table, const shoal_prediction *prediction,
+                                     shoal_scores *scores) {
+    if (!table->numbers || !prediction->numbers || prediction->are_preferences)
+        return SHOAL_OK;
+    shoal_world *world = scores->record.arena->world;
+    const int64_t count = shoal_min(table->rows.global, MOST_SAMPLED_ROWS);
+    double *sample = SHOAL_NEW(scores->record.arena, double, 2 * count);
+    TRY(shoal_agree(world));
+    for (int64_t at = 0; at < count; at++) {
+        const int64_t row = at * table->rows.global / count - table->rows.first;
+        const bool is_here = row >= 0 && row < table->rows.local;
+        sample[at] = is_here ? table->numbers[row] : -HUGE_VAL;
+        sample[count + at] = is_here ? prediction->numbers[row] : -HUGE_VAL;
+    }
+    SHOAL_ALLREDUCE(world, sample, 2 * count, SHOAL_GREATEST);
+    scores->sample_count = count;
+    scores->sample_actual = sample;
+    scores->sample_predicted = sample + count;
+    return SHOAL_OK;
 }

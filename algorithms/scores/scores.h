@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/algorithm.h"
+#include "algorithms/scores/auc.h"
 
 enum { SHOAL_PRECISION, SHOAL_RECALL, SHOAL_F1, SHOAL_CLASS_MEASURES };
 extern const char *const shoal_class_measure_names[SHOAL_CLASS_MEASURES];
@@ -23,6 +24,10 @@ typedef struct shoal_scores {
     shoal_class_scores *by_class;
     int64_t importance_count;
     shoal_importance *importance;
+    int64_t curves; /* one for each class, or a single one: the later of two, or the mean of many */
+    shoal_roc *roc;
+    int64_t sample_count;
+    double *sample_actual, *sample_predicted;
 } shoal_scores;
 
 /* Local. Leaves out a measure that is undefined for these rows. */
@@ -38,3 +43,8 @@ double shoal_unit_of_errors(shoal_world *world, const shoal_table *table, const 
 SHOAL_CHECKED shoal_status shoal_score_prediction(const shoal_table *table,
                                                   const shoal_prediction *prediction,
                                                   unsigned traits, shoal_scores *scores);
+
+/* Collective. For a prediction of numbers, keeps a few thousand evenly spaced rows to plot. */
+SHOAL_CHECKED shoal_status shoal_sample_prediction(const shoal_table *table,
+                                                   const shoal_prediction *prediction,
+                                                   shoal_scores *scores);

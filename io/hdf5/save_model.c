@@ -28,6 +28,23 @@ static void put_importance(shoal_arena *arena, shoal_writer *writer, const shoal
     put_members(writer, "importance_deviation", &first->deviation, sizeof *first, names.count);
 }
 
+static void put_curves(shoal_arena *arena, shoal_writer *writer, const shoal_scores *scores) {
+    const int64_t cells = scores->curves * SHOAL_ROC_POINTS;
+    double *rates = SHOAL_NEW(arena, double, 2 * cells);
+    for (int64_t at = 0; rates && at < cells; at++) {
+        const shoal_roc *roc = &scores->roc[at / SHOAL_ROC_POINTS];
+        rates[at] = roc->false_positive[at % SHOAL_ROC_POINTS];
+        rates[cells + at] = roc->true_positive[at % SHOAL_ROC_POINTS];
+    }
+    for (int is_true = 0; rates && is_true < 2; is_true++)
+        shoal_put_array(writer, "/metrics",
+                        &(shoal_array){is_true ? "roc_true_positive" : "roc_false_positive",
+                                       SHOAL_FLOAT64,
+                                       2,
+                                       {scores->curves, SHOAL_ROC_POINTS},
+                                       .values = rates + is_true * cells});
+}
+
 static void put_scores(shoal_arena *arena, shoal_writer *writer, const shoal_scores *scores) {
     json_t *metrics = shoal_new_object(arena);
     shoal_set_record(metrics, &scores->record);
@@ -37,6 +54,14 @@ static void put_scores(shoal_arena *arena, shoal_writer *writer, const shoal_sco
                     sizeof *scores->by_class, scores->classes);
     if (scores->importance)
         put_importance(arena, writer, scores);
+    if (scores->curves)
+        put_curves(arena, writer, scores);
+    if (scores->sample_count) {
+        put_members(writer, "sample_actual", scores->sample_actual, sizeof(double),
+                    scores->sample_count);
+        put_members(writer, "sample_predicted", scores->sample_predicted, sizeof(double),
+                    scores->sample_count);
+    }
     if (scores->confusion)
         shoal_put_array(writer, "/metrics",
                         &(shoal_array){"confusion",

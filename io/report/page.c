@@ -112,7 +112,13 @@ static const char *spelled(shoal_page *page, const json_t *value) {
         return shoal_format(&page->scratch, "%lld", json_integer_value(value));
     if (json_is_real(value))
         return shoal_brief_number(&page->scratch, json_real_value(value));
-    return json_is_string(value) ? json_string_value(value) : "";
+    if (json_is_string(value))
+        return json_string_value(value);
+    shoal_list items = {0};
+    for (size_t at = 0; at < json_array_size(value); at++)
+        shoal_append(&page->scratch, &items, spelled(page, json_array_get(value, at)));
+    const char *joined = shoal_join(&page->scratch, &items, ", ");
+    return joined ? joined : "";
 }
 
 void shoal_add_facts(shoal_page *page, const char *heading, json_t *facts) {
@@ -145,13 +151,16 @@ void shoal_add_table(shoal_page *page, const char *id, const char *heading, json
     put(page, "<h3>", heading, "</h3><div class=\"scroll\"><table><tr>");
     const char *key = NULL;
     json_t *example = NULL;
-    json_object_foreach(columns, key, example)
-        put(page, json_is_string(example) ? "<th>" : "<th class=\"number\">", key, "</th>");
+    json_object_foreach(columns, key, example) put(
+        page, json_is_string(example) || json_is_array(example) ? "<th>" : "<th class=\"number\">",
+        key, "</th>");
     for (size_t row = 0; row < count; row++) {
         fputs("</tr>\n<tr>", page->html.stream);
         json_object_foreach(columns, key, example) {
             const char *cell = spelled(page, json_object_get(json_array_get(rows, row), key));
-            put(page, json_is_string(example) ? "<td>" : "<td class=\"number\">",
+            put(page,
+                json_is_string(example) || json_is_array(example) ? "<td>"
+                                                                  : "<td class=\"number\">",
                 shoal_fit_text(&page->scratch, cell, 1, CELL_EMS), "</td>");
         }
     }

@@ -56,6 +56,9 @@ void shoal_svg_end_group(shoal_svg *svg);
 /* Writes text for HTML or XML, with U+FFFD for control characters and bytes that are not UTF-8. */
 void shoal_escape(FILE *stream, const char *text);
 
+/* Whether a character breaks the line, or turns round the text that follows it. */
+bool shoal_reorders_text(uint32_t code);
+
 /* No less than the text takes at that size in the usual sans-serif fonts. */
 double shoal_text_width(const char *text, double size);
 

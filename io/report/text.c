@@ -6,12 +6,15 @@
 
 enum { REPLACEMENT = 0xfffd, MOST_CHARACTERS = 2000, MOST_FITTED_BYTES = 4 * MOST_CHARACTERS };
 
+bool shoal_reorders_text(uint32_t code) {
+    return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
 static bool is_printable(uint32_t code) {
     const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
-    const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
     const bool is_no_character =
         (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff || code > 0x10ffff;
-    return !is_control && !reorders && !is_no_character;
+    return !is_control && !shoal_reorders_text(code) && !is_no_character;
 }
 
 /* Steps over one character. */

@@ -130,6 +130,27 @@ static void holding_out_nothing_is_refused(void **state) {
     CHECK_FAILS(shoal_hold_out(test_arena, 0.1, 0, &table, &held), "none of the 2 rows");
 }
 
+/* How far a point is from the curve that joins the rates at every threshold. */
+static double departure_from_roc(const double *scores, const double *weights, const int32_t *labels,
+                                 int rows, double alarm, double hit) {
+    double below[2] = {0, 0}, above[2] = {1, 1};
+    for (int cut = 0; cut < rows; cut++) {
+        double passed[2] = {0}, all[2] = {0};
+        for (int row = 0; row < rows; row++) {
+            all[labels[row] == 2] += weights[row];
+            passed[labels[row] == 2] += weights[row] * (scores[row] >= scores[cut]);
+        }
+        const double x = passed[0] / all[0], y = passed[1] / all[1];
+        double *side = x + y <= alarm + hit ? below : above;
+        if (side == below ? x + y > side[0] + side[1] : x + y < side[0] + side[1]) {
+            side[0] = x;
+            side[1] = y;
+        }
+    }
+    const double dx = above[0] - below[0], dy = above[1] - below[1];
+    return fabs((alarm - below[0]) * dy - (hit - below[1]) * dx) / (dx + dy + DBL_MIN);
+}
+
 static void auc_counts_every_pair(void **state) {
     (void)state;
     enum { ROWS = 700 };
@@ -156,9 +177,15 @@ static void auc_counts_every_pair(void **state) {
         const shoal_table table =
             with_classes((test_data){ROWS, 1, scores, .weights = weights}, labels, 4);
         double auc = 0;
-        CHECK_OK(shoal_auc(test_world, &table, 2, scores + table.rows.first, 1, &auc));
+        shoal_roc roc;
+        CHECK_OK(shoal_auc(test_world, &table, 2, scores + table.rows.first, 1, &auc, &roc));
+        for (int at = 0; at < SHOAL_ROC_POINTS; at += 25) {
+            const double alarm = roc.false_positive[at], hit = roc.true_positive[at];
+            CHECK_NEAR(alarm + hit, 2.0 * at / (SHOAL_ROC_POINTS - 1), 1e-12);
+            CHECK_NEAR(departure_from_roc(scores, weights, labels, ROWS, alarm, hit), 0, 1e-9);
+        }
         CHECK_NEAR(auc, won / pairs, 1e-11);
-        CHECK_OK(shoal_auc(test_world, &table, 3, scores + table.rows.first, 1, &auc));
+        CHECK_OK(shoal_auc(test_world, &table, 3, scores + table.rows.first, 1, &auc, NULL));
         CHECK(isnan(auc));
     }
 }

@@ -1,10 +1,15 @@
 #include "io/report/figures/figures.h"
 
+#include "io/report/figures/coefficients.h"
 #include "io/report/figures/learned.h"
 
 #include <string.h>
 
 static const shoal_illustrator illustrators[] = {
+    {"linear", .of_model = shoal_draw_coefficients},
+    {"logistic", .of_model = shoal_draw_coefficients},
+    {"svm", .of_model = shoal_draw_coefficients},
+    {"bayes", .of_model = shoal_draw_evidence},
     {"tree", .of_model = shoal_draw_trees},
     {"forest", .of_model = shoal_draw_trees},
     {"adaboost", .of_model = shoal_draw_trees},

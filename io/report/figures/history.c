@@ -1,0 +1,87 @@
+/* Learning curves: one figure for each measure, with a line for each set of rows. */
+#include "io/report/figures/general.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { MOST_MEASURES = 12, MOST_LINES = 4 };
+
+typedef struct measure {
+    const char *name;
+    int64_t count;
+    shoal_line lines[MOST_LINES];
+} measure;
+
+/* Gives the series' line, and the name of what it measures. */
+static const char *split_name(const shoal_series *series, shoal_line *line) {
+    static const char *const sources[MOST_LINES][2] = {
+        {"training_", "training"},
+        {"validation_", "validation"},
+        {"oob_", "out of bag"},
+        {"weighted_", "the round's learner, weighted"}};
+    *line = (shoal_line){.count = series->count, .y = series->values};
+    for (int at = 0; at < MOST_LINES; at++)
+        if (strncmp(series->name, sources[at][0], strlen(sources[at][0])) == 0) {
+            line->name = sources[at][1];
+            line->colour = shoal_class_colour(at);
+            return series->name + strlen(sources[at][0]);
+        }
+    return series->name;
+}
+
+static const char *step_name(const shoal_algorithm *algorithm) {
+    return strstr(algorithm->name, "boost")         ? "round"
+           : strcmp(algorithm->name, "forest") == 0 ? "tree"
+                                                    : "iteration";
+}
+
+static void draw_measure(const shoal_subject *subject, const measure *drawn) {
+    char id[64], words[48];
+    snprintf(id, sizeof id, "history-%s", drawn->name);
+    snprintf(words, sizeof words, "%s", drawn->name);
+    for (char *at = id; *at; at++)
+        *at = *at >= 'a' && *at <= 'z' ? *at : isdigit((unsigned char)*at) ? *at : '-';
+    for (char *at = words; *at; at++)
+        *at = *at == '_' ? ' ' : *at;
+    const bool is_initials =
+        !strcmp(words, "mse") || !strcmp(words, "rmse") || !strcmp(words, "mae");
+    for (char *at = words; is_initials && *at; at++)
+        *at = (char)toupper(*at);
+    const char *step = step_name(subject->model->algorithm);
+    const char *title = shoal_format(subject->arena, "%c%s by %s", toupper((unsigned char)*words),
+                                     words + (*words != 0), step);
+    shoal_draw_lines(shoal_begin_figure(subject->page, id, title, NULL),
+                     &(shoal_lines){.x = {step, .is_whole = true},
+                                    .y = {.label = words},
+                                    .count = drawn->count,
+                                    .lines = drawn->lines});
+    shoal_end_figure(subject->page);
+}
+
+void shoal_draw_history(const shoal_subject *subject) {
+    const shoal_record *history = &subject->model->history;
+    measure measures[MOST_MEASURES] = {0};
+    for (const shoal_series *series = history->first; series; series = series->next) {
+        shoal_line line;
+        const char *name = split_name(series, &line);
+        /* An accuracy joins the errors, where there are any to compare it with. */
+        if (!strcmp(name, "accuracy") && shoal_record_find(history, "training_error")) {
+            double *errors = SHOAL_NEW(subject->arena, double, line.count);
+            if (!errors)
+                return;
+            for (int64_t at = 0; at < line.count; at++)
+                errors[at] = 1 - line.y[at];
+            line.y = errors;
+            name = "error";
+        }
+        int at = 0;
+        while (at < MOST_MEASURES && measures[at].name && strcmp(measures[at].name, name) != 0)
+            at++;
+        if (at < MOST_MEASURES && measures[at].count < MOST_LINES) {
+            measures[at].name = name;
+            measures[at].lines[measures[at].count++] = line;
+        }
+    }
+    for (int at = 0; at < MOST_MEASURES && measures[at].name; at++)
+        draw_measure(subject, &measures[at]);
+}

@@ -1,0 +1,170 @@
+/* How predictions compare with the truth. */
+#include "io/json.h"
+#include "io/report/figures/general.h"
+
+#include <math.h>
+
+enum { MOST_CONFUSED = 40, MOST_RANKED = 20 };
+
+static const char *class_name(const shoal_subject *subject, const shoal_column *target,
+                              int64_t label) {
+    return shoal_fit_text(subject->arena, target->categories.text[label], SHOAL_FONT, 240);
+}
+
+static void draw_confusion(const shoal_subject *subject, const shoal_scores *scores,
+                           const shoal_column *target, const char *rows) {
+    const int64_t classes = scores->classes, shown = shoal_min(classes, MOST_CONFUSED);
+    double *sizes = SHOAL_NEW(subject->arena, double, classes);
+    if (!sizes)
+        return;
+    double total = 0;
+    for (int64_t at = 0; at < classes * classes; at++) {
+        sizes[at / classes] += (double)scores->confusion[at];
+        total += (double)scores->confusion[at];
+    }
+    int64_t order[MOST_CONFUSED];
+    const char *names[MOST_CONFUSED];
+    shoal_find_strongest(sizes, classes, shown, order);
+    for (int64_t at = 0; at < shown; at++) {
+        order[at] = shown == classes ? at : order[at];
+        names[at] = target->categories.text[order[at]];
+    }
+    double counts[MOST_CONFUSED * MOST_CONFUSED], shares[MOST_CONFUSED * MOST_CONFUSED];
+    for (int64_t at = 0; at < shown * shown; at++) {
+        counts[at] = (double)scores->confusion[order[at / shown] * classes + order[at % shown]];
+        shares[at] = counts[at] / sizes[order[at / shown]];
+    }
+    const char *which =
+        shown < classes
+            ? shoal_format(subject->arena, ", for the %" PRId64 " commonest of %" PRId64 " classes",
+                           shown, classes)
+            : "";
+    shoal_draw_heatmap(shoal_begin_figure(subject->page, "confusion", "Confusion matrix",
+                                          shoal_format(subject->arena, "Counts of %.0f %s%s.",
+                                                       total, rows, which)),
+                       &(shoal_heatmap){shown, shown, shares, names, names, "true class",
+                                        "predicted class", "share of the true class", 0, 1,
+                                        .printed = counts});
+    shoal_end_figure(subject->page);
+}
+
+static void draw_roc(const shoal_subject *subject, const shoal_scores *scores,
+                     const shoal_column *target, const char *rows) {
+    shoal_line *lines = SHOAL_NEW(subject->arena, shoal_line, scores->curves + 1);
+    if (!lines)
+        return;
+    const int64_t classes = target->categories.count;
+    int64_t count = 0;
+    for (int64_t curve = 0; curve < scores->curves; curve++) {
+        const shoal_roc *roc = &scores->roc[curve];
+        if (roc->true_positive[SHOAL_ROC_POINTS - 1] > 0)
+            lines[count++] =
+                (shoal_line){scores->curves == 1 && classes > 2
+                                 ? "mean over the classes"
+                                 : class_name(subject, target, classes == 2 ? 1 : curve),
+                             SHOAL_ROC_POINTS,
+                             roc->false_positive,
+                             roc->true_positive,
+                             .colour = shoal_class_colour(curve % SHOAL_CLASS_COLOURS),
+                             .is_dashed = curve >= SHOAL_CLASS_COLOURS};
+    }
+    static const double ends[] = {0, 1};
+    lines[count++] = (shoal_line){"chance", 2, ends, ends, .colour = 0xaaaaaa, .is_dashed = true};
+    const double auc = shoal_record_last(&scores->record, "auc");
+    const char *caption = shoal_format(
+        subject->arena,
+        classes > 2 ? "On %s, each class against the rest. The mean area under the curve is %s."
+                    : "On %s. The area under the curve is %s.",
+        rows, shoal_brief_number(subject->arena, auc));
+    shoal_draw_lines(shoal_begin_figure(subject->page, "roc", "ROC curve", caption),
+                     &(shoal_lines){{.label = "false positive rate"},
+                                    {.label = "true positive rate"},
+                                    count,
+                                    lines,
+                                    .is_square = true});
+    shoal_end_figure(subject->page);
+}
+
+static void draw_errors(const shoal_subject *subject, const shoal_scores *scores,
+                        const shoal_column *target, const char *rows) {
+    shoal_arena *arena = subject->arena;
+    const int64_t count = scores->sample_count;
+    double *residuals = SHOAL_NEW(arena, double, count);
+    if (!residuals)
+        return;
+    for (int64_t at = 0; at < count; at++)
+        residuals[at] = scores->sample_actual[at] - scores->sample_predicted[at];
+    const char *name = target->name ? target->name : "value";
+    const shoal_axis predicted = {.label = shoal_format(arena, "predicted %s", name)};
+    const char *caption = shoal_format(
+        arena, "%" PRId64 " of the %s. Perfect predictions lie on the dashed line.", count, rows);
+    shoal_draw_scatter(
+        shoal_begin_figure(subject->page, "predicted", "Predicted against actual", caption),
+        &(shoal_scatter){{.label = shoal_format(arena, "actual %s", name)},
+                         predicted,
+                         count,
+                         scores->sample_actual,
+                         scores->sample_predicted,
+                         .has_diagonal = true});
+    shoal_end_figure(subject->page);
+    shoal_draw_scatter(
+        shoal_begin_figure(
+            subject->page, "residuals", "Residuals",
+            "The same rows. A curve or a funnel is a pattern that the model missed."),
+        &(shoal_scatter){predicted,
+                         {.label = "actual − predicted"},
+                         count,
+                         scores->sample_predicted,
+                         residuals,
+                         .has_zero_line = true});
+    shoal_end_figure(subject->page);
+}
+
+static void draw_importance(const shoal_subject *subject, const shoal_scores *scores,
+                            const shoal_column *target) {
+    const int64_t count = scores->importance_count;
+    double *means = SHOAL_NEW(subject->arena, double, 2 * count);
+    const char **names = SHOAL_NEW(subject->arena, const char *, count);
+    if (!means || !names)
+        return;
+    for (int64_t at = 0; at < count; at++) {
+        names[at] = scores->importance[at].column;
+        means[at] = scores->importance[at].mean;
+        means[count + at] = scores->importance[at].deviation;
+    }
+    shoal_draw_bars(
+        shoal_begin_figure(subject->page, "permutation-importance", "Permutation importance",
+                           "The columns whose shuffling matters most, with one deviation."),
+        &(shoal_bars){target->categories.count ? "fall in accuracy" : "fall in r2", count, names,
+                      means, means + count, .strongest = MOST_RANKED});
+    shoal_end_figure(subject->page);
+}
+
+static void list_classes(const shoal_subject *subject, const shoal_scores *scores,
+                         const shoal_column *target) {
+    json_t *rows = json_array();
+    for (int64_t label = 0; label < target->categories.count; label++) {
+        json_t *row = json_object();
+        shoal_set_text(row, "class", class_name(subject, target, label));
+        for (int measure = 0; measure < SHOAL_CLASS_MEASURES; measure++)
+            shoal_set_number(row, shoal_class_measure_names[measure],
+                             scores->by_class[label].of[measure]);
+        json_array_append_new(rows, row);
+    }
+    shoal_add_table(subject->page, "classes", "Scores by class", rows);
+    json_decref(rows);
+}
+
+void shoal_draw_scores(const shoal_subject *subject, const shoal_scores *scores,
+                       const shoal_column *target, const char *rows) {
+    if (scores->by_class)
+        list_classes(subject, scores, target);
+    if (scores->confusion)
+        draw_confusion(subject, scores, target, rows);
+    if (scores->curves)
+        draw_roc(subject, scores, target, rows);
+    if (scores->sample_count)
+        draw_errors(subject, scores, target, rows);
+    if (scores->importance_count)
+        draw_importance(subject, scores, target);
+}

@@ -1,0 +1,253 @@
+#include "io/report/sections.h"
+
+#include "algorithms/columns/profile.h"
+#include "io/describe.h"
+#include "io/json.h"
+#include "io/path.h"
+#include "io/report/figures/general.h"
+#include "io/report/figures/learned.h"
+#include "io/report/stored_scores.h"
+
+#include <string.h>
+
+enum { MOST_SUMMARISED = 60, MOST_CLASS_BARS = 20 };
+
+static const char *file_name(const char *path) {
+    return path + shoal_folder_length(path);
+}
+
+/* What follows the prefix, or NULL. */
+static const char *after(const char *prefix, const char *text) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static void list_run(const shoal_subject *subject) {
+    static const char *const keys[] = {"command", "input", "target", "rows", "ranks", "version"};
+    json_t *facts = shoal_new_object(subject->arena);
+    for (int64_t at = 0; at < SHOAL_COUNT(keys); at++)
+        json_object_set(facts, keys[at], json_object_get(subject->run, keys[at]));
+    if (subject->model) {
+        shoal_set_whole(facts, "columns", subject->model->schema.columns);
+        shoal_list settings = {0};
+        for (const shoal_option *option = subject->model->algorithm->options; option->member;
+             option++) {
+            char name[SHOAL_OPTION_NAME_BYTES];
+            const json_t *value = json_object_get(subject->run, shoal_option_name(option, name));
+            const char *text = json_is_number(value)
+                                   ? shoal_brief_number(subject->arena, json_number_value(value))
+                                   : json_string_value(value);
+            if (text)
+                shoal_append(subject->arena, &settings,
+                             shoal_format(subject->arena, "%s=%s", name, text));
+        }
+        shoal_set_text(facts, "options", shoal_join(subject->arena, &settings, ", "));
+    }
+    shoal_add_facts(subject->page, "Command and data", facts);
+}
+
+static void draw_phases(const shoal_subject *subject, json_t *run) {
+    double *seconds = SHOAL_NEW(subject->arena, double, (int64_t)json_object_size(run));
+    shoal_list phases = {0};
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(run, key, value) {
+        if (!seconds || !after("seconds_", key))
+            continue;
+        seconds[phases.count] = json_number_value(value);
+        shoal_append(subject->arena, &phases, after("seconds_", key));
+    }
+    if (!phases.count)
+        return;
+    shoal_draw_bars(
+        shoal_begin_figure(subject->page, "time", "Time per phase", NULL),
+        &(shoal_bars){"seconds", phases.count, phases.items, seconds, .colour = SHOAL_GREY});
+    shoal_end_figure(subject->page);
+}
+
+static shoal_record read_history(shoal_arena *arena, const shoal_result_file *file) {
+    shoal_record history = {.arena = arena};
+    const shoal_labels names = shoal_result_names(file, "/history");
+    for (int64_t at = 0; at < names.count; at++) {
+        const shoal_numbers series =
+            shoal_result_numbers(file, shoal_format(arena, "/history/%s", names.text[at]), -1);
+        for (int64_t step = 0; step < series.rows; step++)
+            shoal_record_add(&history, names.text[at], series.values[step]);
+    }
+    return history;
+}
+
+shoal_status shoal_report_model(shoal_arena *arena, shoal_page *page, const char *path,
+                                const shoal_model *model, json_t *rivals) {
+    const shoal_result_file *file = NULL;
+    TRY(shoal_open_result(arena, path, &file));
+    shoal_model whole = *model;
+    whole.history = read_history(arena, file);
+    whole.scores = shoal_read_scores(arena, file, model->schema.target.categories.count);
+    json_t *metrics = shoal_result_attributes(file, "/metrics");
+    json_t *run = shoal_result_attributes(file, "/run");
+    const bool is_sweep = shoal_result_names(file, "/sweep").count > 0;
+    TRY(shoal_agree(arena->world));
+    const shoal_subject subject = {arena, page, path, &whole, metrics, .run = run};
+    const shoal_algorithm *algorithm = model->algorithm;
+    shoal_begin_section(page, file_name(path),
+                        shoal_format(arena, is_sweep ? "A sweep, which chose %s: %s" : "%s: %s",
+                                     algorithm->name, algorithm->summary));
+    list_run(&subject);
+    shoal_add_facts(page, "Scores", metrics);
+    if (shoal_is_supervised(algorithm->traits) &&
+        !shoal_record_find(&whole.scores.record, "accuracy") &&
+        !shoal_record_find(&whole.scores.record, "rmse"))
+        shoal_add_paragraph(page, "No rows were held out. To see how it predicts, train it with "
+                                  "--validate 0.2, or name a data file after it in the report.");
+    shoal_draw_sweep(&subject, file, rivals);
+    shoal_draw_scores(&subject, &whole.scores, &model->schema.target,
+                      is_sweep ? "out-of-fold rows" : "held-out rows");
+    TRY(shoal_agree(arena->world));
+    shoal_figures *own = shoal_find_illustrator(algorithm).of_model;
+    if (own)
+        TRY(own(&subject));
+    shoal_draw_history(&subject);
+    draw_phases(&subject, run);
+    return shoal_agree(arena->world);
+}
+
+shoal_status shoal_report_result(shoal_arena *arena, shoal_page *page, const char *path) {
+    const shoal_result_file *file = NULL;
+    TRY(shoal_open_result(arena, path, &file));
+    const json_t *marks = shoal_result_attributes(file, "/");
+    const char *format = shoal_get_text(marks, "format");
+    const char *kind = format ? after("shoal-", format) : NULL;
+    const char *algorithm = shoal_get_text(marks, "algorithm");
+    if (!kind || !algorithm)
+        shoal_fail(arena->world, "%s is no model, result or table; name an array in it as %s:/PATH",
+                   path, path);
+    const shoal_column target = {.categories = shoal_result_labels(file, "/schema/classes", -1)};
+    const shoal_scores scores = shoal_read_scores(arena, file, target.categories.count);
+    json_t *run = shoal_result_attributes(file, "/run");
+    TRY(shoal_agree(arena->world));
+    const shoal_subject subject = {arena, page, path, .run = run};
+    shoal_begin_section(page, file_name(path),
+                        shoal_format(arena, "The %s of a model: %s", kind, algorithm));
+    list_run(&subject);
+    shoal_add_facts(page, "Scores", shoal_result_attributes(file, "/metrics"));
+    shoal_draw_scores(&subject, &scores, &target, "rows");
+    shoal_draw_predictions(&subject, file);
+    TRY(shoal_agree(arena->world));
+    TRY(shoal_draw_predicted_places(&subject));
+    draw_phases(&subject, run);
+    return shoal_agree(arena->world);
+}
+
+static shoal_status summarise_columns(const shoal_subject *subject) {
+    shoal_table table = *subject->data;
+    TRY(shoal_profile_table(subject->arena, &table));
+    json_t *rows = json_array();
+    const int64_t count = shoal_min(table.columns, MOST_SUMMARISED);
+    for (int64_t column = 0; column < count; column++) {
+        char spare[SHOAL_NUMBER_BYTES];
+        json_array_append_new(
+            rows, shoal_describe_column(shoal_column_name(table.column, column, spare),
+                                        &table.column[column].categories, &table.profile[column]));
+    }
+    shoal_add_table(subject->page, "columns",
+                    count < table.columns
+                        ? shoal_format(subject->arena, "The first %d columns", MOST_SUMMARISED)
+                        : "Columns",
+                    rows);
+    json_decref(rows);
+    return SHOAL_OK;
+}
+
+static shoal_status draw_class_sizes(const shoal_subject *subject) {
+    const shoal_table *table = subject->data;
+    const shoal_labels *classes = &table->target.categories;
+    double *sizes = SHOAL_NEW(subject->arena, double, classes->count);
+    TRY(shoal_agree(subject->arena->world));
+    for (int64_t row = 0; row < table->rows.local; row++)
+        if (table->labels[row] >= 0)
+            sizes[table->labels[row]]++;
+    SHOAL_ALLREDUCE(subject->arena->world, sizes, classes->count, SHOAL_ADD_EXACT);
+    shoal_draw_bars(
+        shoal_begin_figure(subject->page, "class-sizes", "The commonest classes", NULL),
+        &(shoal_bars){"rows", classes->count, classes->text, sizes, .strongest = MOST_CLASS_BARS});
+    shoal_end_figure(subject->page);
+    return SHOAL_OK;
+}
+
+static shoal_status score_data(const shoal_subject *subject) {
+    shoal_scores scores;
+    TRY(shoal_evaluate(subject->arena, subject->model, subject->data, &scores));
+    json_t *facts = shoal_new_object(subject->arena);
+    shoal_set_record(facts, &scores.record);
+    shoal_add_facts(subject->page, "Scores, which flatter a model that was trained on these rows",
+                    facts);
+    shoal_draw_scores(subject, &scores, &subject->model->schema.target, "rows");
+    return SHOAL_OK;
+}
+
+shoal_status shoal_report_data(const shoal_subject *subject, bool is_ratings) {
+    shoal_arena *arena = subject->arena;
+    const shoal_table *table = subject->data;
+    const shoal_model *model = subject->model;
+    const char *size =
+        is_ratings
+            ? shoal_format(arena, "%" PRId64 " ratings by %" PRId64 " users of %" PRId64 " items",
+                           table->rows.global, table->column[0].categories.count,
+                           table->column[1].categories.count)
+            : shoal_format(arena, "%" PRId64 " rows and %" PRId64 " columns", table->rows.global,
+                           table->columns);
+    shoal_begin_section(
+        subject->page, file_name(subject->path),
+        model ? shoal_format(arena, "%s, given to the %s model above", size, model->algorithm->name)
+              : size);
+    const unsigned traits = model ? model->algorithm->traits : 0;
+    if (model && !(traits & SHOAL_EMBEDS) &&
+        (shoal_has_target(table) || !shoal_is_supervised(traits)))
+        TRY(score_data(subject));
+    const shoal_algorithm *algorithm = model        ? model->algorithm
+                                       : is_ratings ? shoal_find_algorithm("als")
+                                                    : NULL;
+    shoal_figures *own = algorithm ? shoal_find_illustrator(algorithm).of_data : NULL;
+    if (own)
+        TRY(own(subject));
+    if (!model && table->target.categories.count)
+        TRY(draw_class_sizes(subject));
+    if (!is_ratings)
+        TRY(summarise_columns(subject));
+    return shoal_agree(arena->world);
+}
+
+static void enter_score(shoal_arena *arena, json_t *rival, const char *score, const char *name,
+                        const char *source, double value) {
+    json_t *entry = shoal_new_object(arena);
+    shoal_set_text(entry, "name", shoal_format(arena, "%s, %s", name, source));
+    shoal_set_number(entry, "value", value);
+    json_object_set(rival, score, entry);
+}
+
+shoal_status shoal_enter_rival(shoal_world *world, const char *path, json_t *rivals) {
+    SHOAL_SCRATCH(scratch, world);
+    const shoal_result_file *file = NULL;
+    TRY(shoal_open_result(scratch, path, &file));
+    const char *algorithm = shoal_get_text(shoal_result_attributes(file, "/"), "algorithm");
+    const char *name =
+        shoal_format(scratch, "%s (%s)", algorithm ? algorithm : "", file_name(path));
+    const json_t *sweep = shoal_result_attributes(file, "/sweep");
+    const char *swept_score = shoal_get_text(sweep, "score"), *key = NULL;
+    json_t *rival = shoal_new_object(scratch), *metrics = shoal_result_attributes(file, "/metrics");
+    json_t *value = NULL;
+    json_object_foreach(metrics, key, value) {
+        if (after("validation_", key))
+            enter_score(scratch, rival, after("validation_", key), name,
+                        swept_score ? "out of fold" : "held out", json_number_value(value));
+        else if (after("oob_", key) && !json_object_get(rival, after("oob_", key)))
+            enter_score(scratch, rival, after("oob_", key), name, "out of bag",
+                        json_number_value(value));
+    }
+    const shoal_numbers means = shoal_result_numbers(file, "/sweep/validation", -1);
+    const int64_t best = json_integer_value(json_object_get(sweep, "best"));
+    if (swept_score && best >= 0 && best < means.rows)
+        enter_score(scratch, rival, swept_score, name, "mean of folds", means.values[best]);
+    json_object_set(rivals, path, rival);
+    return shoal_agree(world);
+}

@@ -1,0 +1,20 @@
+/* A report's section for each kind of file. */
+#pragma once
+
+#include "io/report/figures/figures.h"
+#include "io/result_file.h"
+
+/* Collective. A model, or the sweep that chose one. `rivals` is from shoal_enter_rival. */
+SHOAL_CHECKED shoal_status shoal_report_model(shoal_arena *arena, shoal_page *page,
+                                              const char *path, const shoal_model *model,
+                                              json_t *rivals);
+
+/* Collective. An evaluation, predictions or recommendations. */
+SHOAL_CHECKED shoal_status shoal_report_result(shoal_arena *arena, shoal_page *page,
+                                               const char *path);
+
+/* Collective. A table or ratings, and what the subject's model, if any, makes of them. */
+SHOAL_CHECKED shoal_status shoal_report_data(const shoal_subject *subject, bool is_ratings);
+
+/* Collective. Adds to `rivals`, under its path, a model's name and its scores on unseen rows. */
+SHOAL_CHECKED shoal_status shoal_enter_rival(shoal_world *world, const char *path, json_t *rivals);
