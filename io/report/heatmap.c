@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_TITLED_CELLS = 1600, SHADES = 49, NAME_ROOM = 120, LEAST_PITCH = 9, TITLE_EMS = 25 };
+enum { MOST_TITLED_CELLS = 1600, SHADES = 49, NAME_ROOM = 160, LEAST_PITCH = 9, TITLE_EMS = 25 };
 
 typedef struct grid {
     const shoal_heatmap *chart;

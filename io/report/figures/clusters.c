@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { MOST_CLUSTERS = 24, MOST_COLUMNS = 24 };
-enum { CELL_WIDTH = 36, MARGINS = 160 }; /* pixels */
+enum { CELL_WIDTH = 32, MARGINS = 200 }; /* pixels */
 
 typedef struct shown_clusters {
     int64_t count, clusters[MOST_CLUSTERS];

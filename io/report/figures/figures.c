@@ -18,7 +18,7 @@ static const shoal_illustrator illustrators[] = {
     {"pca", shoal_draw_components, shoal_draw_projected_data},
     {"tsne", shoal_draw_embedding, shoal_draw_embedded_data},
     {"umap", shoal_draw_embedding, shoal_draw_embedded_data},
-    {"als", .of_model = shoal_draw_item_similarity},
+    {"als", shoal_draw_item_similarity, shoal_draw_ratings},
 };
 
 shoal_illustrator shoal_find_illustrator(const shoal_algorithm *algorithm) {

@@ -64,6 +64,10 @@ void shoal_draw_history(const shoal_subject *subject) {
     for (const shoal_series *series = history->first; series; series = series->next) {
         shoal_line line;
         const char *name = split_name(series, &line);
+        /* These repeat RMSE, and would bury the two curves of a recommender that matter. */
+        if (subject->model->algorithm->traits & SHOAL_LEARNS_RATINGS &&
+            (!strcmp(name, "mae") || !strcmp(name, "r2")))
+            continue;
         /* An accuracy joins the errors, where there are any to compare it with. */
         if (!strcmp(name, "accuracy") && shoal_record_find(history, "training_error")) {
             double *errors = SHOAL_NEW(subject->arena, double, line.count);

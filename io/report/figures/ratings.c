@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum { MOST_USERS = 200, MOST_ITEMS = 150, MOST_NAMED = 40, MOST_SIMILAR_ITEMS = 100 };
-enum { NAMED_CELL = 9, MARGINS = 160 }; /* pixels */
+enum { NAMED_CELL = 9, MARGINS = 200 }; /* pixels */
 
 static const char *const *names_at(shoal_arena *arena, const shoal_labels *labels,
                                    const int64_t *positions, int64_t count) {
@@ -66,6 +66,8 @@ shoal_status shoal_draw_ratings(const shoal_subject *subject) {
     shoal_arena *arena = subject->arena;
     const shoal_labels *users = &subject->data->column[SHOAL_USERS].categories;
     const shoal_labels *items = &subject->data->column[SHOAL_ITEMS].categories;
+    if (!shoal_has_target(subject->data))
+        return SHOAL_OK;
     shoal_rating_grid grid;
     shoal_table rated = *subject->data;
     shoal_task task = SHOAL_REGRESS;
