@@ -15,7 +15,7 @@ static void add_afresh(const shoal_space *space, const shoal_point_list *sources
         const shoal_strip strip = shoal_pack_strip(space, targets, at);
         for (int64_t first = 0; first < sources->count; first += SHOAL_BATCH_LINES) {
             const shoal_point_list batch = shoal_part_of_list(sources, first, SHOAL_BATCH_LINES);
-            kernels->compare(&space->similarity, &batch, &strip, space->batch, 0);
+            shoal_compare_own(space, &batch, &strip, space->batch, 0);
             kernels->add_lines(space->batch, 0, factors + first, batch.count, sums + at);
         }
     }
@@ -46,7 +46,7 @@ static void fetch_lines(const shoal_space *space, shoal_line_cache *cache,
     }
     for (int64_t at = 0; missing.count && at < targets->count; at += SHOAL_STRIP) {
         const shoal_strip strip = shoal_pack_strip(space, targets, at);
-        SHOAL_KERNELS(similarities)->compare(&space->similarity, &missing, &strip, new_lines, at);
+        shoal_compare_own(space, &missing, &strip, new_lines, at);
     }
 }
 

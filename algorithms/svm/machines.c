@@ -6,6 +6,11 @@
 
 #define TOLERANCE 1e-3 /* LIBSVM's, which is meant for targets whose range is 1 or more */
 
+enum {
+    COSTLY_COLUMNS = 256, /* from here, a kernel value is much faster to look up than to compute */
+    WORKING_SET_VALUES = 600, /* that a row needs in one solve, roughly */
+};
+
 /* What one model has learned so far. */
 typedef struct pupil {
     const shoal_svm_settings *settings;
@@ -158,6 +163,23 @@ static shoal_status graduate(shoal_fitting *fitting, const shoal_solver *solver,
     return shoal_agree(world);
 }
 
+/* Working sets bypass the caches, so many small problems cost more than the kernel's whole table,
+ * which then takes its room from them. */
+static shoal_status open_solver(shoal_arena *arena, shoal_space *space,
+                                const shoal_svm_settings *settings, int64_t count,
+                                shoal_solver *solver) {
+    const int64_t rows = space->points.rows.count;
+    const int64_t solves = count * shoal_max(solver->classes - 1, 1); /* of each row */
+    const double bytes = settings->cache * (1 << 20);
+    const double table_bytes = (double)rows * (double)rows * sizeof(float);
+    const bool tabulates = solver->repeats && space->points.columns >= COSTLY_COLUMNS &&
+                           !space->points.rows.starts && rows <= WORKING_SET_VALUES * solves &&
+                           table_bytes <= bytes;
+    if (tabulates)
+        TRY(shoal_tabulate_space(arena, space));
+    return shoal_open_solver(arena, tabulates ? bytes - table_bytes : bytes, solver);
+}
+
 shoal_status shoal_train_machines(shoal_fitting *fitting, void *const *settings,
                                   shoal_svm_model *models, int64_t count) {
     shoal_world *world = fitting->world;
@@ -171,8 +193,7 @@ shoal_status shoal_train_machines(shoal_fitting *fitting, void *const *settings,
         pupils[i] =
             (pupil){settings[i], .intercepts = SHOAL_NEW(fitting->arena, double, models->machines)};
     TRY(shoal_fill_space(scratch, fitting->table, &space));
-    TRY(shoal_open_solver(solving, ((const shoal_svm_settings *)settings[0])->cache * (1 << 20),
-                          &self.solver));
+    TRY(open_solver(solving, &space, settings[0], count, &self.solver));
     TRY(open_trainer(&self, fitting->table, models->classes));
     for (pupil *own = pupils; own < pupils + count; own++)
         own->scale = suit_targets(&self, own->settings, fitting->table->rows.global);
@@ -188,6 +209,7 @@ shoal_status shoal_train_machines(shoal_fitting *fitting, void *const *settings,
         }
     }
     shoal_arena_clear(solving);
+    space.tabulated = NULL;
     for (int64_t i = 0; i < count; i++)
         TRY(graduate(fitting, &self.solver, &pupils[i], &models[i]));
     return SHOAL_OK;

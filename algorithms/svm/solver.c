@@ -18,10 +18,11 @@ shoal_status shoal_open_solver(shoal_arena *arena, double cache_bytes, shoal_sol
     const shoal_space *space = solver->space;
     const int64_t rows = space->points.rows.count, ranks = solver->world->size;
     solver->own_rows = rows / ranks + 2;
-    solver->caches =
-        space->similarity.arithmetic != SHOAL_BY_TILES || space->points.columns > CHEAP_COLUMNS;
     const double all_values =
         (double)rows * (double)(solver->own_rows + SHOAL_STRIP) * (solver->repeats ? 1.5 : 1);
+    solver->caches = space->similarity.arithmetic != SHOAL_BY_TILES ||
+                     space->points.columns > CHEAP_COLUMNS ||
+                     (solver->repeats && all_values * sizeof(float) <= cache_bytes);
     const int64_t room =
         solver->caches ? (int64_t)fmin(cache_bytes / sizeof(float), all_values) : 0;
     const int64_t lasting = solver->classes ? room / 2 : 0;
@@ -57,8 +58,7 @@ static void fill_gram(const shoal_solver *solver) {
         lines[i] = solver->gram + i * SHOAL_STRIP;
     for (int64_t at = first * SHOAL_STRIP; at < end * SHOAL_STRIP; at += SHOAL_STRIP) {
         const shoal_strip strip = shoal_pack_strip(space, &set, at);
-        SHOAL_KERNELS(similarities)
-            ->compare(&space->similarity, &set, &strip, lines, at * set.count);
+        shoal_compare_own(space, &set, &strip, lines, at * set.count);
     }
     shoal_shared_publish(solver->world, solver->gram, first, end - first,
                          (size_t)set.count * SHOAL_STRIP * sizeof(float));

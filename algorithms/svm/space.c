@@ -147,6 +147,8 @@ void shoal_place_queries(const shoal_space *space, const shoal_rows *rows, shoal
 shoal_strip shoal_pack_strip(const shoal_space *space, const shoal_point_list *list,
                              int64_t first) {
     const shoal_strip strip = {shoal_part_of_list(list, first, SHOAL_STRIP), space->strip_room};
+    if (space->tabulated && list->points == &space->points)
+        return strip;
     SHOAL_KERNELS(similarities)->pack(&space->similarity, &strip);
     const shoal_rows *rows = &list->points->rows;
     const size_t row_bytes = rows->starts ? 0 : shoal_dense_row_bytes(rows);
@@ -156,4 +158,42 @@ shoal_strip shoal_pack_strip(const shoal_space *space, const shoal_point_list *l
             __builtin_prefetch((const char *)rows->values + (size_t)next.rows[i] * row_bytes + at,
                                0, 2);
     return strip;
+}
+
+void shoal_compare_own(const shoal_space *space, const shoal_point_list *list,
+                       const shoal_strip *strip, float *const *lines, int64_t at) {
+    if (!space->tabulated) {
+        SHOAL_KERNELS(similarities)->compare(&space->similarity, list, strip, lines, at);
+        return;
+    }
+    const int64_t length = shoal_round_up(space->points.rows.count, SHOAL_STRIP);
+    for (int64_t i = 0; i < list->count; i++) {
+        const float *line = space->tabulated + list->rows[i] * length;
+        for (int64_t lane = 0; lane < SHOAL_STRIP; lane++)
+            lines[i][at + lane] = line[strip->list.rows[shoal_min(lane, strip->list.count - 1)]];
+    }
+}
+
+shoal_status shoal_tabulate_space(shoal_arena *arena, shoal_space *space) {
+    shoal_world *world = arena->world;
+    const int64_t rows = space->points.rows.count, length = shoal_round_up(rows, SHOAL_STRIP);
+    float *values = SHOAL_NEW_SHARED(arena, float, rows *length);
+    float **lines = SHOAL_NEW(arena, float *, rows);
+    int32_t *counting = SHOAL_NEW(arena, int32_t, rows);
+    TRY(shoal_agree(world));
+    for (int32_t row = 0; row < rows; row++) {
+        counting[row] = row;
+        lines[row] = values + row * length;
+    }
+    const int64_t first = rows * world->rank / world->size;
+    const shoal_point_list all = {&space->points, counting, rows};
+    const shoal_point_list own =
+        shoal_part_of_list(&all, first, rows * (world->rank + 1) / world->size - first);
+    for (int64_t at = 0; at < rows; at += SHOAL_STRIP) {
+        const shoal_strip strip = shoal_pack_strip(space, &all, at);
+        shoal_compare_own(space, &own, &strip, lines + first, at);
+    }
+    shoal_shared_publish(world, values, first, own.count, (size_t)length * sizeof *values);
+    space->tabulated = values;
+    return SHOAL_OK;
 }

@@ -11,6 +11,7 @@ typedef struct shoal_space {
     shoal_points points;
     void *strip_room;
     float *batch[SHOAL_BATCH_LINES]; /* scratch, of SHOAL_STRIP values each */
+    const float *tabulated;          /* NULL, or the kernel between all its rows, in padded lines */
 } shoal_space;
 
 /* Collective. Given the similarity and the origin, takes in the table's rows, and chooses the
@@ -37,3 +38,10 @@ static inline shoal_point_list shoal_part_of_list(const shoal_point_list *list, 
 
 /* Local. The strip that starts at `first` in a list. It lasts until the next one. */
 shoal_strip shoal_pack_strip(const shoal_space *space, const shoal_point_list *list, int64_t first);
+
+/* Local. The kernels' `compare`, for a packed strip of the space's own rows. */
+void shoal_compare_own(const shoal_space *space, const shoal_point_list *list,
+                       const shoal_strip *strip, float *const *lines, int64_t at);
+
+/* Collective. Computes every value once, for the last two to look up while `arena` lasts. */
+SHOAL_CHECKED shoal_status shoal_tabulate_space(shoal_arena *arena, shoal_space *space);

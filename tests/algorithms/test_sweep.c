@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_CANDIDATES = 64, COLUMNS = 12 };
+enum { MOST_CANDIDATES = 64 };
 
 /* Out of order, and with a repeat. */
 static const struct {
@@ -139,37 +139,42 @@ static void they_do_with_other_options(void **state) {
         }
 }
 
-/* Few distinct values, so that distances and gains tie. The larger has enough rows for an SVM to
- * set some aside. */
-static const shoal_table *sparse_table(const test_specimen *specimen) {
-    const int64_t rows =
-        specimen->form == TEST_PLAIN && specimen->task == SHOAL_REGRESS ? 1700 : 300;
-    double *values = SHOAL_NEW(test_arena, double, rows *COLUMNS);
+/* Few distinct values, so that distances and gains tie. */
+static const shoal_table *counts(const test_specimen *specimen, int64_t rows, int64_t columns,
+                                 bool is_sparse) {
+    double *values = SHOAL_NEW(test_arena, double, rows *columns);
     double *targets = SHOAL_NEW(test_arena, double, rows);
     double *weights = SHOAL_NEW(test_arena, double, rows);
     shoal_random random = shoal_random_stream(1, SHOAL_FOR_GENERATING, 0);
     for (int64_t row = 0; row < rows; row++) {
-        double *own = values + row * COLUMNS;
-        for (int column = 0; column < COLUMNS; column++)
+        double *own = values + row * columns;
+        for (int column = 0; column < columns; column++)
             own[column] = (double)shoal_max(shoal_random_below(&random, 12) - 9, 0);
         const double number = own[0] - own[1] + own[2] * own[3] + shoal_random_normal(&random);
         targets[row] = specimen->task == SHOAL_CLASSIFY ? (number > 0) + (number > 1) : number;
         weights[row] = 0.3 * (double)(row % 5);
     }
     return test_table(test_arena,
-                      (test_data){rows, COLUMNS, values, .targets = targets, .is_sparse = true,
+                      (test_data){rows, columns, values, .targets = targets, .is_sparse = is_sparse,
                                   .weights = specimen->form == TEST_WEIGHTED ? weights : NULL});
 }
 
-static void they_do_on_sparse_rows(void **state) {
+/* An SVM sets rows of the long table aside, and tabulates the kernel of the wide one. */
+static void they_do_on_sparse_long_and_wide_tables(void **state) {
     (void)state;
-    for (test_specimen specimen = {0}; test_next_specimen(&specimen);)
-        if (specimen.algorithm->sweep &&
-            (specimen.form == TEST_PLAIN || specimen.form == TEST_WEIGHTED))
-            check_sweep(specimen, sparse_table(&specimen), "scale=none");
+    for (test_specimen specimen = {0}; test_next_specimen(&specimen);) {
+        if (!specimen.algorithm->sweep ||
+            (specimen.form != TEST_PLAIN && specimen.form != TEST_WEIGHTED))
+            continue;
+        const bool is_plain = specimen.form == TEST_PLAIN;
+        const int64_t rows = is_plain && specimen.task == SHOAL_REGRESS ? 1700 : 300;
+        check_sweep(specimen, counts(&specimen, rows, 12, true), "scale=none");
+        if (is_plain && specimen.task == SHOAL_CLASSIFY)
+            check_sweep(specimen, counts(&specimen, 150, 260, false), "");
+    }
 }
 
 int main(void) {
     return RUN_TESTS(TEST(sweeps_equal_separate_fits), TEST(they_do_with_other_options),
-                     TEST(they_do_on_sparse_rows));
+                     TEST(they_do_on_sparse_long_and_wide_tables));
 }
