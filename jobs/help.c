@@ -1,5 +1,7 @@
 #include "jobs/help.h"
 
+#include "algorithms/tuning/entrants.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -25,6 +27,8 @@ static const char *value_name(shoal_arena *arena, const shoal_option *option) {
         [SHOAL_FLAG_OPTION] = "",    [SHOAL_WHOLE_OPTION] = "N",   [SHOAL_NUMBER_OPTION] = "X",
         [SHOAL_WORD_OPTION] = "",    [SHOAL_TEXT_OPTION] = "TEXT", [SHOAL_LIST_OPTION] = "LIST",
         [SHOAL_ROWS_OPTION] = "FILE"};
+    if (option->kind == SHOAL_WORD_OPTION && option->takes) /* its help lists the words */
+        return option->takes;
     const char *name = option->takes ? option->takes : by_kind[option->kind];
     return shoal_format(arena, "%s%s%s", option->words ? option->words : "",
                         option->words && *name ? "|" : "", name);
@@ -43,10 +47,11 @@ static void print_group(shoal_arena *arena, const shoal_option_group *group) {
     }
 }
 
-static void print_algorithms(void) {
+static void print_algorithms(bool only_tunable) {
     printf("\nAlgorithms:\n");
     for (const shoal_algorithm *const *algorithm = shoal_algorithms; *algorithm; algorithm++)
-        print_entry((*algorithm)->name, (*algorithm)->summary);
+        if (!only_tunable || shoal_can_be_tuned(*algorithm))
+            print_entry((*algorithm)->name, (*algorithm)->summary);
 }
 
 static void print_overview(void) {
@@ -55,7 +60,7 @@ static void print_overview(void) {
            "usage: shoal COMMAND [ARGUMENTS] [OPTIONS]\n\nCommands:\n");
     for (const shoal_command *const *command = shoal_commands; *command; command++)
         print_entry((*command)->name, (*command)->summary);
-    print_algorithms();
+    print_algorithms(false);
     printf("\nExample:\n  mpirun -n 4 shoal %s\n\n"
            "shoal COMMAND --help and shoal train ALGORITHM --help list the options.\n",
            example);
@@ -71,7 +76,7 @@ void shoal_print_help(const shoal_job *job) {
            job->algorithm ? job->algorithm->name : command->name,
            job->algorithm ? job->algorithm->summary : command->summary);
     if (command->traits & SHOAL_NAMES_ALGORITHM && !job->algorithm) {
-        print_algorithms();
+        print_algorithms(command->traits & SHOAL_NAMES_SEVERAL);
         printf("\nshoal %s ALGORITHM --help adds an algorithm's own options.\n", command->name);
     }
     for (const shoal_option_group *group = job->groups; group->options; group++)

@@ -23,9 +23,11 @@ static const shoal_option options[] = {
              "a small grid of its own"},
     {SHOAL_OPTION(settings, folds), .preset = "5", .range = "[2,1000]",
      .help = "parts that the rows are cut into, each of which is scored by a fit to the others"},
-    {SHOAL_OPTION(settings, score), .preset = "auto", .words = SHOAL_MEASURE_NAMES,
-     .help = "what the winner is chosen by; auto is accuracy, rmse, silhouette, or with "
-             "--implicit ndcg_at_10"},
+    {SHOAL_OPTION(settings, score), .preset = "auto", .words = SHOAL_MEASURE_NAMES, .takes = "NAME",
+     .help = "what the winner is chosen by: accuracy, log_loss, auc, precision, recall or f1 for "
+             "classes; rmse, mae or r2 for numbers; those, sign_accuracy, recall_at_10 or "
+             "ndcg_at_10 for ratings; silhouette or inertia for clusters. auto is the first, or "
+             "with --implicit ndcg_at_10"},
     {SHOAL_OPTION(settings, group), .takes = "COLUMN",
      .help = "rows with the same value here stay in one fold; it is not trained on"},
     {SHOAL_OPTION(settings, ordered),

@@ -36,9 +36,33 @@ static int costliest_first(const void *one, const void *other) {
     return a->cost != b->cost ? (a->cost < b->cost) - (a->cost > b->cost) : by_fold(one, other);
 }
 
+/* In trials. A wave is taken to be as far on as the first rank's group is. */
+typedef struct progress {
+    const shoal_listener *listener;
+    int64_t before, in_wave, total;
+} progress;
+
+static progress progress_before(const shoal_search *search, const shoal_batch *batches,
+                                int64_t count) {
+    progress self = {search->arena->world->listener,
+                     .total = search->folds.count * search->candidates.count};
+    for (int64_t at = 0; at < self.total; at++)
+        self.before += search->trials[at].is_done;
+    for (int64_t at = 0; at < count; at++)
+        self.in_wave += batches[at].count;
+    return self;
+}
+
+static void tell_progress(const progress *self, int64_t done, int64_t count) {
+    if (self->listener)
+        self->listener->progress(
+            "fits", shoal_min(self->before + self->in_wave * done / count, self->total),
+            self->total);
+}
+
 /* Each fold is cut once, for all of the group's batches on it. */
 static shoal_status run_in_group(shoal_search *search, shoal_world *group, shoal_batch *batches,
-                                 int64_t count, const shoal_listener *listener) {
+                                 int64_t count, const progress *told) {
     shoal_table table = search->table;
     shoal_folds folds = search->folds;
     if (group != search->arena->world) {
@@ -55,8 +79,7 @@ static shoal_status run_in_group(shoal_search *search, shoal_world *group, shoal
         if (!(search->candidates.items->algorithm->traits & SHOAL_LEARNS_RATINGS))
             TRY(shoal_profile_table(scratch, &training));
         for (; at < count && batches[at].fold == fold; at++) {
-            if (listener)
-                listener->progress("folds", shoal_min(fold, folds.count - 1), folds.count);
+            tell_progress(told, at, count);
             shoal_try_batch(search, group, &batches[at], &training,
                             fold < folds.count ? &validation : NULL);
         }
@@ -92,6 +115,7 @@ static shoal_status run_wave(shoal_search *search, shoal_batch *batches, int64_t
     SHOAL_SCRATCH(scratch, world);
     double *loads = SHOAL_NEW(scratch, double, groups);
     TRY(shoal_agree(world));
+    const progress told = progress_before(search, batches, count);
     const int64_t own_group = world->rank * groups / world->size;
     int64_t own = 0;
     for (int64_t at = 0; at < count; at++) {
@@ -102,13 +126,12 @@ static shoal_status run_wave(shoal_search *search, shoal_batch *batches, int64_t
         if (lightest == own_group)
             batches[own++] = batches[at];
     }
-    const shoal_listener *listener = world->listener;
     shoal_world part, *group = groups > 1 ? &part : world;
     if (groups > 1)
         shoal_world_split(world, (int)own_group, 0, &part);
     world->listener = NULL; /* each fit would repeat the notes of the last one */
-    const shoal_status status = run_in_group(search, group, batches, own, listener);
-    world->listener = listener;
+    const shoal_status status = run_in_group(search, group, batches, own, &told);
+    world->listener = told.listener;
     if (groups > 1) {
         if (status != SHOAL_OK)
             shoal_fail(world, "%s", part.failure);

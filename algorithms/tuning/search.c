@@ -1,5 +1,6 @@
 #include "algorithms/tuning/search.h"
 
+#include "algorithms/columns/profile.h"
 #include "algorithms/tuning/schedule.h"
 #include "mpi/messages.h"
 #include "mpi/sort.h"
@@ -37,6 +38,12 @@ static shoal_status run_folds(shoal_search *search, int64_t first, int64_t end) 
     return shoal_run_batches(search, batches, used);
 }
 
+/* A fold would give the row's number among its own. */
+static shoal_status refuse_infinite_values(shoal_world *world, shoal_table table) {
+    SHOAL_SCRATCH(scratch, world);
+    return shoal_profile_table(scratch, &table);
+}
+
 shoal_status shoal_run_search(shoal_search *search) {
     shoal_arena *arena = search->arena;
     const int64_t candidates = search->candidates.count, folds = search->folds.count;
@@ -48,6 +55,7 @@ shoal_status shoal_run_search(shoal_search *search) {
     TRY(shoal_agree(arena->world));
     TRY(shoal_table_hold(arena, &search->table, &rows));
     search->table.source = (shoal_source){.whole = rows};
+    TRY(refuse_infinite_values(arena->world, search->table));
     search->trials = SHOAL_NEW(arena, shoal_trial, (folds + 1) * candidates);
     search->failures = SHOAL_NEW(arena, shoal_failure, candidates);
     /* Keeping every candidate's predictions spares fitting the winner to each fold again. */

@@ -9,7 +9,8 @@ typedef struct attempt {
     const shoal_batch *batch;
     shoal_fitting fitting;
     shoal_model model;
-    shoal_trial *trials; /* of the batch's candidates */
+    const double *weights; /* of the training rows, before any --balance */
+    shoal_trial *trials;   /* of the batch's candidates */
 } attempt;
 
 /* Applies --threshold to labels of its own, since a sweep's predictions must not be changed. */
@@ -29,7 +30,9 @@ static shoal_status take(void *context, int64_t at, const shoal_prediction *trai
     const attempt *self = context;
     const shoal_search *search = self->search;
     SHOAL_SCRATCH(scratch, self->fitting.world);
-    const shoal_table *tables[] = {self->fitting.table, self->fitting.validation};
+    shoal_table learned_from = *self->fitting.table;
+    learned_from.weights = self->weights;
+    const shoal_table *tables[] = {&learned_from, self->fitting.validation};
     shoal_prediction predictions[] = {*training, *validation};
     double *values[] = {&self->trials[at].training, &self->trials[at].validation};
     *values[0] = NAN;
@@ -68,7 +71,8 @@ static shoal_status try_together(shoal_search *search, shoal_world *group, const
     const double started = shoal_now();
     const shoal_candidate *first = &search->candidates.items[batch->candidates[0]];
     const size_t bytes = first->algorithm->settings_bytes;
-    attempt self = {search, batch, .trials = SHOAL_NEW(scratch, shoal_trial, batch->count)};
+    attempt self = {search, batch, .weights = training->weights,
+                    .trials = SHOAL_NEW(scratch, shoal_trial, batch->count)};
     void **settings = SHOAL_NEW(scratch, void *, batch->count);
     char *copies = shoal_allocate(scratch, batch->count, bytes); /* a fit may change them */
     TRY(shoal_agree(group));
