@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { SHUFFLE_KEY = 1 };
+enum { SHUFFLE_KEY = 1, USUAL_SPARSE_CELLS = 128 /* in a row */ };
 enum { GLIMPSED_BLOCKS = 12, CHEAP_CELLS = 1 << 20, FEWEST_GLIMPSED = 400, MOST_GLIMPSED = 2000 };
 
 /* From at most `most_blocks`, each in the middle of an equal part of the whole blocks. */
@@ -180,7 +180,9 @@ shoal_status shoal_glimpse_projection(shoal_arena *arena, const shoal_model *mod
     shoal_table encoded = *table;
     if (!shoal_are_columns_plain(table, model->schema.traits, model->schema.scale))
         TRY(shoal_encode(scratch, &model->schema, table, &encoded));
-    const int64_t cheap_rows = CHEAP_CELLS / encoded.columns;
+    const int64_t cheap_rows =
+        CHEAP_CELLS /
+        (encoded.is_sparse ? shoal_min(encoded.columns, USUAL_SPARSE_CELLS) : encoded.columns);
     const int64_t most = shoal_min(shoal_max(cheap_rows, FEWEST_GLIMPSED), MOST_GLIMPSED);
     const int64_t blocks = shoal_max(GLIMPSED_BLOCKS, cheap_rows / table->rows.block);
     TRY(choose(arena, &table->rows, most, blocks, shoal_has_target(table), points));

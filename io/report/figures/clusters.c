@@ -49,7 +49,8 @@ static double standard_score(const shoal_kmeans_model *model, int64_t cluster, i
     return model->deviation[column] > 0 ? offset / model->deviation[column] : 0;
 }
 
-/* A tiny cluster can lie very far out, so the colours end at this many deviations. */
+/* A tiny cluster can lie very far out, so this many deviations are the most that count in
+ * colouring and in choosing columns. */
 static const double FULL_COLOUR = 3;
 
 static shoal_status draw_profiles(const shoal_subject *subject, const shoal_kmeans_model *model,
@@ -61,7 +62,8 @@ static shoal_status draw_profiles(const shoal_subject *subject, const shoal_kmea
     for (int64_t at = 0; at < shown->count; at++)
         for (int64_t column = 0; column < model->columns; column++)
             explained[column] +=
-                shown->sizes[at] * pow(standard_score(model, shown->clusters[at], column), 2);
+                shown->sizes[at] *
+                pow(fmin(fabs(standard_score(model, shown->clusters[at], column)), FULL_COLOUR), 2);
     int64_t columns[MOST_COLUMNS];
     const int64_t count = shoal_find_strongest(explained, model->columns, MOST_COLUMNS, columns);
     const char *names[MOST_COLUMNS];

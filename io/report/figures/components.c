@@ -80,6 +80,9 @@ static shoal_status draw_projection(const shoal_subject *subject, const shoal_po
     const shoal_pca_model *pca = subject->model->learned;
     shoal_map_labels labels = {"projection", "Projection", .target = target,
                                .remark = "The shares are of the training rows' variance."};
+    if (!subject->data && points->count < points->rows)
+        labels.remark = "A large file's are from a few stretches of it; name the file after the "
+                        "model for more points, from all of it.";
     for (int64_t axis = 0; axis < shoal_min(2, pca->rank); axis++)
         labels.axes[axis] = shoal_format(subject->arena, "component %" PRId64 " (%.3g%%)", axis + 1,
                                          100 * pca->share[axis]);

@@ -48,6 +48,8 @@ void shoal_draw_map(const shoal_subject *subject, const shoal_points *points,
                     shoal_map_labels labels) {
     shoal_arena *arena = subject->arena;
     const char *target = labels.target ? labels.target : "the target";
+    if (!target[strspn(target, "0123456789")])
+        target = shoal_format(arena, "column %s", target);
     shoal_scatter chart = {.x.label = labels.axes[0],
                            .y.label = labels.axes[1],
                            .count = points->count,
