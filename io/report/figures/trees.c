@@ -240,8 +240,10 @@ static void draw_importance(const shoal_subject *subject) {
 }
 
 shoal_status shoal_draw_trees(const shoal_subject *subject) {
-    draw_importance(subject);
-    if (((const shoal_ensemble *)subject->model->learned)->trees > 0)
+    const int64_t leaves = shoal_most_leaves(subject->model->learned);
+    if (leaves > 1) /* with no split, the columns share alike */
+        draw_importance(subject);
+    if (leaves > 0)
         draw_first_tree(subject);
     return shoal_agree(subject->arena->world);
 }
