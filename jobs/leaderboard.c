@@ -1,9 +1,5 @@
 #include "jobs/leaderboard.h"
 
-#include "mpi/sort.h"
-
-#include <math.h>
-
 static json_t *describe_candidate(const shoal_leaderboard *board, int64_t at) {
     json_t *row = json_object();
     shoal_set_text(row, "algorithm", board->algorithms.items[at]);
@@ -17,7 +13,7 @@ static uint64_t place_of(const shoal_leaderboard *board, int64_t at) {
     const double mean = board->standings[SHOAL_VALIDATION_MEAN][at];
     if (at == board->best || board->standings[SHOAL_WHOLE_INERTIA])
         return 0;
-    return isnan(mean) ? UINT64_MAX : shoal_key_of_number(board->is_higher_better ? -mean : mean);
+    return shoal_key_of_score(mean, board->is_higher_better);
 }
 
 void shoal_report_leaderboard(shoal_job *job, const shoal_leaderboard *board) {

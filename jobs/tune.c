@@ -1,6 +1,8 @@
 #include "algorithms/columns/target.h"
 #include "algorithms/columns/weights.h"
+#include "io/describe.h"
 #include "io/fold_keys.h"
+#include "io/path.h"
 #include "io/sweep_file.h"
 #include "jobs/leaderboard.h"
 #include "mpi/messages.h"
@@ -73,7 +75,12 @@ static shoal_status open_table(shoal_job *job, const shoal_entrants *entrants,
                                 .is_ordered = chosen->ordered || chosen->time};
     shoal_table *table = &search->table;
     unsigned traits = target_traits(entrants);
-    job->input.is_ratings = traits & SHOAL_LEARNS_RATINGS || shoal_asks_for_ratings(job);
+    shoal_contents contents = SHOAL_HOLDS_TABLE;
+    const shoal_path path = shoal_split_path(job->arena, job->operands.items[0]);
+    if (entrants->are_all && !path.inside)
+        TRY(shoal_describe_file(job->arena, path.file, shoal_new_object(job->arena), &contents));
+    job->input.is_ratings = traits & SHOAL_LEARNS_RATINGS || shoal_asks_for_ratings(job) ||
+                            contents == SHOAL_HOLDS_RATINGS;
     job->input.ignores_target = !shoal_is_supervised(traits);
     shoal_input_request request = job->input;
     request.keep = (shoal_list){0};

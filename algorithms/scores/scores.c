@@ -19,15 +19,23 @@ static void score_classes(shoal_world *world, const shoal_table *table,
     enum { WEIGHT, CORRECT, LOSS, SUMS };
     const int64_t classes = table->target.categories.count;
     shoal_exact_sum sums[SUMS] = {0};
+    int64_t correct = 0; /* rows without weights need only be counted */
     for (int64_t row = 0; row < table->rows.local; row++) {
         const double weight = shoal_weight(table, row);
         const int32_t truth = table->labels[row];
-        shoal_exact_add(&sums[WEIGHT], weight);
-        shoal_exact_add(&sums[CORRECT], weight * (prediction->labels[row] == truth));
+        correct += prediction->labels[row] == truth;
+        if (table->weights) {
+            shoal_exact_add(&sums[WEIGHT], weight);
+            shoal_exact_add(&sums[CORRECT], weight * (prediction->labels[row] == truth));
+        }
         if (prediction->probability) {
             const double given = prediction->probability[row * classes + truth];
             shoal_exact_add(&sums[LOSS], -weight * log(fmax(given, DBL_EPSILON)));
         }
+    }
+    if (!table->weights) {
+        shoal_exact_add(&sums[WEIGHT], (double)table->rows.local);
+        shoal_exact_add(&sums[CORRECT], (double)correct);
     }
     double totals[SUMS];
     shoal_exact_totals(world, sums, SUMS, totals);

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "algorithms/model.h"
+#include "mpi/sort.h"
+
+#include <math.h>
 
 #define SHOAL_MEASURE_NAMES                                                                        \
     "auto|accuracy|log_loss|auc|precision|recall|f1|rmse|mae|r2|sign_accuracy|recall_at_10|"       \
@@ -23,6 +26,11 @@ typedef struct shoal_measure {
     shoal_scorer scorer;
     bool is_higher_better;
 } shoal_measure;
+
+/* A key that sorts the best score first, and NaN last. */
+static inline uint64_t shoal_key_of_score(double score, bool is_higher_better) {
+    return isnan(score) ? UINT64_MAX : shoal_key_of_number(is_higher_better ? -score : score);
+}
 
 /* Local. The measure of that name, or for "auto" the usual one. NULL with a noted misuse if it does
  * not suit the table, whose target is settled. */

@@ -17,7 +17,6 @@ struct shoal_pool {
     shoal_arena *arena;
     const shoal_table *table;
     const shoal_folds *folds;
-    int64_t first_candidate;
     piece pieces[]; /* by candidate and then by fold */
 };
 
@@ -30,11 +29,11 @@ int64_t shoal_pooled_bytes(const shoal_table *table) {
 }
 
 shoal_pool *shoal_new_pool(shoal_arena *arena, const shoal_table *table, const shoal_folds *folds,
-                           int64_t first, int64_t count) {
-    shoal_pool *pool =
-        shoal_allocate(arena, 1, sizeof *pool + (size_t)(count * folds->count) * sizeof(piece));
+                           int64_t candidates) {
+    shoal_pool *pool = shoal_allocate(
+        arena, 1, sizeof *pool + (size_t)(candidates * folds->count) * sizeof(piece));
     if (pool)
-        *pool = (shoal_pool){arena, table, folds, first};
+        *pool = (shoal_pool){arena, table, .folds = folds};
     return pool;
 }
 
@@ -42,7 +41,7 @@ void shoal_keep_prediction(shoal_pool *pool, int64_t fold, int64_t candidate,
                            const shoal_table *validation, const shoal_prediction *prediction) {
     const int64_t width = width_of(validation), classes = validation->target.categories.count;
     const bool has_decision = prediction->decision && prediction->decisions == 1;
-    piece *own = &pool->pieces[(candidate - pool->first_candidate) * pool->folds->count + fold];
+    piece *own = &pool->pieces[candidate * pool->folds->count + fold];
     *own = (piece){validation->rows.first, validation->rows.local,
                    (prediction->probability ? HAS_PROBABILITY : 0) |
                        (has_decision ? HAS_DECISION : 0) |
@@ -111,9 +110,7 @@ shoal_status shoal_score_pool(const shoal_pool *pool, int64_t candidate, shoal_m
     const int64_t width = width_of(pool->table);
     shoal_table table = {.target = pool->table->target};
     piece all;
-    TRY(collect(scratch, pool,
-                pool->pieces + (candidate - pool->first_candidate) * pool->folds->count,
-                &table.rows, &all));
+    TRY(collect(scratch, pool, pool->pieces + candidate * pool->folds->count, &table.rows, &all));
     shoal_prediction prediction = {.are_preferences = all.contents & ARE_PREFERENCES};
     if (pool->table->labels) {
         table.labels = labels_at(scratch, &all, width, ACTUAL);

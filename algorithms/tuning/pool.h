@@ -10,9 +10,9 @@ typedef struct shoal_pool shoal_pool;
 /* Local. What one candidate's take on all ranks together. */
 int64_t shoal_pooled_bytes(const shoal_table *table);
 
-/* Local; NULL with a noted failure when memory runs out. For `count` candidates from `first`. */
+/* Local; NULL with a noted failure when memory runs out. */
 shoal_pool *shoal_new_pool(shoal_arena *arena, const shoal_table *table, const shoal_folds *folds,
-                           int64_t first, int64_t count);
+                           int64_t candidates);
 
 /* Local. `validation` is this rank's share of the fold's rows. Notes a lack of memory. */
 void shoal_keep_prediction(shoal_pool *pool, int64_t fold, int64_t candidate,

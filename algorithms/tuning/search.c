@@ -38,6 +38,23 @@ static shoal_status run_folds(shoal_search *search, int64_t first, int64_t end) 
     return shoal_run_batches(search, batches, used);
 }
 
+/* Kept predictions spare fitting the winner to the folds again. Where there is room for only some
+ * candidates', those that did best on the first fold get it. */
+static shoal_status pool_the_likeliest(shoal_search *search, int64_t room) {
+    SHOAL_SCRATCH(scratch, search->arena->world);
+    const int64_t count = search->candidates.count;
+    shoal_pair *order = SHOAL_NEW(scratch, shoal_pair, 2 * count);
+    TRY(shoal_agree(scratch->world));
+    for (int64_t at = 0; at < count; at++)
+        order[at] = (shoal_pair){
+            shoal_key_of_score(search->trials[at].validation, search->measure->is_higher_better),
+            at};
+    shoal_sort_pairs(order, count, order + count);
+    for (int64_t place = 0; room < count && place < room; place++)
+        search->first_pooled[order[place].value] = 1;
+    return SHOAL_OK;
+}
+
 /* A fold would give the row's number among its own. */
 static shoal_status refuse_infinite_values(shoal_world *world, shoal_table table) {
     SHOAL_SCRATCH(scratch, world);
@@ -58,25 +75,29 @@ shoal_status shoal_run_search(shoal_search *search) {
     TRY(refuse_infinite_values(arena->world, search->table));
     search->trials = SHOAL_NEW(arena, shoal_trial, (folds + 1) * candidates);
     search->failures = SHOAL_NEW(arena, shoal_failure, candidates);
-    /* Keeping every candidate's predictions spares fitting the winner to each fold again. */
-    if (has_target &&
-        (candidates == 1 || shoal_pooled_bytes(&search->table) <= MOST_POOLED_BYTES / candidates))
-        search->pool = shoal_new_pool(arena, &search->table, &search->folds, 0, candidates);
+    search->pool = shoal_new_pool(arena, &search->table, &search->folds, candidates);
+    search->first_pooled = SHOAL_NEW(arena, int64_t, candidates);
     TRY(shoal_agree(arena->world));
     TRY(shoal_plan_sharing(search));
+    const int64_t room =
+        has_target ? shoal_max(1, MOST_POOLED_BYTES / shoal_pooled_bytes(&search->table)) : 0;
+    for (int64_t candidate = 0; candidate < candidates; candidate++)
+        search->first_pooled[candidate] = candidates <= room ? 0 : folds;
     /* The first fold shows what each candidate costs, and the others are shared out by that. */
     TRY(run_folds(search, 0, 1));
+    TRY(pool_the_likeliest(search, room));
     return run_folds(search, 1, folds + !has_target);
 }
 
 static shoal_status predict_folds_again(shoal_search *search, int64_t candidate) {
     SHOAL_SCRATCH(scratch, search->arena->world);
-    shoal_batch *batches = SHOAL_NEW(scratch, shoal_batch, search->folds.count);
-    search->pool = shoal_new_pool(search->arena, &search->table, &search->folds, candidate, 1);
+    const int64_t missing = search->first_pooled[candidate];
+    shoal_batch *batches = SHOAL_NEW(scratch, shoal_batch, missing);
     TRY(shoal_agree(scratch->world));
-    for (int64_t fold = 0; fold < search->folds.count; fold++)
+    search->first_pooled[candidate] = 0;
+    for (int64_t fold = 0; fold < missing; fold++)
         batches[fold] = (shoal_batch){fold, 1, &candidate, .cost = 1};
-    TRY(shoal_run_batches(search, batches, search->folds.count));
+    TRY(shoal_run_batches(search, batches, missing));
     if (search->failures[candidate].status != SHOAL_OK)
         shoal_fail(scratch->world, "%s", search->failures[candidate].message);
     return shoal_agree(scratch->world);
@@ -90,7 +111,7 @@ shoal_status shoal_refit(shoal_search *search, int64_t candidate, shoal_model *m
     shoal_world *world = search->arena->world;
     shoal_candidate *winner = &search->candidates.items[candidate];
     const bool has_target = shoal_has_target(&search->table);
-    if (has_target && !search->pool)
+    if (has_target)
         TRY(predict_folds_again(search, candidate));
     shoal_lesson lesson = {winner->algorithm, winner->settings, winner->training, search->decision,
                            .table = &search->table};

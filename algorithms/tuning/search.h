@@ -39,8 +39,9 @@ typedef struct shoal_search {
      * `training` is their inertia, and its `validation` their silhouette. */
     shoal_trial *trials;
     shoal_failure *failures; /* by candidate: its earliest, or SHOAL_OK */
-    shoal_pool *pool;        /* NULL unless predictions are being kept */
-    shoal_table copy;        /* all rows, where fits are shared out */
+    shoal_pool *pool;
+    int64_t *first_pooled; /* by candidate: its predictions are kept from this fold on */
+    shoal_table copy;      /* all rows, where fits are shared out */
     const int32_t *copied_folds;
 } shoal_search;
 

@@ -41,7 +41,7 @@ static shoal_status take(void *context, int64_t at, const shoal_prediction *trai
         TRY(shoal_take_measure(scratch->world, search->measure, &self->model, tables[side],
                                predictions[side], values[side]));
     }
-    if (search->pool)
+    if (self->batch->fold >= search->first_pooled[self->batch->candidates[at]])
         shoal_keep_prediction(search->pool, self->batch->fold, self->batch->candidates[at],
                               tables[1], &predictions[1]);
     return SHOAL_OK;
