@@ -43,7 +43,7 @@ static bool is_fixed(const shoal_entrants *self, const char *name) {
 
 static void check_axis(shoal_arena *arena, const shoal_entrants *self, const shoal_axis *axis) {
     shoal_suggestion suggestion = {.typed = axis->name};
-    bool is_used = false, is_entered = !axis->only;
+    bool is_used = false, is_entered = false;
     for (int64_t i = 0; i < self->algorithms.count; i++) {
         const shoal_algorithm *algorithm = shoal_find_algorithm(self->algorithms.items[i]);
         char name[SHOAL_OPTION_NAME_BYTES];
@@ -53,7 +53,7 @@ static void check_axis(shoal_arena *arena, const shoal_entrants *self, const sho
             if (!axis->only || axis->only == algorithm)
                 shoal_consider(&suggestion, shoal_option_name(option, name));
     }
-    if (!is_entered)
+    if (axis->only && !is_entered)
         shoal_misuse(arena->world, "--grid names %s, which is not being tuned", axis->only->name);
     else if (!is_used)
         shoal_misuse(arena->world, "--grid: '%s' is not an option of %s%s", axis->name,

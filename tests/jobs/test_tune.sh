@@ -46,7 +46,7 @@ ok on 1 tune als ratings.csv --implicit --rank 2 --iterations 2 -o sweep.h5 --js
 same "$(json score)" ndcg_at_10
 
 # The winner is train's model, the earliest of equals, and the same however the work is shared.
-search=(tune tree bayes logistic tagged.csv "${data[@]}" --grid tree:depth=1,30,40 --iterations 3)
+search=(tune tree bayes logistic tagged.csv "${data[@]}" --grid "tree:depth=1,30,40" --iterations 3)
 ok on 1 "${search[@]}" -o one.h5
 for way in "3 auto" "2 rows"; do
     ok on "${way% *}" "${search[@]}" --share "${way#* }" -o many.h5
