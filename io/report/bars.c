@@ -71,7 +71,7 @@ void shoal_draw_bars(shoal_svg *svg, const shoal_bars *chart) {
     const double left = fmin(names, NAME_ROOM) + 6;
     shoal_frame frame = {.plot = {left, svg->height + 4, svg->width - left - numbers - 8,
                                   (double)count * PITCH + 2}};
-    frame.x = shoal_rule(svg->arena, &(shoal_axis){0}, range, frame.plot.width, true);
+    frame.x = shoal_rule(svg->arena, &(shoal_chart_axis){0}, range, frame.plot.width, true);
     shoal_draw_x_axis(svg, &frame, chart->label);
     for (int64_t bar = 0; bar < count; bar++)
         draw_bar(svg, &frame, chart, order[bar], frame.plot.y + ((double)bar + 0.5) * PITCH);

@@ -4,14 +4,14 @@
 
 #include "io/report/svg.h"
 
-typedef struct shoal_axis {
+typedef struct shoal_chart_axis {
     const char *label;
     double least, greatest; /* if they differ, the axis covers these as well as the values */
     bool is_log, is_whole;
     const char *const *names; /* if set, the values are positions among `name_count` of these */
     int64_t name_count;
     bool is_scaled_like_y; /* for an x axis, which is then widened to suit */
-} shoal_axis;
+} shoal_chart_axis;
 
 typedef struct shoal_line {
     const char *name; /* for the legend; may be NULL */
@@ -25,7 +25,7 @@ typedef struct shoal_line {
 } shoal_line;
 
 typedef struct shoal_lines {
-    shoal_axis x, y;
+    shoal_chart_axis x, y;
     int64_t count;
     const shoal_line *lines; /* long ones are thinned, keeping their extremes */
     const char *mark;        /* if set, names a ring at (mark_x, mark_y) */
@@ -38,7 +38,7 @@ void shoal_draw_lines(shoal_svg *svg, const shoal_lines *chart);
 enum { SHOAL_MOST_POINTS = 5000 };
 
 typedef struct shoal_scatter {
-    shoal_axis x, y;
+    shoal_chart_axis x, y;
     int64_t count; /* beyond SHOAL_MOST_POINTS, evenly spaced ones are drawn */
     const double *xs, *ys;
     const int32_t *classes; /* optional; -1 is unknown. The rarest are drawn together as "other". */

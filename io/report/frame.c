@@ -70,7 +70,7 @@ static void tick_by_powers(shoal_arena *arena, shoal_ruling *ruling, int most) {
         }
 }
 
-static shoal_ruling rule_names(shoal_arena *arena, const shoal_axis *axis, double length) {
+static shoal_ruling rule_names(shoal_arena *arena, const shoal_chart_axis *axis, double length) {
     shoal_ruling ruling = {.least = -0.5, .greatest = (double)axis->name_count - 0.5};
     const int64_t stride = shoal_pieces(axis->name_count, (int64_t)(length / NAME_ROOM));
     const double slot = length / (double)axis->name_count;
@@ -90,7 +90,7 @@ static bool do_labels_fit(const shoal_ruling *ruling, double length) {
     return true;
 }
 
-shoal_ruling shoal_rule(shoal_arena *arena, const shoal_axis *axis, shoal_range range,
+shoal_ruling shoal_rule(shoal_arena *arena, const shoal_chart_axis *axis, shoal_range range,
                         double length, bool is_abreast) {
     if (axis->names && axis->name_count)
         return rule_names(arena, axis, length);
@@ -136,14 +136,14 @@ void shoal_draw_x_axis(shoal_svg *svg, const shoal_frame *frame, const char *lab
     svg->height = bottom + 44;
 }
 
-static const char *label_of(shoal_arena *arena, const shoal_axis *axis,
+static const char *label_of(shoal_arena *arena, const shoal_chart_axis *axis,
                             const shoal_ruling *ruling) {
     return axis->label && ruling->is_log ? shoal_format(arena, "%s (log scale)", axis->label)
                                          : axis->label;
 }
 
-shoal_frame shoal_draw_frame(shoal_svg *svg, const shoal_axis *x, shoal_range xs,
-                             const shoal_axis *y, shoal_range ys, double height) {
+shoal_frame shoal_draw_frame(shoal_svg *svg, const shoal_chart_axis *x, shoal_range xs,
+                             const shoal_chart_axis *y, shoal_range ys, double height) {
     shoal_frame frame = {.y = shoal_rule(svg->arena, y, ys, height, false)};
     double left = 50;
     for (int tick = 0; tick < frame.y.ticks; tick++)

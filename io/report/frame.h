@@ -27,7 +27,7 @@ typedef struct shoal_ruling {
 
 /* A little more than the range, with as many ticks as suit `length` pixels. Labels that stand
  * `is_abreast` need more room. A range that reaches 0 is never logarithmic. */
-shoal_ruling shoal_rule(shoal_arena *arena, const shoal_axis *axis, shoal_range range,
+shoal_ruling shoal_rule(shoal_arena *arena, const shoal_chart_axis *axis, shoal_range range,
                         double length, bool is_abreast);
 
 /* From 0 at the least to 1 at the greatest. */
@@ -38,8 +38,8 @@ typedef struct shoal_frame {
     shoal_ruling x, y;
 } shoal_frame;
 
-shoal_frame shoal_draw_frame(shoal_svg *svg, const shoal_axis *x, shoal_range xs,
-                             const shoal_axis *y, shoal_range ys, double height);
+shoal_frame shoal_draw_frame(shoal_svg *svg, const shoal_chart_axis *x, shoal_range xs,
+                             const shoal_chart_axis *y, shoal_range ys, double height);
 
 static inline double shoal_x_in(const shoal_frame *frame, double value) {
     return frame->plot.x + frame->plot.width * shoal_share_along(&frame->x, value);

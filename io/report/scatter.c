@@ -62,7 +62,7 @@ void shoal_draw_scatter(shoal_svg *svg, const shoal_scatter *chart) {
         shoal_cover(chart->has_diagonal ? &xs : &ys, chart->ys[at]);
         shoal_cover(&shades, chart->shades ? chart->shades[at] : 0);
     }
-    shoal_axis x = chart->x;
+    shoal_chart_axis x = chart->x;
     x.is_scaled_like_y = chart->has_equal_axes;
     if (chart->has_equal_axes)
         shoal_widen(&ys, (xs.greatest - xs.least) * HEIGHT / (svg->width - WIDEST_MARGINS));

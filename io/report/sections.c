@@ -7,6 +7,7 @@
 #include "io/report/figures/general.h"
 #include "io/report/figures/learned.h"
 #include "io/report/stored_scores.h"
+#include "io/sweep_file.h"
 
 #include <string.h>
 
@@ -85,7 +86,9 @@ shoal_status shoal_report_model(shoal_arena *arena, shoal_page *page, const char
     whole.scores = shoal_read_scores(arena, file, model->schema.target.categories.count);
     json_t *metrics = shoal_result_attributes(file, "/metrics");
     json_t *run = shoal_result_attributes(file, "/run");
-    const bool is_sweep = shoal_result_names(file, "/sweep").count > 0;
+    shoal_leaderboard board;
+    TRY(shoal_load_leaderboard(arena, path, &board));
+    const bool is_sweep = board.count > 0;
     TRY(shoal_agree(arena->world));
     const shoal_subject subject = {arena, page, path, &whole, metrics, .run = run};
     const shoal_algorithm *algorithm = model->algorithm;
@@ -99,7 +102,7 @@ shoal_status shoal_report_model(shoal_arena *arena, shoal_page *page, const char
         !shoal_record_find(&whole.scores.record, "rmse"))
         shoal_add_paragraph(page, "No rows were held out. To see how it predicts, train it with "
                                   "--validate 0.2, or name a data file after it in the report.");
-    shoal_draw_sweep(&subject, file, rivals);
+    shoal_draw_sweep(&subject, file, &board, rivals);
     shoal_draw_scores(&subject, &whole.scores, &model->schema.target,
                       is_sweep ? "out-of-fold rows" : "held-out rows");
     TRY(shoal_agree(arena->world));
@@ -204,10 +207,9 @@ shoal_status shoal_report_data(const shoal_subject *subject, bool is_ratings) {
     if (model && !(traits & SHOAL_EMBEDS) &&
         (shoal_has_target(table) || !shoal_is_supervised(traits)))
         TRY(score_data(subject));
-    const shoal_algorithm *algorithm = model        ? model->algorithm
-                                       : is_ratings ? shoal_find_algorithm("als")
-                                                    : NULL;
-    shoal_figures *own = algorithm ? shoal_find_illustrator(algorithm).of_data : NULL;
+    shoal_figures *own = is_ratings ? shoal_draw_ratings
+                         : model    ? shoal_find_illustrator(model->algorithm).of_data
+                                    : NULL;
     if (own)
         TRY(own(subject));
     if (!model && table->target.categories.count)
@@ -232,22 +234,22 @@ shoal_status shoal_enter_rival(shoal_world *world, const char *path, json_t *riv
     const char *algorithm = shoal_get_text(shoal_result_attributes(file, "/"), "algorithm");
     const char *name =
         shoal_format(scratch, "%s (%s)", algorithm ? algorithm : "", file_name(path));
-    const json_t *sweep = shoal_result_attributes(file, "/sweep");
-    const char *swept_score = shoal_get_text(sweep, "score"), *key = NULL;
+    shoal_leaderboard board;
+    TRY(shoal_load_leaderboard(scratch, path, &board));
+    const char *key = NULL;
     json_t *rival = shoal_new_object(scratch), *metrics = shoal_result_attributes(file, "/metrics");
     json_t *value = NULL;
     json_object_foreach(metrics, key, value) {
         if (after("validation_", key))
             enter_score(scratch, rival, after("validation_", key), name,
-                        swept_score ? "out of fold" : "held out", json_number_value(value));
+                        board.count ? "out of fold" : "held out", json_number_value(value));
         else if (after("oob_", key) && !json_object_get(rival, after("oob_", key)))
             enter_score(scratch, rival, after("oob_", key), name, "out of bag",
                         json_number_value(value));
     }
-    const shoal_numbers means = shoal_result_numbers(file, "/sweep/validation", -1);
-    const int64_t best = json_integer_value(json_object_get(sweep, "best"));
-    if (swept_score && best >= 0 && best < means.rows)
-        enter_score(scratch, rival, swept_score, name, "mean of folds", means.values[best]);
+    if (board.count)
+        enter_score(scratch, rival, board.score, name, "mean of folds",
+                    board.standings[SHOAL_VALIDATION_MEAN][board.best]);
     json_object_set(rivals, path, rival);
     return shoal_agree(world);
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *ticks_of(shoal_axis axis, double least, double greatest) {
+static const char *ticks_of(shoal_chart_axis axis, double least, double greatest) {
     const shoal_ruling ruling =
         shoal_rule(test_arena, &axis, (shoal_range){true, least, greatest}, 240, false);
     const char *all = "";
@@ -18,12 +18,12 @@ static const char *ticks_of(shoal_axis axis, double least, double greatest) {
 
 static void ticks_are_round(void **state) {
     (void)state;
-    CHECK_TEXT(ticks_of((shoal_axis){0}, 0, 1), "0.0 0.2 0.4 0.6 0.8 1.0");
-    CHECK_TEXT(ticks_of((shoal_axis){0}, -12, 9), "-10 -5 0 5");
-    CHECK_TEXT(ticks_of((shoal_axis){.is_whole = true}, 1, 3), "1 2 3");
-    CHECK_TEXT(ticks_of((shoal_axis){.is_log = true}, 0.01, 100), "0.01 0.1 1 10 100");
-    CHECK_TEXT(ticks_of((shoal_axis){.is_log = true}, 0, 10), "0 2 4 6 8 10");
-    CHECK_TEXT(ticks_of((shoal_axis){0}, 0, 0), "-1.0 -0.5 0.0 0.5 1.0");
+    CHECK_TEXT(ticks_of((shoal_chart_axis){0}, 0, 1), "0.0 0.2 0.4 0.6 0.8 1.0");
+    CHECK_TEXT(ticks_of((shoal_chart_axis){0}, -12, 9), "-10 -5 0 5");
+    CHECK_TEXT(ticks_of((shoal_chart_axis){.is_whole = true}, 1, 3), "1 2 3");
+    CHECK_TEXT(ticks_of((shoal_chart_axis){.is_log = true}, 0.01, 100), "0.01 0.1 1 10 100");
+    CHECK_TEXT(ticks_of((shoal_chart_axis){.is_log = true}, 0, 10), "0 2 4 6 8 10");
+    CHECK_TEXT(ticks_of((shoal_chart_axis){0}, 0, 0), "-1.0 -0.5 0.0 0.5 1.0");
 }
 
 static void any_range_gets_distinct_and_true_labels(void **state) {
@@ -35,7 +35,8 @@ static void any_range_gets_distinct_and_true_labels(void **state) {
         const double least = trial ? (trial % 2 ? size : -size) : -DBL_MAX;
         const double span = size * pow(10, 2 - 20 * shoal_random_uniform(&random));
         const shoal_range range = {true, least, trial ? least + span : DBL_MAX};
-        const shoal_ruling ruling = shoal_rule(test_arena, &(shoal_axis){0}, range, 240, false);
+        const shoal_ruling ruling =
+            shoal_rule(test_arena, &(shoal_chart_axis){0}, range, 240, false);
         wrong += ruling.ticks < 2 || ruling.least > range.least || ruling.greatest < range.greatest;
         for (int tick = 1; tick < ruling.ticks; tick++)
             wrong += !(fabs(strtod(ruling.label[tick], NULL) - ruling.at[tick]) <

@@ -1,7 +1,7 @@
 #!/bin/bash
 # report: each kind of file has its figures, names stay text, and bad files are refused.
 # shellcheck source=tests/support/jobs.sh
-source "$(dirname "$0")/../support/jobs.sh"
+. "$(dirname "$0")/../support/jobs.sh"
 
 ok on 1 tune tree penguins.csv --target species --grid depth=1,2,4 -o sweep.h5
 ok on 1 train logistic penguins.csv --target species --validate 0.25 -o logistic.h5

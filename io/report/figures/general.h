@@ -1,6 +1,7 @@
 /* The figures that do not depend on the algorithm. All calls are local. */
 #pragma once
 
+#include "algorithms/tuning/leaderboard.h"
 #include "io/report/figures/figures.h"
 #include "io/result_file.h"
 
@@ -11,6 +12,7 @@ void shoal_draw_scores(const shoal_subject *subject, const shoal_scores *scores,
 void shoal_draw_history(const shoal_subject *subject);
 
 /* Nothing unless the file has a sweep. `rivals` has, by path and score, a `name` and a `value`. */
-void shoal_draw_sweep(const shoal_subject *subject, const shoal_result_file *file, json_t *rivals);
+void shoal_draw_sweep(const shoal_subject *subject, const shoal_result_file *file,
+                      const shoal_leaderboard *board, json_t *rivals);
 
 void shoal_draw_predictions(const shoal_subject *subject, const shoal_result_file *file);

@@ -95,7 +95,7 @@ static void draw_errors(const shoal_subject *subject, const shoal_scores *scores
     for (int64_t at = 0; at < count; at++)
         residuals[at] = scores->sample_actual[at] - scores->sample_predicted[at];
     const char *name = target->name ? target->name : "value";
-    const shoal_axis predicted = {.label = shoal_format(arena, "predicted %s", name)};
+    const shoal_chart_axis predicted = {.label = shoal_format(arena, "predicted %s", name)};
     const char *caption = shoal_format(
         arena, "%" PRId64 " of the %s. Perfect predictions lie on the dashed line.", count, rows);
     shoal_draw_scatter(

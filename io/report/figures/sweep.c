@@ -8,19 +8,6 @@
 #include <string.h>
 
 enum {
-    TRAINING,
-    TRAINING_DEVIATION,
-    VALIDATION,
-    VALIDATION_DEVIATION,
-    INERTIA,
-    SILHOUETTE,
-    SECONDS,
-    MEASURES
-};
-static const char *const measure_names[MEASURES] = {
-    "training", "training_deviation", "validation", "validation_deviation",
-    "inertia",  "silhouette",         "seconds"};
-enum {
     MOST_RIVALS = SHOAL_CLASS_COLOURS - 3,
     MOST_OPTIONS = 32,
     MOST_LEADERS = 32,
@@ -30,10 +17,8 @@ enum {
 typedef struct sweep {
     const shoal_subject *subject;
     json_t *rivals;
-    const char *score;
-    int64_t count, folds, best;
-    shoal_labels algorithms, options, grid_names, grid[MOST_OPTIONS];
-    const double *of[MEASURES];    /* by candidate; NULL where the file has none */
+    shoal_leaderboard board;
+    shoal_labels grid_names, grid[MOST_OPTIONS];
     shoal_pair *order;             /* the best first */
     int64_t leaders[MOST_LEADERS]; /* each algorithm's best, in that order */
     int64_t leader_count;
@@ -44,24 +29,25 @@ typedef struct slice {
     int64_t leader, count;
     int64_t *candidates;
     double *x, leader_x;
-    shoal_axis axis;
+    shoal_chart_axis axis;
     const char *held; /* the other options, or NULL */
 } slice;
 
 static bool is_same_algorithm(const sweep *self, int64_t one, int64_t other) {
-    return strcmp(self->algorithms.text[one], self->algorithms.text[other]) == 0;
+    return strcmp(self->board.algorithms.items[one], self->board.algorithms.items[other]) == 0;
 }
 
-static void rank_candidates(sweep *self, bool is_higher_better) {
-    const double *scores = self->of[self->of[VALIDATION] ? VALIDATION : SILHOUETTE];
-    for (int64_t at = 0; at < self->count; at++) {
-        const double loss = !scores || isnan(scores[at]) ? HUGE_VAL
-                            : is_higher_better           ? -scores[at]
-                                                         : scores[at];
-        self->order[at] = (shoal_pair){at == self->best ? 0 : shoal_key_of_number(loss), at};
+static void rank_candidates(sweep *self) {
+    const double *scores = self->board.standings[SHOAL_VALIDATION_MEAN];
+    for (int64_t at = 0; at < self->board.count; at++) {
+        const double loss = isnan(scores[at])              ? HUGE_VAL
+                            : self->board.is_higher_better ? -scores[at]
+                                                           : scores[at];
+        self->order[at] = (shoal_pair){at == self->board.best ? 0 : shoal_key_of_number(loss), at};
     }
-    shoal_sort_pairs(self->order, self->count, self->order + self->count);
-    for (int64_t place = 0; place < self->count && self->leader_count < MOST_LEADERS; place++) {
+    shoal_sort_pairs(self->order, self->board.count, self->order + self->board.count);
+    for (int64_t place = 0; place < self->board.count && self->leader_count < MOST_LEADERS;
+         place++) {
         bool is_first = true;
         for (int64_t at = 0; at < self->leader_count; at++)
             is_first &= !is_same_algorithm(self, self->leaders[at], self->order[place].value);
@@ -70,58 +56,47 @@ static void rank_candidates(sweep *self, bool is_higher_better) {
     }
 }
 
-static void read_sweep(sweep *self, const shoal_result_file *file) {
-    shoal_arena *arena = self->subject->arena;
-    const json_t *marks = shoal_result_attributes(file, "/sweep");
-    self->score = shoal_get_text(marks, "score");
-    self->folds = json_integer_value(json_object_get(marks, "folds"));
-    self->best = json_integer_value(json_object_get(marks, "best"));
-    self->options = shoal_result_labels(file, "/sweep/options", self->count);
-    for (int at = 0; at < MEASURES; at++)
-        self->of[at] = shoal_result_numbers(
-                           file, shoal_format(arena, "/sweep/%s", measure_names[at]), self->count)
-                           .values;
-    bool is_whole =
-        self->score && self->options.count && self->best >= 0 && self->best < self->count;
+static void read_grid(sweep *self, const shoal_result_file *file) {
     self->grid_names = shoal_result_names(file, "/sweep/grid");
     self->grid_names.count = shoal_min(self->grid_names.count, MOST_OPTIONS);
     for (int64_t at = 0; at < self->grid_names.count; at++) {
-        self->grid[at] = shoal_result_labels(
-            file, shoal_format(arena, "/sweep/grid/%s", self->grid_names.text[at]), self->count);
-        is_whole &= self->grid[at].count > 0;
+        const char *path =
+            shoal_format(self->subject->arena, "/sweep/grid/%s", self->grid_names.text[at]);
+        self->grid[at] = shoal_result_labels(file, path, self->board.count);
+        if (!self->grid[at].count)
+            shoal_fail_misfit(file, path);
     }
-    if (!is_whole)
-        shoal_fail_misfit(file, "/sweep");
-    self->order = SHOAL_NEW(arena, shoal_pair, 2 * self->count);
-    if (!shoal_has_failed(arena->world))
-        rank_candidates(self, json_number_value(json_object_get(marks, "higher_is_better")) > 0 ||
-                                  json_is_true(json_object_get(marks, "higher_is_better")));
 }
 
 static void list_leaders(const sweep *self) {
     json_t *rows = json_array();
-    const bool lists_all = self->count <= MOST_RANKED || self->leader_count == 1;
-    const int64_t count = lists_all ? shoal_min(self->count, MOST_RANKED) : self->leader_count;
+    const bool lists_all = self->board.count <= MOST_RANKED || self->leader_count == 1;
+    const int64_t count =
+        lists_all ? shoal_min(self->board.count, MOST_RANKED) : self->leader_count;
     for (int64_t place = 0; place < count; place++) {
         const int64_t at = lists_all ? self->order[place].value : self->leaders[place];
         json_t *row = json_object();
-        shoal_set_text(row, "algorithm", self->algorithms.text[at]);
-        shoal_set_text(row, "options", self->options.text[at]);
-        static const int shown[] = {VALIDATION, VALIDATION_DEVIATION, TRAINING,
-                                    INERTIA,    SILHOUETTE,           SECONDS};
+        shoal_set_text(row, "algorithm", self->board.algorithms.items[at]);
+        shoal_set_text(row, "options", self->board.options.items[at]);
+        static const int shown[] = {SHOAL_VALIDATION_MEAN,  SHOAL_VALIDATION_DEVIATION,
+                                    SHOAL_TRAINING_MEAN,    SHOAL_WHOLE_INERTIA,
+                                    SHOAL_WHOLE_SILHOUETTE, SHOAL_TRIAL_SECONDS};
         for (const int *measure = shown; measure < shown + SHOAL_COUNT(shown); measure++)
-            if (self->of[*measure] && !isnan(self->of[*measure][at]))
-                shoal_set_number(
-                    row, *measure == VALIDATION_DEVIATION ? "deviation" : measure_names[*measure],
-                    self->of[*measure][at]);
+            if (self->board.standings[*measure] && !isnan(self->board.standings[*measure][at]))
+                shoal_set_number(row,
+                                 *measure == SHOAL_VALIDATION_DEVIATION
+                                     ? "deviation"
+                                     : shoal_standing_names[*measure],
+                                 self->board.standings[*measure][at]);
         json_array_append_new(rows, row);
     }
-    shoal_add_table(
-        self->subject->page, "leaderboard",
-        shoal_format(self->subject->arena,
-                     "Leaderboard by %s: the best %" PRId64 " of %" PRId64 " candidates%s",
-                     self->score, count, self->count, lists_all ? "" : ", one for each algorithm"),
-        rows);
+    shoal_add_table(self->subject->page, "leaderboard",
+                    shoal_format(self->subject->arena,
+                                 "Leaderboard by %s: the best %" PRId64 " of %" PRId64
+                                 " candidates%s",
+                                 self->board.score, count, self->board.count,
+                                 lists_all ? "" : ", one for each algorithm"),
+                    rows);
     json_decref(rows);
 }
 
@@ -159,10 +134,10 @@ static void place_values(shoal_arena *arena, const shoal_labels *values, slice *
 static slice cut_along(const sweep *self, int64_t leader, int64_t option) {
     shoal_arena *arena = self->subject->arena;
     slice cut = {.leader = leader,
-                 .candidates = SHOAL_NEW(arena, int64_t, self->count),
-                 .x = SHOAL_NEW(arena, double, self->count),
+                 .candidates = SHOAL_NEW(arena, int64_t, self->board.count),
+                 .x = SHOAL_NEW(arena, double, self->board.count),
                  .axis.label = self->grid_names.text[option]};
-    for (int64_t at = 0; cut.candidates && cut.x && at < self->count; at++) {
+    for (int64_t at = 0; cut.candidates && cut.x && at < self->board.count; at++) {
         bool is_in = is_same_algorithm(self, at, leader) && *self->grid[option].text[at];
         for (int64_t other = 0; is_in && other < self->grid_names.count; other++)
             is_in = other == option ||
@@ -185,7 +160,9 @@ static slice cut_along(const sweep *self, int64_t leader, int64_t option) {
 static const double *along(const sweep *self, const slice *cut, int measure) {
     double *values = SHOAL_NEW(self->subject->arena, double, cut->count);
     for (int64_t at = 0; values && at < cut->count; at++)
-        values[at] = self->of[measure] ? self->of[measure][cut->candidates[at]] : (double)NAN;
+        values[at] = self->board.standings[measure]
+                         ? self->board.standings[measure][cut->candidates[at]]
+                         : (double)NAN;
     return values;
 }
 
@@ -205,7 +182,7 @@ static int64_t add_rivals(const sweep *self, int64_t leader, shoal_line *lines, 
     const char *path = NULL;
     json_t *rival = NULL;
     json_object_foreach(self->rivals, path, rival) {
-        const json_t *entry = json_object_get(rival, self->score);
+        const json_t *entry = json_object_get(rival, self->board.score);
         if (count == MOST_RIVALS || !entry || strcmp(path, self->subject->path) == 0)
             continue;
         scores[count] = json_number_value(json_object_get(entry, "value"));
@@ -215,8 +192,8 @@ static int64_t add_rivals(const sweep *self, int64_t leader, shoal_line *lines, 
     for (const int64_t *other = self->leaders;
          other < self->leaders + self->leader_count && count < MOST_RIVALS; other++)
         if (*other != leader) {
-            lines[count] =
-                level(self, self->algorithms.text[*other], &self->of[VALIDATION][*other], count);
+            lines[count] = level(self, self->board.algorithms.items[*other],
+                                 &self->board.standings[SHOAL_VALIDATION_MEAN][*other], count);
             count++;
         }
     return count;
@@ -228,67 +205,67 @@ static void draw_slice(const sweep *self, const slice *cut, int measure) {
         {.count = cut->count, cut->x, .y = along(self, cut, measure)}};
     double scores[MOST_RIVALS];
     shoal_lines chart = {cut->axis,
-                         {.label = measure_names[measure]},
+                         {.label = shoal_standing_names[measure]},
                          1,
                          lines,
-                         cut->leader == self->best ? "chosen" : "its best",
+                         cut->leader == self->board.best ? "chosen" : "its best",
                          cut->leader_x,
-                         .mark_y = self->of[measure][cut->leader]};
-    const char *id = measure == INERTIA ? "elbow" : "silhouette";
-    const char *caption = measure == INERTIA ? "Past the bend, more clusters gain little."
-                                             : "Higher means better separated clusters.";
-    if (measure == VALIDATION) {
+                         .mark_y = self->board.standings[measure][cut->leader]};
+    const char *id = measure == SHOAL_WHOLE_INERTIA ? "elbow" : "silhouette";
+    const char *caption = measure == SHOAL_WHOLE_INERTIA
+                              ? "Past the bend, more clusters gain little."
+                              : "Higher means better separated clusters.";
+    if (measure == SHOAL_VALIDATION_MEAN) {
         lines[1] = lines[0];
         lines[1].name = "validation";
-        lines[1].spread = along(self, cut, VALIDATION_DEVIATION);
-        lines[0] = (shoal_line){"training", cut->count, cut->x, along(self, cut, TRAINING),
-                                .spread = along(self, cut, TRAINING_DEVIATION)};
+        lines[1].spread = along(self, cut, SHOAL_VALIDATION_DEVIATION);
+        lines[0] =
+            (shoal_line){"training", cut->count, cut->x, along(self, cut, SHOAL_TRAINING_MEAN),
+                         .spread = along(self, cut, SHOAL_TRAINING_DEVIATION)};
         chart.count = 2 + add_rivals(self, cut->leader, lines + 2, scores);
-        chart.y.label = self->score;
+        chart.y.label = self->board.score;
         id = "sweep";
-        caption =
-            shoal_format(arena, "The mean of %" PRId64 " folds, in a band of one deviation.%s",
-                         self->folds, chart.count > 2 ? " Dashed lines are other models." : "");
+        caption = shoal_format(
+            arena, "The mean of %" PRId64 " folds, in a band of one deviation.%s",
+            self->board.folds, chart.count > 2 ? " Dashed lines are other models." : "");
     }
     if (shoal_has_failed(arena->world))
         return;
     shoal_draw_lines(
         shoal_begin_figure(
             self->subject->page, id,
-            shoal_format(arena, "%s: %s against %s", self->algorithms.text[cut->leader],
+            shoal_format(arena, "%s: %s against %s", self->board.algorithms.items[cut->leader],
                          chart.y.label, cut->axis.label),
             cut->held ? shoal_format(arena, "With %s. %s", cut->held, caption) : caption),
         &chart);
     shoal_end_figure(self->subject->page);
 }
 
-static void list_skipped(const shoal_subject *subject, const shoal_result_file *file) {
-    const shoal_labels names = shoal_result_labels(file, "/sweep/skipped", -1);
-    const shoal_labels reasons = shoal_result_labels(file, "/sweep/skipped_because", names.count);
+static void list_skipped(const shoal_subject *subject, const shoal_skipped *skipped) {
     json_t *facts = shoal_new_object(subject->arena);
-    for (int64_t at = 0; at < shoal_min(reasons.count, MOST_LEADERS); at++)
-        shoal_set_text(facts, names.text[at], reasons.text[at]);
+    for (int64_t at = 0; at < shoal_min(skipped->names.count, MOST_LEADERS); at++)
+        shoal_set_text(facts, skipped->names.items[at], skipped->reasons.items[at]);
     shoal_add_facts(subject->page, "Skipped", facts);
 }
 
-void shoal_draw_sweep(const shoal_subject *subject, const shoal_result_file *file, json_t *rivals) {
-    sweep self = {subject, rivals, .algorithms = shoal_result_labels(file, "/sweep/algorithm", -1)};
-    self.count = self.algorithms.count;
-    if (self.count)
-        read_sweep(&self, file);
-    if (!self.leader_count)
+void shoal_draw_sweep(const shoal_subject *subject, const shoal_result_file *file,
+                      const shoal_leaderboard *board, json_t *rivals) {
+    sweep self = {subject, rivals, *board,
+                  .order = SHOAL_NEW(subject->arena, shoal_pair, 2 * board->count)};
+    read_grid(&self, file);
+    if (!board->count || shoal_has_failed(subject->arena->world))
         return;
+    rank_candidates(&self);
     list_leaders(&self);
     for (int64_t at = 0; at < self.leader_count; at++)
         for (int64_t option = 0; option < self.grid_names.count; option++) {
             const slice cut = cut_along(&self, self.leaders[at], option);
-            const bool has_clusters = self.of[INERTIA] && self.of[SILHOUETTE];
-            if (cut.count > 1 && has_clusters) {
-                draw_slice(&self, &cut, INERTIA);
-                draw_slice(&self, &cut, SILHOUETTE);
-            } else if (cut.count > 1 && self.of[VALIDATION]) {
-                draw_slice(&self, &cut, VALIDATION);
+            if (cut.count > 1 && self.board.standings[SHOAL_WHOLE_INERTIA]) {
+                draw_slice(&self, &cut, SHOAL_WHOLE_INERTIA);
+                draw_slice(&self, &cut, SHOAL_WHOLE_SILHOUETTE);
+            } else if (cut.count > 1) {
+                draw_slice(&self, &cut, SHOAL_VALIDATION_MEAN);
             }
         }
-    list_skipped(subject, file);
+    list_skipped(subject, &board->skipped);
 }
