@@ -90,7 +90,11 @@ static void draw_errors(const shoal_subject *subject, const shoal_scores *scores
     shoal_arena *arena = subject->arena;
     const int64_t count = scores->sample_count;
     double *residuals = SHOAL_NEW(arena, double, count);
-    if (!residuals)
+    bool are_only_signs = shoal_record_find(&scores->record, "sign_accuracy") ||
+                          shoal_record_find(&scores->record, "validation_sign_accuracy");
+    for (int64_t at = 0; at < count; at++)
+        are_only_signs &= fabs(scores->sample_actual[at]) == 1;
+    if (!residuals || are_only_signs) /* a rating's distance from a sign is no error */
         return;
     for (int64_t at = 0; at < count; at++)
         residuals[at] = scores->sample_actual[at] - scores->sample_predicted[at];
