@@ -76,6 +76,7 @@ typedef struct shoal_heatmap {
     bool is_diverging;      /* about 0 */
     const double *printed;  /* optional: numbers to write in the cells where they fit */
     bool is_square;
+    bool is_pale; /* white at the least, for counts that are mostly 0 */
 } shoal_heatmap;
 
 void shoal_draw_heatmap(shoal_svg *svg, const shoal_heatmap *chart);

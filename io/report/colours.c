@@ -23,15 +23,14 @@ shoal_colour shoal_blend(shoal_colour from, shoal_colour to, double share) {
     return blend;
 }
 
-shoal_colour shoal_ramp(double share, bool is_diverging) {
+shoal_colour shoal_ramp(double share, shoal_ramp_kind kind) {
     enum { STOPS = 5 };
-    static const shoal_colour stops[2][STOPS] = {
-        {0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725},
-        {0x1b5a9e, 0x7fb5d8, 0xfbfbfb, 0xf09c7a, 0xa81c2a}};
+    static const shoal_colour stops[][STOPS] = {{0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725},
+                                                {0x1b5a9e, 0x7fb5d8, 0xfbfbfb, 0xf09c7a, 0xa81c2a},
+                                                {0xf6f9fc, 0xb9d6ea, 0x6aaad4, 0x2676b5, 0x0b3d75}};
     const double place = fmin(fmax(share, 0), 1) * (STOPS - 1);
     const int64_t below = shoal_min((int64_t)place, STOPS - 2);
-    return shoal_blend(stops[is_diverging][below], stops[is_diverging][below + 1],
-                       place - (double)below);
+    return shoal_blend(stops[kind][below], stops[kind][below + 1], place - (double)below);
 }
 
 shoal_colour shoal_ink_on(shoal_colour background) {

@@ -45,11 +45,11 @@ static void tick_evenly(shoal_arena *arena, shoal_ruling *ruling, double least, 
                         int most, bool is_whole) {
     const double rough = fmax(greatest / most - least / most, is_whole ? 1 : DBL_MIN);
     const double power = pow(10, floor(log10(rough))), ratio = rough / power;
-    const double step = power * (ratio <= 1 ? 1 : ratio <= 2.2 ? 2 : ratio <= 5.5 ? 5 : 10);
+    const double step = power * (ratio <= 1.4 ? 1 : ratio <= 3 ? 2 : ratio <= 7 ? 5 : 10);
     const double largest = fmax(fabs(least), fabs(greatest));
     const int decimals = -(int)floor(log10(fmin(step, DBL_MAX)) + 1e-9);
     const int digits = (int)shoal_max(1, (int)floor(log10(largest)) + decimals + 1);
-    for (int tick = 0; tick <= most + 2; tick++) {
+    for (int tick = 0; tick <= 2 * most; tick++) {
         const double at = (ceil(least / step) + tick) * step + 0.0;
         add_tick(ruling, at,
                  largest < 1e7 && decimals <= 4

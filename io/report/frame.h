@@ -56,6 +56,6 @@ void shoal_draw_x_axis(shoal_svg *svg, const shoal_frame *frame, const char *lab
 double shoal_share_of(shoal_range range, double value);
 
 /* The key to a ramp of colours. */
-void shoal_draw_ramp(shoal_svg *svg, shoal_range range, bool is_diverging, const char *label);
+void shoal_draw_ramp(shoal_svg *svg, shoal_range range, shoal_ramp_kind kind, const char *label);
 
 #define SHOAL_DASHED " stroke-dasharray=\"6 4\""

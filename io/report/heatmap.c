@@ -10,9 +10,15 @@ typedef struct grid {
     double left, top, across, down; /* the last two are a cell's size */
 } grid;
 
-/* Neither ramp has a grey. */
+static shoal_ramp_kind ramp_of(const shoal_heatmap *chart) {
+    if (chart->is_diverging)
+        return SHOAL_BLUE_TO_RED;
+    return chart->is_pale ? SHOAL_WHITE_TO_BLUE : SHOAL_VIOLET_TO_YELLOW;
+}
+
+/* No ramp has a grey. */
 static shoal_colour gap_colour(const shoal_heatmap *chart) {
-    return chart->is_diverging ? 0x999999 : SHOAL_FAINT;
+    return chart->is_diverging || chart->is_pale ? 0x999999 : SHOAL_FAINT;
 }
 
 static const char *name_at(shoal_arena *arena, const char *const *names, int64_t at) {
@@ -26,7 +32,7 @@ static void draw_cell(shoal_svg *svg, const grid *self, int64_t row, int64_t col
     if (!isfinite(chart->values[at]))
         return;
     const shoal_colour colour =
-        shoal_ramp(shoal_share_of(self->range, chart->values[at]), chart->is_diverging);
+        shoal_ramp(shoal_share_of(self->range, chart->values[at]), ramp_of(chart));
     const char *number =
         shoal_brief_number(svg->arena, (chart->printed ? chart->printed : chart->values)[at]);
     const shoal_box box = {self->left + (double)column * self->across,
@@ -37,7 +43,7 @@ static void draw_cell(shoal_svg *svg, const grid *self, int64_t row, int64_t col
                                name_at(svg->arena, chart->column_names, column), number));
     const double size = fmin(fmin(SHOAL_FONT + 1, self->down - 2),
                              (self->across - 2) / shoal_text_width(number, 1));
-    if (chart->printed && size >= LEAST_PITCH - 1)
+    if (chart->printed && size >= LEAST_PITCH - 1 && self->across >= 2 * LEAST_PITCH)
         shoal_svg_text(svg, box.x + self->across / 2, box.y + self->down / 2, number,
                        (shoal_lettering){SHOAL_AT_MIDDLE, 0, size, .colour = shoal_ink_on(colour)});
 }
@@ -49,7 +55,7 @@ static void draw_shades(shoal_svg *svg, const grid *self) {
             self->top + self->down / 2, self->across, self->down);
     for (int shade = 0; shade < SHADES; shade++) {
         const double share = shade / (SHADES - 1.0);
-        fprintf(svg->stream, "<path stroke=\"#%06x\" d=\"", shoal_ramp(share, chart->is_diverging));
+        fprintf(svg->stream, "<path stroke=\"#%06x\" d=\"", shoal_ramp(share, ramp_of(chart)));
         for (int64_t at = 0; at < chart->rows * chart->columns; at++)
             if (isfinite(chart->values[at]) &&
                 lround(shoal_share_of(self->range, chart->values[at]) * (SHADES - 1)) == shade)
@@ -129,7 +135,7 @@ void shoal_draw_heatmap(shoal_svg *svg, const shoal_heatmap *chart) {
         draw_cell(svg, &self, at / chart->columns, at % chart->columns);
     shoal_svg_end_group(svg);
     draw_names(svg, &self);
-    shoal_draw_ramp(svg, self.range, chart->is_diverging, chart->value_label);
+    shoal_draw_ramp(svg, self.range, ramp_of(chart), chart->value_label);
     shoal_draw_legend(svg, &(shoal_legend_entry){"no value", gap_colour(chart), SHOAL_BLOCK},
                       has_gaps);
 }

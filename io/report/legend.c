@@ -47,12 +47,12 @@ void shoal_draw_legend(shoal_svg *svg, const shoal_legend_entry *entries, int64_
     }
 }
 
-void shoal_draw_ramp(shoal_svg *svg, shoal_range range, bool is_diverging, const char *label) {
+void shoal_draw_ramp(shoal_svg *svg, shoal_range range, shoal_ramp_kind kind, const char *label) {
     const double left = (svg->width - RAMP_WIDTH) / 2, top = svg->height + 6;
     const double step = (double)RAMP_WIDTH / RAMP_STEPS;
     for (int at = 0; at < RAMP_STEPS; at++)
         shoal_svg_box(svg, (shoal_box){left + at * step, top, step + 0.6, 10},
-                      shoal_ramp(at / (RAMP_STEPS - 1.0), is_diverging), NULL);
+                      shoal_ramp(at / (RAMP_STEPS - 1.0), kind), NULL);
     shoal_svg_text(svg, left - 6, top + 5, shoal_brief_number(svg->arena, range.least),
                    (shoal_lettering){SHOAL_AT_END, .colour = SHOAL_GREY});
     shoal_svg_text(svg, left + RAMP_WIDTH + 6, top + 5,

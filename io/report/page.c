@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MOST_TABLE_ROWS = 100, CELL_EMS = 60, TITLE_HEIGHT = 30, BORDER = 10 };
+enum { MOST_TABLE_ROWS = 100, MOST_WORDS = 200, CELL_EMS = 60, TITLE_HEIGHT = 30, BORDER = 10 };
 
 static const char style[] =
     "body{font:15px/1.5 Helvetica,Arial,sans-serif;color:#222;background:#fff;max-width:1080px;"
@@ -22,6 +22,7 @@ static const char style[] =
     "header{break-after:avoid}.scroll{overflow-x:auto}\n"
     "svg{display:block;width:100%;height:auto;margin-top:6px}\n"
     "dl{display:grid;grid-template-columns:fit-content(50%) 1fr;gap:1px 18px;margin:0}\n"
+    "dd span{display:inline-block}"
     "dd{margin:0}dl,table{font-size:14px;font-variant-numeric:tabular-nums}\n"
     "table{border-collapse:collapse;overflow-wrap:normal}th{font-weight:normal}\n"
     "td,th{text-align:left;padding:3px 18px 3px 0;border-bottom:1px solid #e4e4e4}\n"
@@ -121,6 +122,17 @@ static const char *spelled(shoal_page *page, const json_t *value) {
     return joined ? joined : "";
 }
 
+/* Each word is kept whole, as a browser would break an option after its dashes. */
+static void put_words(shoal_page *page, const char *text) {
+    for (int words = 0; *text && words < MOST_WORDS; words++) {
+        const int length = (int)strcspn(text, " ");
+        put(page, words ? " <span>" : "<span>", shoal_format(&page->scratch, "%.*s", length, text),
+            "</span>");
+        text += length + (text[length] == ' ');
+    }
+    fputs(*text ? " …" : "", page->html.stream);
+}
+
 void shoal_add_facts(shoal_page *page, const char *heading, json_t *facts) {
     if (!json_object_size(facts))
         return;
@@ -129,7 +141,13 @@ void shoal_add_facts(shoal_page *page, const char *heading, json_t *facts) {
     json_t *value = NULL;
     json_object_foreach(facts, key, value) {
         put(page, "<dt>", key, "</dt>");
-        put(page, "<dd>", spelled(page, value), "</dd>\n");
+        const char *text = spelled(page, value);
+        fputs("<dd>", page->html.stream);
+        if (strstr(text, " -"))
+            put_words(page, text);
+        else
+            put(page, "", text, "");
+        fputs("</dd>\n", page->html.stream);
     }
     fputs("</dl></div>\n", page->html.stream);
 }

@@ -83,9 +83,10 @@ void shoal_draw_scatter(shoal_svg *svg, const shoal_scatter *chart) {
         if (chart->classes)
             mark = mark_of_class(&key, chart->classes[at]);
         else if (chart->shades)
-            mark.colour = isfinite(chart->shades[at])
-                              ? shoal_ramp(shoal_share_of(shades, chart->shades[at]), false)
-                              : OTHER_COLOUR;
+            mark.colour =
+                isfinite(chart->shades[at])
+                    ? shoal_ramp(shoal_share_of(shades, chart->shades[at]), SHOAL_VIOLET_TO_YELLOW)
+                    : OTHER_COLOUR;
         shoal_draw_mark(svg, shoal_x_in(&frame, chart->xs[at]), shoal_y_in(&frame, chart->ys[at]),
                         radius, mark);
     }
@@ -95,5 +96,5 @@ void shoal_draw_scatter(shoal_svg *svg, const shoal_scatter *chart) {
     if (chart->classes)
         shoal_draw_legend(svg, key.entries, key.count + 1);
     else if (chart->shades)
-        shoal_draw_ramp(svg, shades, false, chart->shade_label);
+        shoal_draw_ramp(svg, shades, SHOAL_VIOLET_TO_YELLOW, chart->shade_label);
 }

@@ -9,6 +9,7 @@
 #include "io/report/stored_scores.h"
 #include "io/sweep_file.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MOST_SUMMARISED = 60, MOST_CLASS_BARS = 20 };
@@ -54,14 +55,14 @@ static void draw_phases(const shoal_subject *subject, json_t *run) {
     json_object_foreach(run, key, value) {
         if (!seconds || !after("seconds_", key))
             continue;
-        seconds[phases.count] = json_number_value(value);
+        seconds[phases.count] = round(json_number_value(value) * 1e4) / 1e4;
         shoal_append(subject->arena, &phases, after("seconds_", key));
     }
     if (!phases.count)
         return;
-    shoal_draw_bars(
-        shoal_begin_figure(subject->page, "time", "Time per phase", NULL),
-        &(shoal_bars){"seconds", phases.count, phases.items, seconds, .colour = SHOAL_GREY});
+    shoal_draw_bars(shoal_begin_figure(subject->page, "time", "Time per phase", NULL),
+                    &(shoal_bars){"seconds", phases.count, phases.items, seconds,
+                                  .strongest = phases.count, .colour = SHOAL_GREY});
     shoal_end_figure(subject->page);
 }
 
@@ -93,7 +94,7 @@ shoal_status shoal_report_model(shoal_arena *arena, shoal_page *page, const char
     const shoal_subject subject = {arena, page, path, &whole, metrics, .run = run};
     const shoal_algorithm *algorithm = model->algorithm;
     shoal_begin_section(page, file_name(path),
-                        shoal_format(arena, is_sweep ? "A sweep, which chose %s: %s" : "%s: %s",
+                        shoal_format(arena, is_sweep ? "A sweep, which chose %s (%s)" : "%s (%s)",
                                      algorithm->name, algorithm->summary));
     list_run(&subject);
     shoal_add_facts(page, "Scores", metrics);

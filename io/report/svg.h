@@ -71,8 +71,14 @@ const char *shoal_brief_number(shoal_arena *arena, double value);
 /* Okabe and Ito's colours; grey from SHOAL_CLASS_COLOURS on. */
 shoal_colour shoal_class_colour(int64_t position);
 
-/* From dark violet at 0 to yellow at 1; or, diverging, from blue through white to red. */
-shoal_colour shoal_ramp(double share, bool is_diverging);
+typedef enum shoal_ramp_kind {
+    SHOAL_VIOLET_TO_YELLOW,
+    SHOAL_BLUE_TO_RED, /* through white */
+    SHOAL_WHITE_TO_BLUE
+} shoal_ramp_kind;
+
+/* `share` is from 0 to 1. */
+shoal_colour shoal_ramp(double share, shoal_ramp_kind kind);
 
 shoal_colour shoal_blend(shoal_colour from, shoal_colour to, double share);
 

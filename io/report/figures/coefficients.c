@@ -58,7 +58,8 @@ shoal_status shoal_draw_coefficients(const shoal_subject *subject) {
             ? "Per standard deviation of a column of numbers; per unit of a word or a category."
         : schema->scale == SHOAL_LOG1P
             ? "Per unit of ln(1 + x)."
-            : "Per unit of each column, so sizes compare only where the units do.";
+            : "Per unit of each column, so sizes compare only where the units do. Training with "
+              "--scale standard makes them comparable.";
     for (int64_t output = 0; output < shoal_min(affine->outputs, MOST_CLASSES); output++)
         draw_ranking(
             subject, &shape,
@@ -86,7 +87,8 @@ static double log_ratio(const shoal_bayes_model *model, int64_t label, int64_t c
         return (double)NAN;
     const double ratio =
         log(means[label * model->columns] / mean_of_rest(model, means, model->columns, label));
-    return ratio > 0 || model->classes == 2 ? ratio : (double)NAN;
+    const double strength = model->classes == 2 ? fabs(ratio) : ratio;
+    return strength > 1e-9 /* beyond rounding */ ? ratio : (double)NAN;
 }
 
 static double standard_gap(const shoal_bayes_model *model, int64_t label, int64_t column) {

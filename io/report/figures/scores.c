@@ -44,7 +44,7 @@ static void draw_confusion(const shoal_subject *subject, const shoal_scores *sco
                                                        total, rows, which)),
                        &(shoal_heatmap){shown, shown, shares, names, names, "true class",
                                         "predicted class", "share of the true class", 0, 1,
-                                        .printed = counts});
+                                        .printed = counts, .is_pale = true});
     shoal_end_figure(subject->page);
 }
 
@@ -85,6 +85,16 @@ static void draw_roc(const shoal_subject *subject, const shoal_scores *scores,
     shoal_end_figure(subject->page);
 }
 
+static bool has_three_values(const double *values, int64_t count) {
+    double second = values[0];
+    for (int64_t at = 1; at < count; at++) {
+        second = second == values[0] ? values[at] : second;
+        if (values[at] != values[0] && values[at] != second)
+            return true;
+    }
+    return false;
+}
+
 static void draw_errors(const shoal_subject *subject, const shoal_scores *scores,
                         const shoal_column *target, const char *rows) {
     shoal_arena *arena = subject->arena;
@@ -111,6 +121,9 @@ static void draw_errors(const shoal_subject *subject, const shoal_scores *scores
                          scores->sample_predicted,
                          .has_diagonal = true});
     shoal_end_figure(subject->page);
+    /* Residuals from two values, such as liked and disliked, are two lines whatever the model. */
+    if (!has_three_values(scores->sample_actual, count))
+        return;
     shoal_draw_scatter(
         shoal_begin_figure(
             subject->page, "residuals", "Residuals",

@@ -125,7 +125,7 @@ static void place_values(shoal_arena *arena, const shoal_labels *values, slice *
     }
     const double least = cut->x[0], greatest = cut->x[cut->count - 1];
     const double median = (cut->x[(cut->count - 1) / 2] + cut->x[cut->count / 2]) / 2;
-    cut->axis.is_log = least > 0 && greatest >= 8 * least &&
+    cut->axis.is_log = least > 0 && greatest >= 16 * least &&
                        median < (sqrt(least * greatest) + (least + greatest) / 2) / 2;
     cut->axis.names = are_numbers ? NULL : names;
     cut->axis.name_count = cut->count;
@@ -176,7 +176,7 @@ static shoal_line level(const sweep *self, const char *name, const double *score
                         .is_level = true};
 }
 
-/* The report's other models, and then the sweep's other algorithms. Gives how many. */
+/* The report's other models, and then the best of the sweep's other algorithms. Gives how many. */
 static int64_t add_rivals(const sweep *self, int64_t leader, shoal_line *lines, double *scores) {
     int64_t count = 0;
     const char *path = NULL;
@@ -189,14 +189,12 @@ static int64_t add_rivals(const sweep *self, int64_t leader, shoal_line *lines, 
         lines[count] = level(self, shoal_get_text(entry, "name"), &scores[count], count);
         count++;
     }
-    for (const int64_t *other = self->leaders;
-         other < self->leaders + self->leader_count && count < MOST_RIVALS; other++)
-        if (*other != leader) {
-            lines[count] = level(self, self->board.algorithms.items[*other],
-                                 &self->board.standings[SHOAL_VALIDATION_MEAN][*other], count);
-            count++;
-        }
-    return count;
+    if (self->leader_count == 1 || count == MOST_RIVALS)
+        return count;
+    const int64_t other = self->leaders[self->leaders[0] == leader];
+    lines[count] = level(self, self->board.algorithms.items[other],
+                         &self->board.standings[SHOAL_VALIDATION_MEAN][other], count);
+    return count + 1;
 }
 
 static void draw_slice(const sweep *self, const slice *cut, int measure) {

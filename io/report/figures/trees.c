@@ -46,7 +46,8 @@ static shoal_colour colour_of(const drawing *self, const shoal_outline_node *nod
     const int64_t classes = self->tree.classes;
     if (!classes) {
         const double range = self->greatest - self->least;
-        return shoal_ramp(range > 0 ? (node->mix[0] - self->least) / range : 0.5, false);
+        return shoal_ramp(range > 0 ? (node->mix[0] - self->least) / range : 0.5,
+                          SHOAL_VIOLET_TO_YELLOW);
     }
     const int32_t label = shoal_likeliest_class(node->mix, classes);
     const double even = 1 / (double)shoal_max(2, classes);
@@ -153,7 +154,7 @@ static void draw_key(drawing *self) {
         entries[count] = (shoal_legend_entry){
             shoal_brief_number(self->svg->arena,
                                self->least + share * (self->greatest - self->least)),
-            shoal_ramp(share, false), SHOAL_BLOCK};
+            shoal_ramp(share, SHOAL_VIOLET_TO_YELLOW), SHOAL_BLOCK};
     }
     shoal_draw_legend(self->svg, entries, count);
 }
