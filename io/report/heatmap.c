@@ -95,7 +95,7 @@ static void draw_names(shoal_svg *svg, const grid *self) {
                        self->top + height + (style.reads_upward ? 5 : 12),
                        chart->column_names[column], style);
     svg->height = self->top + height + 6 +
-                  (style.reads_upward ? fmin(longest, NAME_ROOM)
+                  (style.reads_upward ? fmin(longest * style.size / SHOAL_FONT, NAME_ROOM)
                    : longest > 0      ? 16
                                       : 0);
     shoal_svg_text(svg, self->left + width / 2, svg->height + 9, chart->column_label,

@@ -31,8 +31,9 @@ static void draw_confusion(const shoal_subject *subject, const shoal_scores *sco
     }
     double counts[MOST_CONFUSED * MOST_CONFUSED], shares[MOST_CONFUSED * MOST_CONFUSED];
     for (int64_t at = 0; at < shown * shown; at++) {
-        counts[at] = (double)scores->confusion[order[at / shown] * classes + order[at % shown]];
-        shares[at] = counts[at] / sizes[order[at / shown]];
+        const int64_t truth = order[at / shown], guess = order[at % shown];
+        counts[at] = (double)scores->confusion[truth * classes + guess];
+        shares[at] = counts[at] / sizes[truth];
     }
     const char *which =
         shown < classes
@@ -48,6 +49,21 @@ static void draw_confusion(const shoal_subject *subject, const shoal_scores *sco
     shoal_end_figure(subject->page);
 }
 
+/* Of two classes, the earlier one's curve is the later one's reflected. */
+static shoal_line line_of_positive(const shoal_subject *subject, const shoal_column *target,
+                                   const shoal_roc *later, shoal_roc *earlier) {
+    const char *positive = subject->model ? subject->model->decision.positive
+                                          : shoal_get_text(subject->run, "positive");
+    const bool is_earlier = positive && shoal_find_label(&target->categories, positive) == 0;
+    for (int at = 0; at < SHOAL_ROC_POINTS; at++) {
+        earlier->false_positive[at] = 1 - later->true_positive[at];
+        earlier->true_positive[at] = 1 - later->false_positive[at];
+    }
+    const shoal_roc *roc = is_earlier ? earlier : later;
+    return (shoal_line){class_name(subject, target, !is_earlier), SHOAL_ROC_POINTS,
+                        roc->false_positive, .y = roc->true_positive};
+}
+
 static void draw_roc(const shoal_subject *subject, const shoal_scores *scores,
                      const shoal_column *target, const char *rows) {
     shoal_line *lines = SHOAL_NEW(subject->arena, shoal_line, scores->curves + 1);
@@ -55,18 +71,19 @@ static void draw_roc(const shoal_subject *subject, const shoal_scores *scores,
         return;
     const int64_t classes = target->categories.count;
     int64_t count = 0;
-    for (int64_t curve = 0; curve < scores->curves; curve++) {
+    shoal_roc reflected;
+    if (classes == 2)
+        lines[count++] = line_of_positive(subject, target, scores->roc, &reflected);
+    for (int64_t curve = 0; classes > 2 && curve < scores->curves; curve++) {
         const shoal_roc *roc = &scores->roc[curve];
         if (roc->true_positive[SHOAL_ROC_POINTS - 1] > 0)
-            lines[count++] =
-                (shoal_line){scores->curves == 1 && classes > 2
-                                 ? "mean over the classes"
-                                 : class_name(subject, target, classes == 2 ? 1 : curve),
-                             SHOAL_ROC_POINTS,
-                             roc->false_positive,
-                             roc->true_positive,
-                             .colour = shoal_class_colour(curve % SHOAL_CLASS_COLOURS),
-                             .is_dashed = curve >= SHOAL_CLASS_COLOURS};
+            lines[count++] = (shoal_line){scores->curves == 1 ? "mean over the classes"
+                                                              : class_name(subject, target, curve),
+                                          SHOAL_ROC_POINTS,
+                                          roc->false_positive,
+                                          roc->true_positive,
+                                          .colour = shoal_class_colour(curve % SHOAL_CLASS_COLOURS),
+                                          .is_dashed = curve >= SHOAL_CLASS_COLOURS};
     }
     static const double ends[] = {0, 1};
     lines[count++] = (shoal_line){"chance", 2, ends, ends, .colour = 0xaaaaaa, .is_dashed = true};
