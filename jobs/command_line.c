@@ -5,60 +5,15 @@
 #include "jobs/command_line.h"
 
 #include "algorithms/columns/names.h"
+#include "jobs/option_tables.h"
 
 #include <string.h>
 #include <unistd.h>
-
-static const shoal_option output_options[] = {
-    {SHOAL_OPTION(shoal_general_options, output), .letter = 'o', .takes = "FILE",
-     .help = "the file to write"},
-    {SHOAL_OPTION(shoal_general_options, json), .help = "print the result as one JSON object"},
-    {SHOAL_OPTION(shoal_general_options, quiet), .letter = 'q',
-     .help = "leave out notes and progress"},
-    {SHOAL_OPTION(shoal_general_options, help), .letter = 'h', .help = "print this help"},
-    {SHOAL_OPTION(shoal_general_options, version), .help = "print the version"},
-    {0}};
-static const shoal_option *const general_options = output_options + 1;
 
 typedef struct given_option {
     const char *name, *value;
     int64_t operands_before;
 } given_option;
-
-/* Calls `visit` on each table of options, with what it belongs to, until that gives true. */
-typedef bool table_visitor(const shoal_option *options, const char *owner, void *context);
-
-static void visit_all_tables(table_visitor *visit, void *context) {
-    if (visit(output_options, "commands that write a file", context) ||
-        visit(shoal_decision_options, "classifiers", context) ||
-        visit(shoal_input_options, "commands that read data", context))
-        return;
-    for (const shoal_command *const *command = shoal_commands; *command; command++)
-        if ((*command)->options && visit((*command)->options, (*command)->name, context))
-            return;
-    for (const shoal_algorithm *const *algorithm = shoal_algorithms; *algorithm; algorithm++)
-        if (visit((*algorithm)->options, (*algorithm)->name, context))
-            return;
-    visit(shoal_training_options, "train", context);
-}
-
-typedef struct search {
-    const char *name;
-    const shoal_option *option;
-} search;
-
-static bool has_option(const shoal_option *options, const char *owner, void *context) {
-    (void)owner;
-    search *self = context;
-    self->option = shoal_find_option(options, self->name);
-    return self->option != NULL;
-}
-
-static const shoal_option *find_anywhere(const char *name) {
-    search found = {.name = name};
-    visit_all_tables(has_option, &found);
-    return found.option;
-}
 
 static bool is_option(const char *word) {
     return word[0] == '-' && word[1];
@@ -67,9 +22,9 @@ static bool is_option(const char *word) {
 /* Of --name, --name=VALUE, -x, and -xVALUE for a letter that takes one. */
 static const char *long_name(shoal_arena *arena, const char *word, const char **value) {
     const bool is_short = word[1] != '-';
-    for (const shoal_option *option = output_options; is_short && option->member; option++) {
+    for (const shoal_option *option = shoal_output_options; is_short && option->member; option++) {
         /* A long name with one dash, such as -output, is a slip and not a file called utput. */
-        const bool takes_rest = option->takes && !find_anywhere(word + 1);
+        const bool takes_rest = option->takes && !shoal_find_any_option(word + 1);
         if (option->letter == word[1] && (!word[2] || takes_rest)) {
             *value = word[2] ? word + 2 + (word[2] == '=') : NULL;
             return option->member;
@@ -83,7 +38,8 @@ static const char *long_name(shoal_arena *arena, const char *word, const char **
 
 /* Whether the word can only be meant as an option, unlike a value such as -1. */
 static bool looks_like_option(const char *word) {
-    for (const shoal_option *option = output_options; is_option(word) && option->member; option++)
+    for (const shoal_option *option = shoal_output_options; is_option(word) && option->member;
+         option++)
         if (option->letter == word[1] && !word[2])
             return true;
     return strncmp(word, "--", 2) == 0;
@@ -93,7 +49,7 @@ static bool looks_like_option(const char *word) {
 static int take_option(shoal_job *job, char **words, given_option *given) {
     given->operands_before = job->operands.count;
     given->name = long_name(job->arena, words[0], &given->value);
-    const shoal_option *option = find_anywhere(given->name);
+    const shoal_option *option = shoal_find_any_option(given->name);
     const char *next = words[1];
     if (given->value || !option)
         return 1;
@@ -169,94 +125,12 @@ static void choose_algorithms(shoal_job *job) {
         job->algorithm = NULL;
 }
 
-static void gather_groups(shoal_job *job) {
-    shoal_option_group *next = job->groups;
-    const shoal_command *command = job->command;
-    const unsigned traits = command ? command->traits : 0;
-    if (job->algorithm) {
-        job->algorithm_settings = shoal_allocate(job->arena, 1, job->algorithm->settings_bytes);
-        *next++ = (shoal_option_group){job->algorithm->name, job->algorithm->options,
-                                       job->algorithm_settings};
-    }
-    if (traits & SHOAL_NAMES_ALGORITHM)
-        *next++ = (shoal_option_group){"every algorithm", shoal_training_options, &job->training};
-    if (command && command->options) {
-        job->settings = shoal_allocate(job->arena, 1, command->settings_bytes);
-        *next++ = (shoal_option_group){command->name, command->options, job->settings};
-    }
-    if (traits & SHOAL_DECIDES && (!job->algorithm || job->algorithm->traits & SHOAL_CLASSIFIES))
-        *next++ = (shoal_option_group){"two classes", shoal_decision_options, &job->decision};
-    if (traits & SHOAL_READS_DATA)
-        *next++ = (shoal_option_group){"the data", shoal_input_options, &job->input};
-    const bool writes = traits & (SHOAL_MAY_WRITE | SHOAL_MUST_WRITE);
-    *next++ =
-        (shoal_option_group){"output", writes ? output_options : general_options, &job->general};
-    for (const shoal_option_group *group = job->groups; group < next && group->settings; group++)
-        shoal_set_presets(job->arena, group->options, group->settings);
-}
-
-typedef struct unknown_option {
-    shoal_arena *arena;
-    shoal_suggestion suggestion;
-    shoal_list owners;
-} unknown_option;
-
-static bool consider_table(const shoal_option *options, const char *owner, void *context) {
-    unknown_option *self = context;
-    char name[SHOAL_OPTION_NAME_BYTES];
-    for (const shoal_option *option = options; option->member; option++)
-        shoal_consider(&self->suggestion, shoal_option_name(option, name));
-    if (shoal_find_option(options, self->suggestion.typed))
-        shoal_append(self->arena, &self->owners, owner);
-    return false;
-}
-
-static void fail_unknown_option(shoal_job *job, const char *name) {
-    unknown_option anywhere = {job->arena, .suggestion.typed = name};
-    unknown_option here = anywhere;
-    visit_all_tables(consider_table, &anywhere);
-    for (const shoal_option_group *group = job->groups; group->options; group++)
-        consider_table(group->options, group->title, &here);
-    for (int64_t i = 0; i < job->algorithms.count; i++)
-        consider_table(shoal_find_algorithm(job->algorithms.items[i])->options, "", &here);
-    if (anywhere.owners.count && job->command)
-        shoal_misuse(job->world, "--%s is not an option of %s, but of %s", name,
-                     job->algorithms.count ? shoal_join(job->arena, &job->algorithms, " or ")
-                     : job->algorithm      ? job->algorithm->name
-                                           : job->command->name,
-                     shoal_join(job->arena, &anywhere.owners, ", "));
-    else if (!anywhere.owners.count)
-        shoal_misuse(job->world, "there is no option %s%s%s", name[0] == '-' ? "" : "--", name,
-                     shoal_hint(job->arena,
-                                job->groups->options && job->command ? &here.suggestion
-                                                                     : &anywhere.suggestion,
-                                "--"));
-}
-
 /* The value of a mistyped option would be taken for the command or algorithm that follows it. */
 static void refuse_unknown_before(shoal_job *job, const given_option *options, int count,
                                   int64_t operand) {
     for (int i = 0; i < count && options[i].operands_before <= operand; i++)
-        if (!find_anywhere(options[i].name))
-            fail_unknown_option(job, options[i].name);
-}
-
-static void apply_option(shoal_job *job, given_option given) {
-    for (int64_t i = 0; i < job->algorithms.count; i++)
-        if (shoal_find_option(shoal_find_algorithm(job->algorithms.items[i])->options,
-                              given.name)) {
-            shoal_append(job->arena, &job->option_names, given.name);
-            shoal_append(job->arena, &job->option_values, given.value);
-            return;
-        }
-    for (const shoal_option_group *group = job->groups; group->options; group++) {
-        const shoal_option *option = shoal_find_option(group->options, given.name);
-        if (option) {
-            shoal_set_option(job->arena, option, given.value, group->settings);
-            return;
-        }
-    }
-    fail_unknown_option(job, given.name);
+        if (!shoal_find_any_option(options[i].name))
+            shoal_refuse_option(job, options[i].name);
 }
 
 static void check_completeness(shoal_job *job) {
@@ -300,9 +174,9 @@ void shoal_read_command_line(shoal_job *job, int count, char **words) {
         refuse_unknown_before(job, options, option_count, operand_count - job->operands.count);
         (job->command->traits & SHOAL_NAMES_SEVERAL ? choose_algorithms : choose_algorithm)(job);
     }
-    gather_groups(job);
+    shoal_gather_option_groups(job);
     for (int i = 0; i < option_count && !shoal_has_failed(job->world); i++)
-        apply_option(job, options[i]);
+        shoal_apply_option(job, options[i].name, options[i].value);
     if (!job->general.help && !job->general.version)
         check_completeness(job);
 }

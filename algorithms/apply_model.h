@@ -1,0 +1,11 @@
+/* What training needs of scoring. The rest of apply_model.c is declared in model.h. Collective. */
+#pragma once
+
+#include "algorithms/model.h"
+
+/* Encodes a raw table, with its target in the schema's terms. */
+SHOAL_CHECKED shoal_status shoal_prepare_for_scoring(shoal_arena *arena, const shoal_schema *schema,
+                                                     const shoal_table *raw, shoal_table *encoded);
+
+/* Gives a fitted model its history and metrics, with the scores of any held-out rows. */
+SHOAL_CHECKED shoal_status shoal_finish_scores(shoal_fitting *fitting, shoal_model *model);
