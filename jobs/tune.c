@@ -95,7 +95,8 @@ static shoal_status open_table(shoal_job *job, const shoal_entrants *entrants,
     else if (entrants->are_all && !shoal_has_target(table))
         traits = 0;
     if (traits == 0 && entrants->are_all)
-        shoal_note(job->world, "there is no --target, so the task is to find clusters");
+        shoal_note(job->world,
+                   "there is no --target or --ratings, so the task is to find clusters");
     const shoal_table raw = *table;
     TRY(shoal_settle_target(job->arena, traits, &job->training.task, table));
     TRY(shoal_check_weights(job->world, table));

@@ -11,6 +11,15 @@ static bool read_number(const char *text, double *number) {
     return end != text && !*end && isfinite(*number);
 }
 
+/* A value that is named again, as in 1..5,3, is tried once. */
+static void add_value(shoal_arena *arena, shoal_list *values, const char *value) {
+    for (int64_t i = 0; value && i < values->count; i++)
+        if (strcmp(values->items[i], value) == 0)
+            return;
+    if (values->count <= SHOAL_MOST_CANDIDATES) /* one more is enough to be refused */
+        shoal_append(arena, values, value);
+}
+
 /* FIRST..LAST, FIRST..LAST:STEP or FIRST..LAST:xFACTOR. */
 static void spell_range(shoal_arena *arena, const char *text, shoal_list *values) {
     const char *dots = strstr(text, ".."), *colon = strchrnul(dots, ':');
@@ -35,10 +44,15 @@ static void spell_range(shoal_arena *arena, const char *text, shoal_list *values
                      text, SHOAL_MOST_CANDIDATES);
         return;
     }
+    /* Whole numbers keep every digit. Others drop the last, which hold a decimal step's error. */
+    const bool are_whole = !multiplies && first == floor(first) && step == floor(step);
+    if (are_whole && fmax(-first, last) >= 0x1p53)
+        shoal_misuse(arena->world, "--grid: '%s' is too large to count through; list its values",
+                     text);
     for (int i = 0; i <= (int)steps; i++)
-        shoal_append(
-            arena, values,
-            shoal_format(arena, "%.14g", multiplies ? first * pow(step, i) : first + i * step));
+        add_value(arena, values,
+                  shoal_format(arena, "%.*g", are_whole ? 17 : 14,
+                               multiplies ? first * pow(step, i) : first + i * step));
 }
 
 static shoal_axis read_name(shoal_arena *arena, const char *text, const char *equals) {
@@ -65,7 +79,7 @@ shoal_axes shoal_read_axes(shoal_arena *arena, const shoal_list *items) {
         else if (strstr(value, ".."))
             spell_range(arena, value, &axes.items[axes.count - 1].values);
         else
-            shoal_append(arena, &axes.items[axes.count - 1].values, value);
+            add_value(arena, &axes.items[axes.count - 1].values, value);
     }
     return axes;
 }

@@ -41,6 +41,15 @@ static bool is_fixed(const shoal_entrants *self, const char *name) {
     return false;
 }
 
+/* Whether it is an option of every algorithm, and has been moved from its preset. */
+static bool is_fixed_for_all(shoal_arena *arena, const shoal_entrants *self, const char *name) {
+    const shoal_option *option = shoal_find_option(shoal_training_options, name);
+    shoal_training presets = {0};
+    shoal_set_presets(arena, shoal_training_options, &presets);
+    return option && strcmp(shoal_option_text(arena, option, &self->fixed.training),
+                            shoal_option_text(arena, option, &presets)) != 0;
+}
+
 static void check_axis(shoal_arena *arena, const shoal_entrants *self, const shoal_axis *axis) {
     shoal_suggestion suggestion = {.typed = axis->name};
     bool is_used = false, is_entered = false;
@@ -59,7 +68,8 @@ static void check_axis(shoal_arena *arena, const shoal_entrants *self, const sho
         shoal_misuse(arena->world, "--grid: '%s' is not an option of %s%s", axis->name,
                      axis->only ? axis->only->name : shoal_join(arena, &self->algorithms, " or "),
                      shoal_hint(arena, &suggestion, ""));
-    else if (!axis->only && is_fixed(self, axis->name))
+    else if (!axis->only && strcmp(axis->name, "seed") != 0 && /* --seed still deals the folds */
+             (is_fixed(self, axis->name) || is_fixed_for_all(arena, self, axis->name)))
         shoal_misuse(arena->world, "--%s is given both alone and in --grid", axis->name);
 }
 

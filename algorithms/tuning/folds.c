@@ -1,11 +1,24 @@
 #include "algorithms/tuning/folds.h"
 
 #include "algorithms/scores/hold_out.h"
+#include "mpi/messages.h"
 #include "mpi/random.h"
 #include "mpi/sort.h"
 
 static int64_t class_count(const shoal_table *table) {
     return table->labels ? table->target.categories.count : 1;
+}
+
+static void warn_of_rare_class(shoal_world *world, const shoal_table *table,
+                               const shoal_strata *strata, int64_t folds) {
+    for (int64_t label = 0; table->labels && label < strata->classes; label++)
+        if (strata->sizes[label] > 0 && strata->sizes[label] < folds) {
+            shoal_warn(world,
+                       "the class '%s' has fewer rows than the %" PRId64
+                       " folds, so some folds do not score it",
+                       table->target.categories.text[label], folds);
+            return;
+        }
 }
 
 /* Deals each class's shuffled rows round the folds, going on where the class before it stopped. */
@@ -15,6 +28,7 @@ static shoal_status deal_rows(shoal_world *world, const shoal_table *table,
     shoal_strata strata;
     int64_t *starts = SHOAL_NEW(scratch, int64_t, class_count(table));
     TRY(shoal_shuffle_classes(scratch, table, request->seed, &strata));
+    warn_of_rare_class(world, table, &strata, request->count);
     for (int64_t label = 1; label < strata.classes; label++)
         starts[label] = starts[label - 1] + strata.sizes[label - 1];
     for (int64_t row = 0; row < table->rows.local; row++) {

@@ -87,6 +87,13 @@ holds "$(json validation) < 0.65"
 ok on 1 "${leak[@]}" --drop patient --time day --dates day-first --folds 4
 same "$(values sweep.h5 /sweep/fold | sed -n 1,6p | xargs)" "-1 0 1 2 3 -1"
 
+# A range keeps every digit, a repeated value is tried once, and a rare class is pointed out.
+(cat penguins.csv; tail -n 1 penguins.csv | sed 's/Chinstrap/Rare/') >rare.csv
+ok on 1 tune tree rare.csv --target species -o sweep.h5 \
+    --grid seed=123456789012345..123456789012347,123456789012346
+has "$err" "the class 'Rare' has fewer rows than the 5 folds"
+same "$(values sweep.h5 /sweep/grid/seed | tr -d '"' | xargs)" "$(seq -s ' ' 123456789012345 123456789012347)"
+
 # A candidate that fails does not sink the rest.
 ok on 2 tune all penguins.csv --target species --folds 2 --score log_loss \
     --grid tree:criterion=variance,gini -o sweep.h5
@@ -99,6 +106,8 @@ refused 2 "did you mean 'depth'" "${tree[@]}" --grid dept=1..3
 refused 2 'takes a whole number' on 1 tune tree absent.csv --grid depth=3,deep -o no.h5
 refused 2 'more than 10000' "${tree[@]}" --grid depth=1..1e15
 refused 2 'more than 10000' "${tree[@]}" --grid depth=1..200 --grid min-leaf=1..200
+refused 2 'too large to count' "${tree[@]}" --grid seed=9007199254740993..9007199254740995
+refused 2 'both alone and in --grid' "${tree[@]}" --scale standard --grid scale=none,log1p
 refused 2 'rising range' "${tree[@]}" --grid depth=5..1
 refused 2 'not a score of classes' "${tree[@]}" --score rmse
 refused 1 '5 folds need at least 5 groups' "${tree[@]}" --group island
