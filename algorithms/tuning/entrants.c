@@ -7,15 +7,15 @@
 typedef struct usual_search {
     const char *algorithm;
     const char *grid, *grid_for_numbers; /* the second only where it differs */
-    int64_t most_rows;                   /* for `all`, where time grows with the rows' square */
+    int64_t most_rows, most_sparse_rows; /* for `all`, where time grows with the rows' square */
 } usual_search;
 
 static const usual_search usual_searches[] = {
     {"linear", .grid = "l2=0,0.1..1000:x10"},
     {"bayes", .grid = "smoothing=0.1,1"},
     {"logistic", .grid = "l2=0.1..100:x10"},
-    {"knn", .grid = "neighbors=1,3,5,9,15,25", .most_rows = 100000},
-    {"svm", "cost=0.1,1,10", "cost=auto", .most_rows = 20000},
+    {"knn", .grid = "neighbors=1,3,5,9,15,25", .most_rows = 100000, .most_sparse_rows = 20000},
+    {"svm", "cost=0.1,1,10", "cost=auto", .most_rows = 20000, .most_sparse_rows = 20000},
     {"tree", .grid = "depth=2,3,4,6,8,12,16,none"},
     {"forest", .grid = "min-leaf=1,5"},
     {"adaboost", .grid = "depth=1,3,rounds=25,50,100"},
@@ -95,7 +95,8 @@ static const char *why_unsuited(shoal_arena *arena, const shoal_entrants *self,
                                 const shoal_algorithm *algorithm, const shoal_table *table,
                                 bool is_ratings) {
     const unsigned traits = algorithm->traits;
-    const int64_t most_rows = usual_search_of(algorithm)->most_rows;
+    const usual_search *usual = usual_search_of(algorithm);
+    const int64_t most_rows = table->is_sparse ? usual->most_sparse_rows : usual->most_rows;
     if (is_ratings != ((traits & SHOAL_LEARNS_RATINGS) != 0))
         return is_ratings ? "it takes a table, and not ratings" : "it takes ratings";
     if (shoal_is_supervised(traits) != shoal_has_target(table))

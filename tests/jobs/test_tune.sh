@@ -33,6 +33,8 @@ ok on 1 tune svm tagged.csv --target year --task regress --drop note --grid cost
 by_hand tagged.csv rmse svm --target year --task regress --drop note --cost 1000
 ok on 1 tune logistic penguins.csv --target island --grid balance=no,yes --score f1 -o sweep.h5
 by_hand penguins.csv f1 logistic --target island --balance
+ok on 1 tune boost penguins.csv --target island --bins 4 --grid rounds=2,5 --score log_loss -o sweep.h5
+by_hand penguins.csv log_loss boost --target island --bins 4 --rounds 5
 ok on 1 tune kmeans penguins.csv --grid clusters=1..3 --scale standard --folds 3 -o sweep.h5
 by_hand penguins.csv silhouette kmeans --clusters 3 --scale standard
 ok on 1 train kmeans penguins.csv --clusters 3 --scale standard -o whole.h5
@@ -100,6 +102,10 @@ ok on 2 tune all penguins.csv --target species --folds 2 --score log_loss \
 has "$out" 'tree +criterion=gini' 'tree criterion=variance +.' 'svm +it gives no probabilities' \
     'linear +it predicts numbers'
 holds "$(wc -l <"$err") < 5"
+
+awk 'BEGIN { for (i = 0; i <= 20000; i++) print i % 2, i % 3 + 1 ":1" }' >long.svm
+ok on 1 tune all long.svm --folds 2 --trees 1 --rounds 1 -o sweep.h5
+has "$out" 'knn +it is slow beyond 20000 rows'
 
 tree=(on 1 tune tree penguins.csv --target species -o no.h5)
 refused 2 "did you mean 'depth'" "${tree[@]}" --grid dept=1..3
