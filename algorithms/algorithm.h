@@ -2,6 +2,7 @@
  * else about it. To add one, write its files and list it in registry.c. */
 #pragma once
 
+#include "algorithms/checkpoint.h"
 #include "algorithms/explanation.h"
 #include "algorithms/field.h"
 #include "algorithms/option.h"
@@ -50,6 +51,8 @@ typedef struct shoal_fitting {
      * is then called afresh on a table that is checked, filled and profiled as usual. */
     double *means;
     bool wants_profile;
+
+    shoal_checkpoints *checkpoints; /* may be NULL */
 } shoal_fitting;
 
 /* Candidate settings that differ only in the options that their algorithm lists as `swept`. */

@@ -10,7 +10,12 @@
 #include <stddef.h>
 
 /* The values are the program's exit statuses. */
-typedef enum shoal_status { SHOAL_OK = 0, SHOAL_FAILED = 1, SHOAL_MISUSED = 2 } shoal_status;
+typedef enum shoal_status {
+    SHOAL_OK = 0,
+    SHOAL_FAILED = 1,
+    SHOAL_MISUSED = 2,
+    SHOAL_STOPPED = 75 /* on request; the same command carries on */
+} shoal_status;
 
 enum { SHOAL_MESSAGE_BYTES = 1024, SHOAL_PIECE_BYTES = 1 << 30 };
 
