@@ -1,0 +1,23 @@
+/* What Linux, Slurm and the user say about memory, in bytes. All calls are local. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct shoal_memory_limit {
+    int64_t left;
+    const char *source; /* for a message */
+} shoal_memory_limit;
+
+/* The tightest limit on a node where the job has `in_use` already. SHOAL_MEMORY replaces them all.
+ * `left` is -1 if that variable is not a size. */
+shoal_memory_limit shoal_node_limit(int64_t in_use);
+
+/* The same for the control groups that `membership` lists, as /proc/self/cgroup does, and that are
+ * mounted under `root`. INT64_MAX where they set no limit. */
+int64_t shoal_control_groups_left(const char *membership, const char *root);
+
+/* What `ulimit -v` still lets this process map. */
+int64_t shoal_addresses_left(void);
+
+/* The pages that this process has touched, and that no file backs. */
+int64_t shoal_private_resident(void);
