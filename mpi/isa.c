@@ -39,6 +39,10 @@ shoal_status shoal_choose_isa(shoal_world *world) {
     return shoal_agree(world);
 }
 
+void shoal_share_rounding(shoal_world *world, double *values, int64_t count) {
+    shoal_broadcast(world, values, (size_t)count * sizeof *values, 0);
+}
+
 shoal_isa shoal_isa_in_use(void) {
     return in_use;
 }

@@ -1,6 +1,7 @@
 #include "algorithms/columns/weights.h"
 
-#include "mpi/exact_sum.h"
+#include "mpi/block_sum.h"
+#include "mpi/isa.h"
 #include "mpi/spill.h"
 
 #include <math.h>
@@ -31,6 +32,38 @@ shoal_status shoal_check_weights(shoal_world *world, const shoal_table *table) {
     return shoal_agree(world);
 }
 
+static shoal_status weigh_classes(shoal_arena *arena, const shoal_table *table,
+                                  const double **totals) {
+    const shoal_partition *rows = &table->rows;
+    shoal_block_sum *sum = shoal_block_sum_new(arena, rows, table->target.categories.count, NULL);
+    TRY(shoal_agree(arena->world));
+    for (int64_t first = 0; first < rows->local; first += rows->block) {
+        double *sums = shoal_block_sum_next(sum);
+        for (int64_t row = first; row < shoal_min(first + rows->block, rows->local); row++) {
+            shoal_reach_row(arena->world, row);
+            sums[table->labels[row]] += shoal_weight(table, row);
+        }
+    }
+    *totals = shoal_block_sum_total(sum);
+    return SHOAL_OK;
+}
+
+shoal_status shoal_prior_scores(shoal_world *world, const shoal_table *table, double *scores) {
+    SHOAL_SCRATCH(scratch, world);
+    const int64_t classes = table->target.categories.count, outputs = classes == 2 ? 1 : classes;
+    const double *totals = NULL, least_share = 1e-12;
+    TRY(weigh_classes(scratch, table, &totals));
+    double total = 0;
+    for (int64_t label = 0; label < classes; label++)
+        total += totals[label];
+    for (int64_t output = 0; output < outputs; output++)
+        scores[output] = log(fmax(totals[classes == 2 ? 1 : output] / total, least_share));
+    if (classes == 2)
+        scores[0] -= log(fmax(totals[0] / total, least_share));
+    shoal_share_rounding(world, scores, outputs);
+    return SHOAL_OK;
+}
+
 shoal_status shoal_balance_classes(shoal_arena *arena, shoal_table *table) {
     SHOAL_SCRATCH(scratch, arena->world);
     const int64_t classes = table->target.categories.count;
@@ -38,15 +71,9 @@ shoal_status shoal_balance_classes(shoal_arena *arena, shoal_table *table) {
         shoal_misuse(arena->world, "--balance needs a target of classes");
         return shoal_agree(arena->world);
     }
-    shoal_exact_sum *sums = SHOAL_NEW(scratch, shoal_exact_sum, classes);
-    double *totals = SHOAL_NEW(scratch, double, classes);
     double *weights = SHOAL_NEW_LIST(arena, double, table->rows.local);
-    TRY(shoal_agree(arena->world));
-    for (int64_t row = 0; row < table->rows.local; row++) {
-        shoal_reach_row(arena->world, row);
-        shoal_exact_add(&sums[table->labels[row]], shoal_weight(table, row));
-    }
-    shoal_exact_totals(arena->world, sums, classes, totals);
+    const double *totals = NULL;
+    TRY(weigh_classes(scratch, table, &totals));
     double total = 0;
     double present = 0;
     for (int64_t label = 0; label < classes; label++) {

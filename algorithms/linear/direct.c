@@ -73,7 +73,11 @@ static int passes_for(const shoal_least_squares *problem, const verdict *found) 
         return MOST_PASSES;
     if (found->error < (is_narrow ? 1e-4 : 1e-11))
         return found->loss_error > (is_narrow ? 1e-3 : 1e-9) * problem->residual_squares;
-    return (int)fmin(ceil(log(is_narrow ? 1e-6 : 1e-12) / log(found->error)) - 1, MOST_PASSES);
+    int passes = 0; /* each multiplies the error by about itself */
+    for (double left = found->error; passes < MOST_PASSES && left > (is_narrow ? 1e-6 : 1e-12);
+         passes++)
+        left *= found->error;
+    return passes;
 }
 
 /* Shares rank 0's solution, and corrects it. */

@@ -5,7 +5,7 @@
 #include "algorithms/columns/profile.h"
 #include "algorithms/columns/weights.h"
 #include "algorithms/logistic/solver.h"
-#include "mpi/block_sum.h"
+#include "mpi/isa.h"
 #include "mpi/messages.h"
 
 #include <math.h>
@@ -46,27 +46,6 @@ static int64_t outputs_for(const shoal_table *table) {
     return classes > 2 ? classes : 1;
 }
 
-/* The optimum without slopes, from each class's share of the weight. */
-static shoal_status find_priors(const shoal_design *design, shoal_world *world, double *level) {
-    SHOAL_SCRATCH(scratch, world);
-    const shoal_table *table = design->table;
-    const int64_t classes = table->target.categories.count;
-    shoal_block_sum *sum = shoal_block_sum_new(scratch, &table->rows, classes, NULL);
-    TRY(shoal_agree(world));
-    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
-        double *sums = shoal_block_sum_next(sum);
-        for (int64_t row = first; row < shoal_min(first + table->rows.block, table->rows.local);
-             row++)
-            sums[table->labels[row]] += design->weights ? (double)design->weights[row] : 1;
-    }
-    const double *totals = shoal_block_sum_total(sum), least = 1e-12;
-    if (classes == 2)
-        level[0] = log((totals[1] + least) / (totals[0] + least));
-    for (int64_t k = 0; classes > 2 && k < classes; k++)
-        level[k] = log((totals[k] + least) / (double)table->rows.global);
-    return SHOAL_OK;
-}
-
 static void read_point(const shoal_logistic_solver *solver, shoal_affine *affine) {
     const shoal_design *design = solver->objective->design;
     const int64_t outputs = affine->outputs, columns = affine->columns;
@@ -93,6 +72,7 @@ static void publish(const shoal_fitting *fitting, shoal_logistic_model *model) {
     }
     for (int64_t i = 0; i < affine->outputs * affine->columns; i++)
         model->odds_ratios[i] = exp(affine->coefficients[i]);
+    shoal_share_rounding(fitting->world, model->odds_ratios, affine->outputs * affine->columns);
 }
 
 /* A loss below this shows that every row is on its own class's side. */
@@ -177,7 +157,7 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
     shoal_objective objective = {&design, outputs, .width = columns + 1,
                                  .curved = shoal_hessian_blocks(table, outputs)};
     TRY(shoal_objective_start(scratch, given->l2, given->l1, &objective));
-    TRY(find_priors(&design, fitting->world, model->affine.level));
+    TRY(shoal_prior_scores(fitting->world, design.table, model->affine.level));
     shoal_logistic_solver solver;
     TRY(shoal_logistic_start(scratch, &objective, model->affine.level, given->l1 > 0, fitting->seed,
                              &solver));

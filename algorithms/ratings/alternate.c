@@ -14,6 +14,7 @@
 #include "algorithms/ratings/routes.h"
 #include "algorithms/ratings/stints.h"
 #include "mpi/exact_sum.h"
+#include "mpi/isa.h"
 #include "mpi/random.h"
 #include "mpi/shared.h"
 
@@ -64,8 +65,9 @@ static void choose_settings(const shoal_ratings *ratings, shoal_als_settings *se
 
 static shoal_status prepare(shoal_arena *scratch, shoal_arena *arena,
                             const shoal_als_settings *settings, alternation *als) {
-    als->care =
-        pow(fmin(1, SMALL_PROBLEM / (double)als->ratings.cells / (double)settings->rank), 3);
+    const double smallness =
+        fmin(1, SMALL_PROBLEM / (double)als->ratings.cells / (double)settings->rank);
+    als->care = smallness * smallness * smallness;
     const int64_t rank =
         settings->rank +
         (settings->init == SHOAL_SVD_START ? (int64_t)(MOST_SPARE_FACTORS * als->care) : 0);
@@ -267,6 +269,7 @@ shoal_status shoal_fit_als(shoal_fitting *fitting, void *learned) {
                                                        : SHOAL_PLAIN_RATINGS;
     TRY(shoal_group_ratings(scratch, fitting->table, feedback, &als.ratings));
     choose_settings(&als.ratings, settings);
+    shoal_share_rounding(fitting->world, &settings->l2, 1);
     TRY(prepare(scratch, fitting->arena, settings, &als));
 
     TRY(start_at_random(&als, fitting->seed));

@@ -3,6 +3,7 @@
  * cells. */
 #include "algorithms/svm/linear/linear.h"
 #include "mpi/exact_sum.h"
+#include "mpi/isa.h"
 
 #include <float.h>
 #include <math.h>
@@ -84,7 +85,9 @@ static double target_unit(shoal_world *world, const shoal_table *table) {
         return 1;
     const double variance =
         target_moment(world, table, target_moment(world, table, 0, false), true);
-    return variance > 0 ? pow(10, round(log10(variance) / 2)) : 1;
+    double unit = variance > 0 ? pow(10, round(log10(variance) / 2)) : 1;
+    shoal_share_rounding(world, &unit, 1);
+    return unit;
 }
 
 /* Settles the automatic options, and gives the model its kernel, origin and sizes. */

@@ -37,8 +37,12 @@ static void spell_range(shoal_arena *arena, const char *text, shoal_list *values
         return;
     }
     /* The margin keeps the last value where a decimal step was rounded up. */
-    const double steps =
-        1e-9 + (multiplies ? log(last / first) / log(step) : (last - first) / step);
+    double steps = multiplies ? 0 : 1e-9 + (last - first) / step;
+    double next = first * step;
+    while (multiplies && next <= last * (1 + 1e-9) && steps < SHOAL_MOST_CANDIDATES) {
+        next *= step;
+        steps++;
+    }
     if (steps + (double)values->count >= SHOAL_MOST_CANDIDATES) {
         shoal_misuse(arena->world, "--grid: '%s' makes more than %d candidates, which is the limit",
                      text, SHOAL_MOST_CANDIDATES);
@@ -49,10 +53,11 @@ static void spell_range(shoal_arena *arena, const char *text, shoal_list *values
     if (are_whole && fmax(-first, last) >= 0x1p53)
         shoal_misuse(arena->world, "--grid: '%s' is too large to count through; list its values",
                      text);
-    for (int i = 0; i <= (int)steps; i++)
-        add_value(arena, values,
-                  shoal_format(arena, "%.*g", are_whole ? 17 : 14,
-                               multiplies ? first * pow(step, i) : first + i * step));
+    double value = first;
+    for (int i = 1; i <= (int)steps + 1; i++) {
+        add_value(arena, values, shoal_format(arena, "%.*g", are_whole ? 17 : 14, value));
+        value = multiplies ? value * step : first + i * step;
+    }
 }
 
 static shoal_axis read_name(shoal_arena *arena, const char *text, const char *equals) {

@@ -4,6 +4,7 @@
 #include "algorithms/embedding/umap/similarity.h"
 #include "algorithms/embedding/umap/start.h"
 #include "mpi/block_sum.h"
+#include "mpi/isa.h"
 #include "mpi/messages.h"
 #include "mpi/shared.h"
 
@@ -85,6 +86,8 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
     model->base.metric = chosen->metric;
     model->base.components = chosen->components;
     shoal_fit_similarity(chosen->min_distance, &model->a, &model->b);
+    shoal_share_rounding(fitting->world, &model->a, 1);
+    shoal_share_rounding(fitting->world, &model->b, 1);
     shoal_umap_layout layout;
     TRY(connect_rows(fitting, scratch, model, &layout));
     TRY(shoal_start_from_principal(fitting, &model->base));

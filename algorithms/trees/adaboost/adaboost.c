@@ -11,6 +11,7 @@
 #include "algorithms/trees/explain/explain.h"
 #include "algorithms/trees/sharded/rounding.h"
 #include "algorithms/trees/sharded/store.h"
+#include "mpi/isa.h"
 #include "mpi/messages.h"
 
 #include <math.h>
@@ -172,7 +173,8 @@ static double alpha_of(const boosting *work, double error, double rate) {
     const double odds = (1 - error) / (error > 0 ? error : LEAST_ERROR) * rivals;
     if (odds <= 1 + 1e-9)
         return 0;
-    const double alpha = fmin(fmax(rate * log(odds), DBL_MIN), GREATEST_ALPHA);
+    double alpha = fmin(fmax(rate * log(odds), DBL_MIN), GREATEST_ALPHA);
+    shoal_share_rounding(work->world, &alpha, 1);
     return error > 0 ? alpha : alpha + 2 * work->total_votes;
 }
 

@@ -1,11 +1,10 @@
 #include "algorithms/trees/boost/scored_rows.h"
 
+#include "algorithms/columns/weights.h"
 #include "mpi/exact_sum.h"
 
 #include <math.h>
 #include <stdio.h>
-
-static const double LEAST_SHARE = 1e-15; /* of a class that has no weight */
 
 /* Collective. The weighted mean, and the greatest distance from it. */
 static double mean_of(shoal_world *world, const shoal_table *table, double *reach) {
@@ -25,28 +24,6 @@ static double mean_of(shoal_world *world, const shoal_table *table, double *reac
     return mean;
 }
 
-static shoal_status find_log_odds(shoal_world *world, const shoal_table *table, double *base) {
-    SHOAL_SCRATCH(scratch, world);
-    const int64_t classes = table->target.categories.count;
-    shoal_block_sum *sum = shoal_block_sum_new(scratch, &table->rows, classes, NULL);
-    TRY(shoal_agree(world));
-    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
-        double *weights = shoal_block_sum_next(sum);
-        for (int64_t row = first; row < shoal_min(first + table->rows.block, table->rows.local);
-             row++)
-            weights[table->labels[row]] += shoal_weight(table, row);
-    }
-    const double *weights = shoal_block_sum_total(sum);
-    double total = 0;
-    for (int64_t label = 0; label < classes; label++)
-        total += weights[label];
-    for (int64_t output = 0; output < shoal_boosted_outputs(classes); output++)
-        base[output] = log(fmax(weights[classes == 2 ? 1 : output] / total, LEAST_SHARE));
-    if (classes == 2)
-        base[0] -= log(fmax(weights[0] / total, LEAST_SHARE));
-    return SHOAL_OK;
-}
-
 shoal_status shoal_choose_objective(shoal_arena *arena, const shoal_table *table,
                                     shoal_objective *objective) {
     const int64_t classes = table->target.categories.count;
@@ -56,7 +33,7 @@ shoal_status shoal_choose_objective(shoal_arena *arena, const shoal_table *table
                                    .unit = 1};
     TRY(shoal_agree(arena->world));
     if (classes)
-        return find_log_odds(arena->world, table, objective->base);
+        return shoal_prior_scores(arena->world, table, objective->base);
     double reach = 0;
     objective->loss = SHOAL_SQUARED_LOSS;
     objective->base[0] = mean_of(arena->world, table, &reach);
