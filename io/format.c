@@ -1,11 +1,10 @@
 #include "io/format.h"
 
 #include "io/libsvm/line.h"
+#include "io/same_input.h"
 #include "io/text/gzip.h"
 #include "mpi/collectives.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -52,14 +51,7 @@ static shoal_file_format format_of(shoal_world *world, const char *path, int fil
 }
 
 shoal_status shoal_find_format(shoal_world *world, const char *path, shoal_file_format *format) {
-    const int file = open(path, O_RDONLY | O_NONBLOCK);
-    const int cause = errno;
-    const bool do_others_open = shoal_total(world, file >= 0) > 0;
-    if (file < 0 && do_others_open)
-        shoal_fail(world, "cannot read %s on rank %d, though other ranks can: %s", path,
-                   world->rank, strerror(cause));
-    else if (file < 0)
-        shoal_fail(world, "cannot read %s: %s", path, strerror(cause));
+    const int file = shoal_open_same_input(world, path);
     *format = world->rank == 0 && file >= 0 ? format_of(world, path, file) : SHOAL_TEXT_FILE;
     if (file >= 0)
         close(file);

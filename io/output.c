@@ -1,5 +1,6 @@
 #include "io/output.h"
 
+#include "io/output_lock.h"
 #include "io/path.h"
 #include "mpi/collectives.h"
 
@@ -19,20 +20,29 @@ void shoal_fail_to_write(const shoal_output *output, const char *reason) {
     shoal_fail(output->world, "cannot write %s: %s", output->path, reason);
 }
 
-static const char *volatile unfinished; /* the temporary file, while there is one */
+typedef struct planned {
+    shoal_output output;
+    shoal_output_lock lock; /* rank 0 holds it */
+    struct planned *volatile earlier;
+} planned;
+
+static planned *volatile latest; /* for the signal handler */
 
 static void remove_and_end(int number) {
-    if (unfinished)
-        unlink(unfinished);
+    for (planned *each = latest; each; each = each->earlier) {
+        unlink(each->output.temporary); /* on every rank: a launcher may kill some outright */
+        shoal_unlock_output(&each->lock);
+    }
     raise(number);
 }
 
 /* Ctrl-C or the end of a job's time must not leave half a file. A signal that is ignored or handled
  * already stays so. */
-static void remove_on_signals(const char *path) {
+static void remove_on_signals(planned *self) {
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
     const struct sigaction removal = {.sa_handler = remove_and_end, .sa_flags = (int)SA_RESETHAND};
-    unfinished = path;
+    self->earlier = latest;
+    latest = self;
     for (int64_t i = 0; i < SHOAL_COUNT(endings); i++) {
         struct sigaction old;
         if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
@@ -40,16 +50,16 @@ static void remove_on_signals(const char *path) {
     }
 }
 
-static void remove_temporary(void *item) {
-    const shoal_output *output = item;
-    if (output->temporary[0] && output->world->rank == 0)
-        unlink(output->temporary);
-    unfinished = NULL;
-}
-
-static bool is_same_file(const struct stat *file, const char *path) {
-    struct stat other;
-    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+static void abandon(void *item) {
+    planned *self = item;
+    if (self->lock.is_held)
+        unlink(self->output.temporary);
+    shoal_unlock_output(&self->lock);
+    for (planned *volatile *link = &latest; *link; link = &(*link)->earlier)
+        if (*link == self) {
+            *link = self->earlier;
+            return;
+        }
 }
 
 static void check_what_it_replaces(shoal_arena *arena, const shoal_output *output,
@@ -60,7 +70,7 @@ static void check_what_it_replaces(shoal_arena *arena, const shoal_output *outpu
     if (!S_ISREG(old.st_mode))
         shoal_fail_to_write(output, S_ISDIR(old.st_mode) ? "it is a folder" : "it is not a file");
     for (int64_t i = 0; i < inputs->count; i++)
-        if (is_same_file(&old, shoal_split_path(arena, inputs->items[i]).file))
+        if (shoal_is_same_file(&old, shoal_split_path(arena, inputs->items[i]).file))
             shoal_misuse(output->world, "the output %s would replace the input %s", output->path,
                          inputs->items[i]);
     if (access(output->path, W_OK) != 0)
@@ -83,7 +93,7 @@ static void follow_links(shoal_arena *arena, shoal_output *output) {
     snprintf(output->final, PATH_MAX, "%s", path);
 }
 
-static void choose_names(shoal_arena *arena, shoal_output *output) {
+static void claim_names(shoal_arena *arena, shoal_output *output, shoal_output_lock *lock) {
     follow_links(arena, output);
     uint32_t tag = 0;
     if (getentropy(&tag, sizeof tag) != 0)
@@ -92,32 +102,36 @@ static void choose_names(shoal_arena *arena, shoal_output *output) {
         shoal_misuse(output->world, "the output's name is empty");
     else if (strcmp(output->path, "-") == 0)
         shoal_misuse(output->world, "-o takes a file; ranks cannot share standard output");
-    else if (snprintf(output->temporary, PATH_MAX, "%s.%08x.part", output->final, tag) >= PATH_MAX)
+    else if (snprintf(output->temporary, PATH_MAX, SHOAL_TEMPORARY_NAME, output->final, tag) >= PATH_MAX)
         shoal_fail_to_write(output, strerror(ENAMETOOLONG));
-    if (shoal_has_failed(output->world))
-        output->temporary[0] = '\0';
+    const char *obstacle =
+        shoal_has_failed(output->world) ? NULL : shoal_lock_output(arena, output->final, tag, lock);
+    if (obstacle)
+        shoal_fail_to_write(output, obstacle);
 }
 
 shoal_status shoal_plan_output(shoal_arena *arena, const char *path, const shoal_list *inputs,
                                const shoal_output **output) {
     shoal_world *world = arena->world;
-    shoal_output *self = SHOAL_NEW_HANDLE(arena, shoal_output, remove_temporary);
+    planned *plan = SHOAL_NEW_HANDLE(arena, planned, abandon);
     TRY(shoal_agree(world));
+    shoal_output *self = &plan->output;
     self->world = world;
     self->path = path;
     if (world->rank == 0) {
         check_what_it_replaces(arena, self, inputs);
-        choose_names(arena, self);
+        claim_names(arena, self, &plan->lock);
     }
     TRY(shoal_agree(world));
     shoal_broadcast(world, self->temporary, sizeof self->temporary, 0);
-    /* The trial file goes again at once, so that a job killed in training leaves nothing. */
-    TRY(shoal_begin_output(self));
+    remove_on_signals(plan);
+    TRY(shoal_begin_output(self)); /* a trial */
     if (access(self->temporary, W_OK) != 0)
         shoal_fail(world, "cannot write %s: rank %d does not see the same folder as rank 0", path,
                    world->rank);
     TRY(shoal_agree(world));
-    remove_temporary(self);
+    if (world->rank == 0)
+        unlink(self->temporary);
     *output = self;
     return SHOAL_OK;
 }
@@ -131,7 +145,6 @@ static bool inherit_access(int file, const struct stat *old) {
 }
 
 shoal_status shoal_begin_output(const shoal_output *output) {
-    remove_on_signals(output->temporary); /* on every rank: a launcher may kill some outright */
     if (output->world->rank == 0) {
         struct stat old;
         const bool replaces = stat(output->final, &old) == 0;

@@ -13,7 +13,8 @@ typedef struct shoal_output {
     char temporary[PATH_MAX]; /* beside it; removed with the arena unless the output is finished */
 } shoal_output;
 
-/* Checks, before any work is done, that `path` can be written and is none of `inputs`. */
+/* Checks, before any work is done, that `path` can be written and is none of `inputs`, and keeps
+ * other jobs off it for as long as the arena lasts. */
 SHOAL_CHECKED shoal_status shoal_plan_output(shoal_arena *arena, const char *path,
                                              const shoal_list *inputs, const shoal_output **output);
 

@@ -17,6 +17,11 @@ bool shoal_has_extension(const char *path, const char *extension) {
            strcasecmp(path + length - strlen(extension), extension) == 0;
 }
 
+bool shoal_is_same_file(const struct stat *file, const char *path) {
+    struct stat other;
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
 int shoal_folder_length(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? (int)(slash - path) + 1 : 0;

@@ -36,6 +36,12 @@ static void skip_network_probes(void) {
         setenv("OMPI_MCA_pml", "ob1", 0);
 }
 
+/* Open MPI backs shared file pointers, which HDF5 never uses, with files beside the open one and in
+ * /dev/shm. A killed job would leave them there. */
+static void skip_shared_file_pointers(void) {
+    setenv("OMPI_MCA_sharedfp", "^lockedfile,sm,individual", 0);
+}
+
 static void use_one_thread(void) {
     const char *const variables[] = {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
     for (int i = 0; i < SHOAL_COUNT(variables); i++)
@@ -62,6 +68,7 @@ static void check_launcher(shoal_world *world) {
 shoal_status shoal_start(shoal_world *world) {
     setlocale(LC_CTYPE, "C.UTF-8"); /* all text inside shoal is UTF-8 */
     skip_network_probes();
+    skip_shared_file_pointers();
     use_one_thread();
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit becomes an ordinary write error */
     MPI_Init(NULL, NULL);

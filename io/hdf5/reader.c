@@ -3,11 +3,11 @@
 #include "io/hdf5/filters.h"
 #include "io/hdf5/text_heap.h"
 #include "io/json.h"
+#include "io/same_input.h"
 #include "io/text/dictionary.h"
 #include "mpi/spill.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,7 +32,7 @@ shoal_status shoal_open_reader(shoal_arena *arena, const char *path, const shoal
     shoal_reader *self = SHOAL_NEW_HANDLE(arena, shoal_reader, close_descriptor);
     TRY(shoal_agree(world));
     *self = (shoal_reader){
-        .arena = arena, .path = path, .descriptor = open(path, O_RDONLY | O_NONBLOCK)};
+        .arena = arena, .path = path, .descriptor = shoal_open_same_input(world, path)};
     *reader = self;
     struct stat status = {0};
     if (self->descriptor < 0 || fstat(self->descriptor, &status) != 0)
