@@ -102,7 +102,8 @@ static void claim_names(shoal_arena *arena, shoal_output *output, shoal_output_l
         shoal_misuse(output->world, "the output's name is empty");
     else if (strcmp(output->path, "-") == 0)
         shoal_misuse(output->world, "-o takes a file; ranks cannot share standard output");
-    else if (snprintf(output->temporary, PATH_MAX, SHOAL_TEMPORARY_NAME, output->final, tag) >= PATH_MAX)
+    else if (snprintf(output->temporary, PATH_MAX, SHOAL_TEMPORARY_NAME, output->final, tag) >=
+             PATH_MAX)
         shoal_fail_to_write(output, strerror(ENAMETOOLONG));
     const char *obstacle =
         shoal_has_failed(output->world) ? NULL : shoal_lock_output(arena, output->final, tag, lock);

@@ -36,7 +36,8 @@ static int remove_if_dead(shoal_arena *arena, const char *output, const char *pa
     note[shoal_max(0, read(file, note, NOTE_BYTES - 1))] = '\0';
     int error = is_alive ? EAGAIN : 0;
     if (!is_alive && has_name(file, path)) {
-        unlink(shoal_format(arena, SHOAL_TEMPORARY_NAME, output, (uint32_t)strtoul(note, NULL, 16)));
+        unlink(
+            shoal_format(arena, SHOAL_TEMPORARY_NAME, output, (uint32_t)strtoul(note, NULL, 16)));
         error = unlink(path) == 0 ? 0 : errno;
     }
     close(file);

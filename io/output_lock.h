@@ -1,8 +1,8 @@
 /* Keeps a second job off an output, and clears away what a killed one left. All calls are local.
  *
- * The lock is the kernel's, on a file beside the output, so it ends with its process. That file says
- * who holds it and which temporary file is theirs. Where a file system refuses locks, its holder is
- * taken for dead: one of two jobs may then fail, but they never write to one file. */
+ * The lock is the kernel's, on a file beside the output, so it ends with its process. That file
+ * says who holds it and which temporary file is theirs. Where a file system refuses locks, its
+ * holder is taken for dead: one of two jobs may then fail, but they never write to one file. */
 #pragma once
 
 #include "mpi/arena.h"

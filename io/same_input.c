@@ -11,13 +11,14 @@
 
 enum { BUFFER_BYTES = 1 << 20 };
 
-static uint64_t checksum(shoal_world *world, int file) {
+static uint64_t checksum(shoal_world *world, int file, off_t size) {
     SHOAL_SCRATCH(scratch, world);
     uint8_t *buffer = SHOAL_NEW(scratch, uint8_t, BUFFER_BYTES);
     uint64_t sum = 0;
-    ssize_t count = 0;
-    for (off_t at = 0; buffer && (count = pread(file, buffer, BUFFER_BYTES, at)) > 0; at += count)
+    for (off_t at = 0, count = 1; buffer && count > 0 && at < size; at += count) {
+        count = shoal_max(0, pread(file, buffer, BUFFER_BYTES, at));
         sum = crc64_ecma_refl(sum, buffer, (uint64_t)count);
+    }
     return sum;
 }
 
@@ -34,7 +35,9 @@ static void compare_views(shoal_world *world, const char *path, int file) {
         return;
     const bool reads = is_other || world->rank == 0;
     const bool do_sizes_differ = shoal_total(world, own[0] != before[0]) > 0;
-    const uint64_t mark = do_sizes_differ ? (uint64_t)own[0] : reads ? checksum(world, file) : 0;
+    const uint64_t mark = do_sizes_differ ? (uint64_t)own[0]
+                          : reads         ? checksum(world, file, own[0])
+                                          : 0;
     uint64_t first = mark;
     shoal_broadcast(world, &first, sizeof first, 0);
     if (reads && mark != first)

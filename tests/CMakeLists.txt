@@ -8,7 +8,8 @@ target_compile_definitions(test_support PUBLIC SHOAL_SHIPPED_DATA="${PROJECT_SOU
 file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/launch.env launch_environment REGEX "^[A-Z]")
 list(APPEND launch_environment OPENBLAS_NUM_THREADS=1)
 if(SHOAL_SANITIZE)
-  list(APPEND launch_environment ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
+  list(APPEND launch_environment
+       ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:verify_asan_link_order=0)
 endif()
 
 function(shoal_add_test name environment)
@@ -40,9 +41,14 @@ foreach(source IN LISTS programs)
   endif()
 endforeach()
 
+add_library(no_locks MODULE preload/no_locks.c)
+target_compile_definitions(no_locks PRIVATE _GNU_SOURCE)
+target_link_libraries(no_locks PRIVATE ${CMAKE_DL_LIBS})
+set(script_environment
+    SHOAL=$<TARGET_FILE:shoal> MPIEXEC=${MPIEXEC_EXECUTABLE} NO_LOCKS=$<TARGET_FILE:no_locks>)
+
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.sh)
 foreach(script IN LISTS scripts)
   string(REGEX REPLACE "test_(.*)\\.sh$" "\\1" name ${script})
-  shoal_add_test(${name} "SHOAL=$<TARGET_FILE:shoal>;MPIEXEC=${MPIEXEC_EXECUTABLE}"
-                 bash ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  shoal_add_test(${name} "${script_environment}" bash ${CMAKE_CURRENT_SOURCE_DIR}/${script})
 endforeach()

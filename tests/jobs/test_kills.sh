@@ -1,0 +1,137 @@
+#!/bin/bash
+# test_kills.sh [KILLS=6] [SEED=1] kills one rank or all at random moments, and runs the job again on
+# another number of ranks. Nothing hangs, the earlier file stays whole, strays do not pile up, and
+# each job ends with the bits of an unbroken run. Whatever moment a kill hits, all of that must hold.
+# shellcheck source=tests/support/jobs.sh
+. "$(dirname "$0")/../support/jobs.sh"
+kills=${1:-6}
+RANDOM=${2:-1}
+
+# Open MPI's own files go to TMPDIR too, where they can be told from other programs'.
+export TMPDIR=$work/tmp OMPI_MCA_btl_vader_backing_directory=$work/tmp
+mkdir "$TMPDIR" results
+ok on 1 generate classes --rows 20000 --columns 10 -o table.h5
+ok on 1 generate ratings --rows 50000 -o ratings.h5
+jobs=('kmeans table.h5 --clusters 30 --iterations 60 --tolerance 0'
+    'boost table.h5 --rounds 60 --sample-rows 0.5'
+    'forest table.h5 --trees 24'
+    'als ratings.h5 --rank 8 --iterations 40')
+output=results/model.h5
+declare -A tally
+
+count() {
+    tally[$1]=$((${tally[$1]:-0} + 1))
+}
+
+microseconds() {
+    echo "${EPOCHREALTIME/[.,]/}"
+}
+
+is_running() {
+    kill -0 "$launcher" 2>/dev/null
+}
+
+exists() {
+    [[ -e $1 ]]
+}
+
+# Each rank notes its process id, so that only this test's processes are ever signalled.
+start() {
+    : >"$work/ranks"
+    rm -f "$work/started" && touch "$work/started"
+    # shellcheck disable=SC2016
+    timeout -k 5 100 "$MPIEXEC" -n "$1" sh -c 'echo $$ >>"$0"; exec "$@"' "$work/ranks" \
+        "$SHOAL" train "${words[@]}" --checkpoint-every 0 -o $output >"$out" 2>"$err" </dev/null &
+    launcher=$!
+    until mapfile -t ranks <"$work/ranks" && ((${#ranks[@]} == $1)); do
+        is_running || ((${#ranks[@]} == $1)) || [[ $(wc -l <"$work/ranks") == "$1" ]] ||
+            fail "the ranks did not start"
+        sleep 0.005
+    done
+}
+
+is_writing() {
+    local file
+    for file in results/*.part; do
+        [[ -s $file && $file -nt $work/started ]] && return
+    done
+    return 1
+}
+
+# Any moment of a run, or for half of the kills the next write after it.
+await_moment() {
+    local delay=$((RANDOM * run_time / 32768))
+    sleep "${delay}e-6"
+    ((RANDOM % 2)) || until is_writing || ! is_running; do :; done
+}
+
+kill_ranks() {
+    local kind=all status=0 began took rank
+    ((RANDOM % 2)) || kind=one
+    [[ $kind == all ]] || ranks=("${ranks[RANDOM % ${#ranks[@]}]}")
+    ! is_running || kill -KILL "${ranks[@]}" 2>/dev/null || true
+    began=$(microseconds)
+    wait "$launcher" || status=$?
+    ((status != 0)) || return 1
+    ((status != 124)) || fail "the job hung"
+    while read -r rank; do
+        timeout 30 tail --pid="$rank" -s 0.02 -f /dev/null || fail "a rank outlived the job"
+    done <"$work/ranks"
+    took=$((($(microseconds) - began) / 1000))
+    ((took < slowest_end)) || slowest_end=$took
+    count "kills of $kind"
+    ! is_writing || count "kills during a write"
+}
+
+model_sum() {
+    { dump "$1" /model && h5dump --format=%.17g --group=/history "$1" | tail -n +2; } | cksum
+}
+
+has_finished() {
+    ! cmp -s $output earlier.h5
+}
+
+check_after_kill() {
+    local parts=(results/*.part) strays
+    has_finished && same "$(model_sum $output)" "${unbroken[job]}"
+    ((${#parts[@]} <= 2)) || fail "temporary files pile up: ${parts[*]}"
+    ! grep -q -i -E 'damaged|another job' "$err" || fail "the last kill got in this run's way"
+    ! exists $output.checkpoint || count "kills that left a checkpoint"
+    strays=$(find "$TMPDIR" -name 'shoal-*' -size +0)
+    [[ -z $strays ]] || fail "left behind: $strays"
+}
+
+check_finished() {
+    same "$(model_sum $output)" "${unbroken[job]}"
+    same "$(ls -A results)" model.h5
+    count "jobs that ended with the unbroken run's bits"
+}
+
+ok on 1 train pca table.h5 -o earlier.h5
+unbroken=() run_times=() slowest_end=0 done_kills=0
+for ((round = 0; done_kills < kills && round < 10 * kills; round++)); do
+    job=$((round % ${#jobs[@]}))
+    read -r -a words <<<"${jobs[job]}"
+    if [[ -z ${unbroken[job]:-} ]]; then
+        began=$(microseconds)
+        ok on 2 train "${words[@]}" --checkpoint-every 0 -o unbroken.h5
+        run_times[job]=$(($(microseconds) - began))
+        ok on 1 train "${words[@]}" --checkpoint-every never -o unbroken.h5
+        unbroken[job]=$(model_sum unbroken.h5)
+    fi
+    run_time=$((run_times[job] * 2 / 3))
+    cp earlier.h5 $output
+    for ((left = kills > 20 ? 10 : 2; left > 0 && done_kills < kills; left--)); do
+        start $((2 + RANDOM % 2))
+        await_moment
+        kill_ranks || break
+        done_kills=$((done_kills + 1))
+        check_after_kill
+    done
+    ok on $((1 + RANDOM % 3)) train "${words[@]}" -o $output
+    check_finished
+done
+
+for what in "${!tally[@]}"; do echo "$what: ${tally[$what]}"; done | sort
+echo "slowest end after a kill: $slowest_end ms"
+echo "left in TMPDIR: $(find "$TMPDIR" -type f | wc -l) files"
