@@ -1,6 +1,7 @@
 #include "io/output_lock.h"
 
 #include "io/path.h"
+#include "mpi/types.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define LOCK_NAME "%s.shoal-lock"
 
 /* A job that was just killed takes a moment to go: ranks outlive their launcher by a second. */
 enum { TRIES = 40, PAUSE_MICROSECONDS = 50000 };
@@ -61,7 +64,7 @@ static const char *holder_in(char *note) {
 
 const char *shoal_lock_output(shoal_arena *arena, const char *output, uint32_t tag,
                               shoal_output_lock *lock) {
-    if (snprintf(lock->path, PATH_MAX, "%s.shoal-lock", output) >= PATH_MAX)
+    if (snprintf(lock->path, PATH_MAX, LOCK_NAME, output) >= PATH_MAX)
         return strerror(ENAMETOOLONG);
     char note[NOTE_BYTES] = "";
     for (int tries = 0; tries < TRIES; tries++) {
@@ -85,6 +88,11 @@ const char *shoal_lock_output(shoal_arena *arena, const char *output, uint32_t t
     }
     return shoal_format(arena, "another job (%s) is writing it, and holds %s", holder_in(note),
                         lock->path);
+}
+
+void shoal_clear_up_after_killed(shoal_arena *arena, const char *output) {
+    char note[NOTE_BYTES];
+    remove_if_dead(arena, output, shoal_format(arena, LOCK_NAME, output), note);
 }
 
 void shoal_unlock_output(shoal_output_lock *lock) {

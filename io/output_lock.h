@@ -21,5 +21,8 @@ typedef struct shoal_output_lock {
 const char *shoal_lock_output(shoal_arena *arena, const char *output, uint32_t tag,
                               shoal_output_lock *lock);
 
+/* Removes what a killed job left beside an output that this job may never write. */
+void shoal_clear_up_after_killed(shoal_arena *arena, const char *output);
+
 /* Safe in a signal handler, and where the lock is not held. */
 void shoal_unlock_output(shoal_output_lock *lock);

@@ -36,10 +36,10 @@ static void skip_network_probes(void) {
         setenv("OMPI_MCA_pml", "ob1", 0);
 }
 
-/* Open MPI backs shared file pointers, which HDF5 never uses, with files beside the open one and in
- * /dev/shm. A killed job would leave them there. */
+/* Open MPI backs shared file pointers, which HDF5 never uses, with a file beside each open one, and
+ * a killed job would leave those. It insists on one method; this one makes no such files. */
 static void skip_shared_file_pointers(void) {
-    setenv("OMPI_MCA_sharedfp", "^lockedfile,sm,individual", 0);
+    setenv("OMPI_MCA_sharedfp", "sm", 0);
 }
 
 static void use_one_thread(void) {

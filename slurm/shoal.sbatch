@@ -15,6 +15,7 @@ set -euo pipefail
 readonly stopped=75 most_idle_runs=3
 launcher_id='' signals=0 is_ending=''
 
+# shellcheck disable=SC2317 # the traps call it
 pass_on_warning() {
     signals=$((signals + 1))
     [[ -z $launcher_id ]] || kill -USR1 "$launcher_id" 2>/dev/null || true

@@ -28,7 +28,7 @@ microseconds() {
 }
 
 is_running() {
-    kill -0 "$launcher" 2>/dev/null
+    kill -0 "$job_id" 2>/dev/null
 }
 
 exists() {
@@ -42,7 +42,7 @@ start() {
     # shellcheck disable=SC2016
     timeout -k 5 100 "$MPIEXEC" -n "$1" sh -c 'echo $$ >>"$0"; exec "$@"' "$work/ranks" \
         "$SHOAL" train "${words[@]}" --checkpoint-every 0 -o $output >"$out" 2>"$err" </dev/null &
-    launcher=$!
+    job_id=$!
     until mapfile -t ranks <"$work/ranks" && ((${#ranks[@]} == $1)); do
         is_running || ((${#ranks[@]} == $1)) || [[ $(wc -l <"$work/ranks") == "$1" ]] ||
             fail "the ranks did not start"
@@ -71,7 +71,7 @@ kill_ranks() {
     [[ $kind == all ]] || ranks=("${ranks[RANDOM % ${#ranks[@]}]}")
     ! is_running || kill -KILL "${ranks[@]}" 2>/dev/null || true
     began=$(microseconds)
-    wait "$launcher" || status=$?
+    wait "$job_id" || status=$?
     ((status != 0)) || return 1
     ((status != 124)) || fail "the job hung"
     while read -r rank; do

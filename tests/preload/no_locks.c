@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
+#include <stddef.h>
 #include <sys/file.h>
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
