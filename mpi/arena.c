@@ -1,5 +1,6 @@
 #include "mpi/arena.h"
 
+#include "mpi/memory.h"
 #include "mpi/spill.h"
 
 #include <errno.h>
@@ -18,6 +19,7 @@ typedef struct shoal_holding {
     size_t bytes;
     void *mapping; /* NULL for heap memory */
     size_t mapped_bytes;
+    shoal_claim claim;
     void (*close)(void *item);
 } shoal_holding;
 
@@ -42,6 +44,14 @@ static void *hold(shoal_arena *arena, shoal_holding holding) {
     return kept->memory;
 }
 
+static void unlink_and_let_go(shoal_holding **link) {
+    shoal_holding *holding = *link;
+    *link = holding->older;
+    shoal_drop_claim(holding->claim);
+    let_go(holding);
+    free(holding);
+}
+
 /* A first touch of small pages costs more than reading a file into them. */
 static shoal_holding huge_pages(size_t bytes, int protection) {
     const size_t span = (bytes / SHOAL_HUGE_PAGE + 2) * SHOAL_HUGE_PAGE;
@@ -61,17 +71,31 @@ static shoal_holding heap(size_t bytes) {
     return (shoal_holding){.memory = memset(memory, 0, bytes), .bytes = bytes};
 }
 
-void *shoal_allocate(shoal_arena *arena, int64_t count, size_t size) {
+/* Up to `most_claimed` of the bytes are sure to be touched. */
+static void *allocate(shoal_arena *arena, int64_t count, size_t size, int64_t most_claimed) {
     ptrdiff_t bytes = 0;
     void *memory = NULL;
-    if (count >= 0 && !__builtin_mul_overflow(count, size, &bytes))
+    if (count >= 0 && !__builtin_mul_overflow(count, size, &bytes) &&
+        shoal_may_claim(arena->world, shoal_min(bytes, most_claimed)))
         memory =
             hold(arena, bytes >= SHOAL_HUGE_PAGE ? huge_pages((size_t)bytes, PROT_READ | PROT_WRITE)
                                                  : heap((size_t)bytes));
-    if (!memory)
-        shoal_fail(arena->world, "out of memory: rank %d needs %.0f MiB more", arena->world->rank,
-                   (double)count * (double)size / (1 << 20));
-    return memory;
+    if (memory) {
+        arena->newest->claim.own = shoal_min(bytes, most_claimed);
+        shoal_add_claim(arena->newest->claim);
+        return memory;
+    }
+    shoal_fail(arena->world, "out of memory: rank %d needs %.0f MiB more", arena->world->rank,
+               (double)count * (double)size / (1 << 20));
+    return NULL;
+}
+
+void *shoal_allocate(shoal_arena *arena, int64_t count, size_t size) {
+    return allocate(arena, count, size, INT64_MAX);
+}
+
+void *shoal_reserve_room(shoal_arena *arena, int64_t count, size_t size) {
+    return allocate(arena, count, size, 0);
 }
 
 static shoal_holding **link_to(shoal_arena *arena, const void *memory) {
@@ -81,20 +105,20 @@ static shoal_holding **link_to(shoal_arena *arena, const void *memory) {
     return link;
 }
 
-static void unlink_and_let_go(shoal_holding **link) {
-    shoal_holding *holding = *link;
-    *link = holding->older;
-    let_go(holding);
-    free(holding);
+void shoal_claim_room(shoal_arena *arena, const void *room) {
+    shoal_holding *holding = *link_to(arena, room);
+    if (shoal_may_claim(arena->world, (int64_t)holding->bytes)) {
+        holding->claim.own = (int64_t)holding->bytes;
+        shoal_add_claim(holding->claim);
+    }
 }
 
 void *shoal_resize(shoal_arena *arena, void *memory, int64_t count, size_t size) {
-    void *moved = shoal_allocate(arena, count, size);
+    const int64_t old_bytes = memory ? (int64_t)(*link_to(arena, memory))->bytes : 0;
+    void *moved = allocate(arena, count, size, old_bytes);
     if (moved && memory) {
-        shoal_holding **link = link_to(arena, memory);
-        const size_t bytes = (size_t)count * size;
-        memcpy(moved, memory, bytes < (*link)->bytes ? bytes : (*link)->bytes);
-        unlink_and_let_go(link);
+        memcpy(moved, memory, (size_t)shoal_min(count * (int64_t)size, old_bytes));
+        unlink_and_let_go(link_to(arena, memory));
     }
     return moved;
 }
@@ -135,6 +159,11 @@ void *shoal_map(shoal_arena *arena, int file, int64_t offset, size_t bytes, bool
     holding.memory = (char *)holding.memory + into_page;
     holding.bytes = bytes;
     return hold(arena, holding);
+}
+
+void shoal_claim_window(shoal_arena *arena) {
+    arena->newest->claim.shared = (int64_t)arena->newest->bytes / arena->world->node_size;
+    shoal_add_claim(arena->newest->claim);
 }
 
 void shoal_release(shoal_arena *arena, const void *memory) {

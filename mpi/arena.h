@@ -19,8 +19,16 @@ typedef struct shoal_arena {
 #define SHOAL_NEW(arena, type, count) ((type *)shoal_allocate(arena, count, sizeof(type)))
 void *shoal_allocate(shoal_arena *arena, int64_t count, size_t size);
 
+/* The same for room that may stay mostly untouched, such as a cache or a bound on the worst case.
+ * It does not count against the node's memory (memory.h) until it is touched. */
+#define SHOAL_RESERVE(arena, type, count) ((type *)shoal_reserve_room(arena, count, sizeof(type)))
+void *shoal_reserve_room(shoal_arena *arena, int64_t count, size_t size);
+
+/* Says that such room will be filled after all. Notes a failure if it cannot be. */
+void shoal_claim_room(shoal_arena *arena, const void *room);
+
 /* Moves `memory`, which is this arena's or NULL, to room for `count` items; any new ones are
- * zero. On failure it gives NULL and the old memory stays as it was. */
+ * zero, and only reserved. On failure it gives NULL and the old memory stays as it was. */
 #define SHOAL_RESIZE(arena, type, memory, count)                                                   \
     ((type *)shoal_resize(arena, memory, count, sizeof(type)))
 void *shoal_resize(shoal_arena *arena, void *memory, int64_t count, size_t size);
@@ -35,6 +43,9 @@ void *shoal_new_handle(shoal_arena *arena, size_t size, void (*close)(void *item
 /* Maps part of an open file, which may then be closed. Gives NULL, with errno set and no failure
  * noted, where that cannot be done. */
 void *shoal_map(shoal_arena *arena, int file, int64_t offset, size_t bytes, bool is_writable);
+
+/* For mpi/ itself. The arena's newest mapping takes up memory, which the node's ranks share. */
+void shoal_claim_window(shoal_arena *arena);
 
 /* Releases one thing early. NULL is fine. */
 void shoal_release(shoal_arena *arena, const void *memory);

@@ -34,7 +34,7 @@ shoal_block_sum *shoal_block_sum_new(shoal_arena *arena, const shoal_partition *
     for (int64_t blocks = shoal_pieces(rows->global, rows->block); blocks > 1; blocks /= 2)
         deepest += 2;
     shoal_block_sum *sum = SHOAL_NEW(arena, shoal_block_sum, 1);
-    double *vectors = SHOAL_NEW(arena, double, deepest *length);
+    double *vectors = SHOAL_RESERVE(arena, double, deepest *length);
     if (!sum || !vectors)
         return NULL;
     *sum = (shoal_block_sum){.world = arena->world,

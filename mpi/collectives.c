@@ -1,14 +1,9 @@
 #include "mpi/collectives.h"
 
+#include "mpi/traffic.h"
+
 #include <assert.h>
 #include <string.h>
-
-static void count_message(shoal_world *world, size_t bytes) {
-    if (world->size > 1) {
-        world->bytes_sent += (int64_t)bytes;
-        world->messages_sent++;
-    }
-}
 
 static int piece_at(const shoal_world *world, size_t at, size_t bytes) {
     return at < bytes ? (int)shoal_min((int64_t)(bytes - at), (int64_t)world->piece_bytes) : 0;
@@ -39,7 +34,7 @@ void shoal_allreduce(shoal_world *world, void *values, int64_t count, shoal_type
         MPI_Allreduce(MPI_IN_PLACE, (char *)values + (size_t)at * size,
                       (int)shoal_min(piece, count - at), types[type], operations[operation],
                       world->all);
-    count_message(world, (size_t)count * size);
+    shoal_count_message(world, (size_t)count * size);
 }
 
 int64_t shoal_total(shoal_world *world, int64_t own) {
@@ -54,25 +49,26 @@ void shoal_totals_before(shoal_world *world, int64_t *values, int64_t count) {
                    MPI_SUM, world->all);
     if (world->rank == 0) /* MPI leaves its result undefined */
         memset(values, 0, (size_t)count * sizeof *values);
-    count_message(world, (size_t)count * sizeof *values);
+    shoal_count_message(world, (size_t)count * sizeof *values);
 }
 
-void shoal_broadcast_among(shoal_world *world, MPI_Comm ranks, void *data, size_t bytes, int root) {
+static void broadcast_among(shoal_world *world, MPI_Comm ranks, void *data, size_t bytes,
+                            int root) {
     for (size_t at = 0; at < bytes; at += world->piece_bytes)
         MPI_Bcast((char *)data + at, piece_at(world, at, bytes), MPI_BYTE, root, ranks);
     int own = 0;
     MPI_Comm_rank(ranks, &own);
     if (own == root)
-        count_message(world, bytes);
+        shoal_count_message(world, bytes);
 }
 
 void shoal_broadcast(shoal_world *world, void *data, size_t bytes, int root) {
-    shoal_broadcast_among(world, world->all, data, bytes, root);
+    broadcast_among(world, world->all, data, bytes, root);
 }
 
 void shoal_allgather(shoal_world *world, const void *own, size_t bytes, void *all) {
     MPI_Allgather(own, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, world->all);
-    count_message(world, bytes);
+    shoal_count_message(world, bytes);
 }
 
 static shoal_status make_room(shoal_arena *arena, size_t size, shoal_parcel *parcel) {
@@ -83,35 +79,44 @@ static shoal_status make_room(shoal_arena *arena, size_t size, shoal_parcel *par
     return shoal_agree(arena->world);
 }
 
+/* Where MPI's 32-bit offsets cannot reach, the bytes take far longer than a broadcast for each. */
+void shoal_swap_stretches(shoal_world *world, MPI_Comm ranks, void *array,
+                          const shoal_stretch *stretches) {
+    int own = 0, count = 0;
+    MPI_Comm_rank(ranks, &own);
+    MPI_Comm_size(ranks, &count);
+    int bytes[count], firsts[count];
+    bool fits_one_call = true;
+    for (int rank = 0; rank < count; rank++) {
+        bytes[rank] = (int)stretches[rank].bytes;
+        firsts[rank] = (int)stretches[rank].first;
+        fits_one_call &=
+            stretches[rank].first + stretches[rank].bytes <= (int64_t)world->piece_bytes;
+    }
+    if (fits_one_call) {
+        MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, array, bytes, firsts, MPI_BYTE, ranks);
+        shoal_count_message(world, (size_t)bytes[own]);
+        return;
+    }
+    for (int rank = 0; rank < count; rank++)
+        broadcast_among(world, ranks, (char *)array + stretches[rank].first,
+                        (size_t)stretches[rank].bytes, rank);
+}
+
 shoal_status shoal_concatenate(shoal_arena *arena, const void *items, int64_t count, size_t size,
                                shoal_parcel *all) {
     shoal_world *world = arena->world;
     SHOAL_SCRATCH(scratch, world);
-    int *bytes = SHOAL_NEW(scratch, int, world->size);
-    int *starts = SHOAL_NEW(scratch, int, world->size);
+    shoal_stretch *stretches = SHOAL_NEW(scratch, shoal_stretch, world->size);
     all->counts = SHOAL_NEW(arena, int64_t, world->size);
     TRY(shoal_agree(world));
     shoal_allgather(world, &count, sizeof count, all->counts);
     TRY(make_room(arena, size, all));
-
-    const bool fits_one_call = (size_t)all->count * size <= world->piece_bytes;
-    size_t start = 0;
-    for (int rank = 0; rank < world->size; rank++) {
-        const size_t its_bytes = (size_t)all->counts[rank] * size;
-        if (rank == world->rank && count > 0)
-            memcpy((char *)all->items + start, items, its_bytes);
-        if (fits_one_call) {
-            bytes[rank] = (int)its_bytes;
-            starts[rank] = (int)start;
-        } else {
-            shoal_broadcast(world, (char *)all->items + start, its_bytes, rank);
-        }
-        start += its_bytes;
-    }
-    if (fits_one_call) {
-        MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all->items, bytes, starts, MPI_BYTE, world->all);
-        count_message(world, (size_t)count * size);
-    }
+    for (int64_t rank = 0, first = 0; rank < world->size; first += stretches[rank++].bytes)
+        stretches[rank] = (shoal_stretch){first, all->counts[rank] * (int64_t)size};
+    if (count > 0)
+        memcpy((char *)all->items + stretches[world->rank].first, items, (size_t)count * size);
+    shoal_swap_stretches(world, world->all, all->items, stretches);
     return SHOAL_OK;
 }
 
@@ -121,6 +126,7 @@ shoal_status shoal_exchange(shoal_arena *arena, const void *items, const int64_t
     received->counts = SHOAL_NEW(arena, int64_t, world->size);
     TRY(shoal_agree(world));
     MPI_Alltoall(counts, 1, MPI_INT64_T, received->counts, 1, MPI_INT64_T, world->all);
+    shoal_count_message(world, (size_t)world->size * sizeof *counts);
     TRY(make_room(arena, size, received));
     shoal_exchange_into(world, items, counts, size, received->items, received->counts);
     return SHOAL_OK;
@@ -134,7 +140,7 @@ static void relay(shoal_world *world, const char *out, size_t out_bytes, int to,
                      piece_at(world, at, in_bytes), MPI_BYTE, at < in_bytes ? from : MPI_PROC_NULL,
                      0, world->all, MPI_STATUS_IGNORE);
     if (out_bytes > 0 && to != world->rank)
-        count_message(world, out_bytes);
+        shoal_count_message(world, out_bytes);
 }
 
 static void swap(shoal_world *world, const char *out, size_t out_bytes, char *in, size_t in_bytes,

@@ -56,5 +56,11 @@ void shoal_pass_on(shoal_world *world, const void *data, size_t bytes, void *rec
 void shoal_send(shoal_world *world, const void *data, size_t bytes, int to);
 void shoal_receive(shoal_world *world, void *data, size_t bytes, int from);
 
-/* For mpi/ itself: a broadcast among some of the world's ranks. */
-void shoal_broadcast_among(shoal_world *world, MPI_Comm ranks, void *data, size_t bytes, int root);
+typedef struct shoal_stretch {
+    int64_t first, bytes;
+} shoal_stretch;
+
+/* For mpi/ itself. Each of `ranks` has written its one of the `stretches` of an array, and gets the
+ * others. */
+void shoal_swap_stretches(shoal_world *world, MPI_Comm ranks, void *array,
+                          const shoal_stretch *stretches);

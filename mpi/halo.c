@@ -1,6 +1,7 @@
 #include "mpi/halo.h"
 
 #include "mpi/shared.h"
+#include "mpi/traffic.h"
 
 #include <string.h>
 
@@ -31,6 +32,7 @@ shoal_status shoal_plan_halo(shoal_arena *arena, int64_t rows, int64_t first, in
     shoal_world *world = arena->world;
     SHOAL_SCRATCH(scratch, world);
     MPI_Allreduce(MPI_IN_PLACE, is_wanted, (int)rows, MPI_UINT8_T, MPI_BOR, world->neighbors);
+    shoal_count_message(world, (size_t)rows);
     int64_t most = 0;
     for (int64_t row = 0; row < rows; row++)
         most += is_wanted[row];

@@ -113,13 +113,36 @@ static int64_t *list_keys(const shoal_key_index *index, shoal_arena *arena) {
     return keys;
 }
 
+/* Most ranks may have the same keys, so each key first goes to one rank, which keeps it once. */
+static shoal_status gather_once(shoal_arena *arena, const shoal_key_index *index,
+                                shoal_parcel *all) {
+    shoal_world *world = arena->world;
+    SHOAL_SCRATCH(scratch, world);
+    const int64_t *own = list_keys(index, scratch);
+    int64_t *sent = SHOAL_NEW(scratch, int64_t, index->distinct);
+    int64_t *counts = SHOAL_NEW(scratch, int64_t, world->size);
+    int64_t *next = SHOAL_NEW(scratch, int64_t, world->size);
+    shoal_key_index *kept = shoal_key_index_new(scratch);
+    TRY(shoal_agree(world));
+    const uint64_t ranks = (uint64_t)world->size;
+    for (int64_t i = 0; i < index->distinct; i++)
+        counts[(uint64_t)own[i] % ranks]++;
+    for (int rank = 1; rank < world->size; rank++)
+        next[rank] = next[rank - 1] + counts[rank - 1];
+    for (int64_t i = 0; i < index->distinct; i++)
+        sent[next[(uint64_t)own[i] % ranks]++] = own[i];
+    shoal_parcel arrived;
+    TRY(shoal_exchange(scratch, sent, counts, sizeof *sent, &arrived));
+    const int64_t count = shoal_key_index_add(kept, arrived.items, arrived.count);
+    return shoal_concatenate(arena, list_keys(kept, scratch), count, sizeof *sent, all);
+}
+
 shoal_status shoal_key_index_unite(shoal_key_index *index, shoal_parcel *sorted) {
     shoal_world *world = index->arena->world;
     SHOAL_SCRATCH(scratch, world);
-    const int64_t *own = list_keys(index, scratch);
-    TRY(shoal_agree(world));
-    shoal_parcel all;
-    TRY(shoal_concatenate(scratch, own, index->distinct, sizeof *own, &all));
+    shoal_parcel all = {0};
+    if (world->size > 1)
+        TRY(gather_once(scratch, index, &all));
     if (shoal_key_index_add(index, all.items, all.count) >= INT32_MAX)
         shoal_fail(world, "there are more than %d distinct ids", INT32_MAX - 1);
     int64_t *keys = list_keys(index, index->arena);

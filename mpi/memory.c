@@ -2,11 +2,14 @@
 
 #include "mpi/collectives.h"
 #include "mpi/memory_limit.h"
+#include "mpi/traffic.h"
 
 #include <stdio.h>
 
 /* Asking the system takes about as long as touching one megabyte. */
 enum { WEIGHING_STEP = 16 << 20 };
+
+static const int64_t BEYOND_ANY_NODE = INT64_C(1) << 60; /* keeps sums from overflowing */
 
 /* Of the process, whichever worlds it is in. The marks are what was last found to fit. */
 static shoal_claim claimed;
@@ -35,6 +38,7 @@ static usage node_usage(shoal_world *world, int64_t more_per_rank) {
     usage sum = own_usage(more_per_rank);
     MPI_Allreduce(MPI_IN_PLACE, &sum, sizeof sum / sizeof(int64_t), MPI_INT64_T, MPI_SUM,
                   world->neighbors);
+    shoal_count_message(world, sizeof sum);
     return sum;
 }
 
@@ -74,9 +78,9 @@ static bool fits(shoal_world *world, usage use, int64_t more_shared, int ranks) 
 }
 
 bool shoal_may_claim(shoal_world *world, int64_t bytes) {
-    if (claimed.own + bytes < mark_alone + WEIGHING_STEP)
+    if (bytes < mark_alone + WEIGHING_STEP - claimed.own)
         return true;
-    if (!fits(world, own_usage(bytes), 0, 1))
+    if (!fits(world, own_usage(shoal_min(bytes, BEYOND_ANY_NODE)), 0, 1))
         return false;
     mark_alone = claimed.own + bytes;
     return true;
@@ -90,11 +94,18 @@ bool shoal_claims_have_grown(void) {
  */
 bool shoal_weigh_claims(shoal_world *world, int64_t per_rank, int64_t per_node) {
     const usage use = node_usage(world, per_rank);
-    bool has_room = world->node_rank > 0 || fits(world, use, per_node, world->node_size);
+    bool has_room = world->node_rank > 0 ||
+                    fits(world, use, shoal_min(per_node, BEYOND_ANY_NODE), world->node_size);
     MPI_Bcast(&has_room, 1, MPI_C_BOOL, 0, world->neighbors);
     if (has_room)
         mark_together = shoal_max(mark_together, claimed.own + claimed.shared);
+    else
+        shoal_fail(world, "out of memory"); /* the judge's message is the one that is shared */
     return has_room;
+}
+
+bool shoal_may_share(shoal_world *world, int64_t bytes) {
+    return bytes < WEIGHING_STEP || shoal_weigh_claims(world, 0, bytes);
 }
 
 shoal_status shoal_require_memory(shoal_world *world, int64_t per_rank, int64_t per_node) {

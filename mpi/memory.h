@@ -27,6 +27,9 @@ void shoal_drop_claim(shoal_claim claim);
 /* Local. Notes a failure if this rank alone would overfill its node with `bytes` more. */
 bool shoal_may_claim(shoal_world *world, int64_t bytes);
 
+/* Collective on the node. The same for a window. */
+bool shoal_may_share(shoal_world *world, int64_t bytes);
+
 /* Local. Whether enough has been claimed since the last weighing to call for another. */
 bool shoal_claims_have_grown(void);
 

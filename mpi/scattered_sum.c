@@ -1,6 +1,7 @@
 #include "mpi/scattered_sum.h"
 
 #include "mpi/shared.h"
+#include "mpi/traffic.h"
 
 #include <limits.h>
 #include <string.h>
@@ -45,8 +46,7 @@ uint64_t *shoal_scattered_terms(const shoal_scattered_sum *sum) {
 void shoal_scatter_sums(shoal_scattered_sum *sum, int64_t vectors) {
     shoal_world *world = sum->world;
     const int64_t own = sum->bounds[world->rank + 1] - sum->bounds[world->rank];
-    world->bytes_sent += vectors * (sum->length - own) * (int64_t)sizeof *sum->terms;
-    world->messages_sent += world->size > 1;
+    shoal_count_message(world, (size_t)(vectors * (sum->length - own)) * sizeof *sum->terms);
     if (sum->window) {
         shoal_shared_barrier(world);
         return;

@@ -2,7 +2,9 @@
  * SIGBUS when /dev/shm is small, as in containers, and freeing its window is collective. */
 #include "mpi/shared.h"
 
+#include "mpi/memory.h"
 #include "mpi/spill.h"
+#include "mpi/traffic.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -61,8 +63,7 @@ typedef struct backing {
 } backing;
 
 /* Collective on the node. Opens one nameless file, or gives all ranks -1 and the same errno. */
-static int open_backing(const shoal_world *world, const char *folder, bool is_memory,
-                        int64_t bytes) {
+static int open_backing(shoal_world *world, const char *folder, bool is_memory, int64_t bytes) {
     backing made = {0};
     int file = -1;
     if (world->node_rank == 0) {
@@ -71,17 +72,19 @@ static int open_backing(const shoal_world *world, const char *folder, bool is_me
         if (has_room(folder, bytes, is_memory ? (size_t)world->node_size * RANK_BUFFER_BYTES : 0))
             file = mkstemp(made.path);
         made.error = file < 0 ? errno : 0;
+        shoal_count_message(world, sizeof made);
     }
     MPI_Bcast(&made, sizeof made, MPI_BYTE, 0, world->neighbors);
     if (world->node_rank > 0 && !made.error) {
         file = open(made.path, O_RDWR);
         made.error = file < 0 ? errno : 0;
     }
-    MPI_Barrier(world->neighbors);
+    shoal_shared_barrier(world);
     if (world->node_rank == 0 && file >= 0)
         unlink(made.path);
     int error = made.error ? made.error : reserve_share(world, file, is_memory, bytes);
     MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, world->neighbors);
+    shoal_count_message(world, sizeof error);
     if (error && file >= 0)
         close(file);
     errno = error;
@@ -93,9 +96,12 @@ void *shoal_new_shared(shoal_arena *arena, int64_t count, size_t size) {
     ptrdiff_t bytes = 0;
     if (world->node_size == 1 || count < 0 || __builtin_mul_overflow(count, size, &bytes))
         return shoal_allocate(arena, count, size);
+    if (!shoal_may_share(world, bytes))
+        return NULL;
     const char *temporary = shoal_temporary_folder();
     int file = open_backing(world, "/dev/shm", true, shoal_max(bytes, 1));
-    if (file < 0)
+    const bool is_memory = file >= 0;
+    if (!is_memory)
         file = open_backing(world, temporary, false, shoal_max(bytes, 1));
     if (file < 0) {
         shoal_fail(world, "no room for %.0f MiB of shared memory in /dev/shm or in %s: %s",
@@ -106,6 +112,8 @@ void *shoal_new_shared(shoal_arena *arena, int64_t count, size_t size) {
     if (!window)
         shoal_fail(world, "cannot map %.0f MiB of shared memory: %s", (double)bytes / (1 << 20),
                    strerror(errno));
+    else if (is_memory)
+        shoal_claim_window(arena);
     close(file);
     return window;
 }
@@ -113,7 +121,9 @@ void *shoal_new_shared(shoal_arena *arena, int64_t count, size_t size) {
 void *shoal_new_shared_parts(shoal_arena *arena, int64_t count, size_t size, int64_t *first) {
     int64_t total = 0;
     MPI_Allreduce(&count, &total, 1, MPI_INT64_T, MPI_SUM, arena->world->neighbors);
+    shoal_count_message(arena->world, sizeof count);
     MPI_Scan(&count, first, 1, MPI_INT64_T, MPI_SUM, arena->world->neighbors);
+    shoal_count_message(arena->world, sizeof count);
     *first -= count;
     return shoal_new_shared(arena, total, size);
 }
@@ -122,30 +132,43 @@ void shoal_shared_barrier(shoal_world *world) {
     atomic_thread_fence(memory_order_seq_cst);
     MPI_Barrier(world->neighbors);
     atomic_thread_fence(memory_order_seq_cst);
+    shoal_count_message(world, 0);
 }
 
-typedef struct stretch {
-    int64_t first, count;
-} stretch;
-
 /* A node's ranks usually write side by side, so their stretches travel as one. */
-static void broadcast_node(shoal_world *world, int node, const stretch *own, int own_count,
-                           char *window, size_t size) {
-    for (int next = 0;;) {
-        stretch joined = {0};
-        for (; node == world->node && next < own_count; next++) {
-            if (joined.count == 0)
-                joined = own[next];
-            else if (own[next].count == 0 || own[next].first == joined.first + joined.count)
-                joined.count += own[next].count;
-            else
-                break;
+static shoal_stretch join_next(const shoal_stretch *written, int count, int *next) {
+    shoal_stretch joined = {0};
+    for (; *next < count; ++*next) {
+        const shoal_stretch its = written[*next];
+        if (joined.bytes == 0)
+            joined = its;
+        else if (its.bytes == 0 || its.first == joined.first + joined.bytes)
+            joined.bytes += its.bytes;
+        else
+            break;
+    }
+    return joined;
+}
+
+/* Collective on the leaders. In each round every node gives one stretch; most need one round. */
+static void swap_between_nodes(shoal_world *world, void *window, const shoal_stretch *written) {
+    struct offer {
+        shoal_stretch stretch;
+        int64_t has_more;
+    } own, offers[world->nodes];
+    shoal_stretch stretches[world->nodes];
+    int next = 0;
+    for (bool has_more = true; has_more;) {
+        own.stretch = join_next(written, world->node_size, &next);
+        own.has_more = next < world->node_size;
+        MPI_Allgather(&own, sizeof own, MPI_BYTE, offers, sizeof own, MPI_BYTE, world->leaders);
+        shoal_count_message(world, sizeof own);
+        has_more = false;
+        for (int node = 0; node < world->nodes; node++) {
+            stretches[node] = offers[node].stretch;
+            has_more |= offers[node].has_more != 0;
         }
-        MPI_Bcast(&joined, sizeof joined, MPI_BYTE, node, world->leaders);
-        if (joined.count == 0)
-            return;
-        shoal_broadcast_among(world, world->leaders, window + (size_t)joined.first * size,
-                              (size_t)joined.count * size, node);
+        shoal_swap_stretches(world, world->leaders, window, stretches);
     }
 }
 
@@ -154,10 +177,11 @@ void shoal_shared_publish(shoal_world *world, void *window, int64_t first, int64
     shoal_shared_barrier(world);
     if (world->nodes == 1)
         return;
-    const stretch own = {first, count};
-    stretch written[world->node_size];
+    const shoal_stretch own = {first * (int64_t)size, count * (int64_t)size};
+    shoal_stretch written[world->node_size];
     MPI_Gather(&own, sizeof own, MPI_BYTE, written, sizeof own, MPI_BYTE, 0, world->neighbors);
-    for (int node = 0; world->node_rank == 0 && node < world->nodes; node++)
-        broadcast_node(world, node, written, world->node_size, window, size);
+    shoal_count_message(world, sizeof own);
+    if (world->node_rank == 0)
+        swap_between_nodes(world, window, written);
     shoal_shared_barrier(world);
 }

@@ -72,7 +72,7 @@ shoal_status shoal_start(shoal_world *world) {
     use_one_thread();
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit becomes an ordinary write error */
     MPI_Init(NULL, NULL);
-    shoal_world_open(world, MPI_COMM_WORLD, 0);
+    shoal_world_open(world, MPI_COMM_WORLD, (int)number_in("SHOAL_NODE_RANKS"));
     check_launcher(world);
     return shoal_choose_isa(world);
 }

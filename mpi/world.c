@@ -1,5 +1,8 @@
 #include "mpi/world.h"
 
+#include "mpi/memory.h"
+#include "mpi/traffic.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -76,9 +79,21 @@ void shoal_explain_failure(shoal_world *world, const char *format, ...) {
     snprintf(world->failure + used, sizeof world->failure - used, ": %.900s", cause);
 }
 
+/* When a rank has claimed much more memory, the nodes weigh their claims and all vote again. */
+static int first_to_fail(shoal_world *world) {
+    for (bool has_weighed = false;; has_weighed = true) {
+        int votes[] = {shoal_has_failed(world) ? world->rank : world->size,
+                       has_weighed || !shoal_claims_have_grown()};
+        MPI_Allreduce(MPI_IN_PLACE, votes, 2, MPI_INT, MPI_MIN, world->all);
+        shoal_count_message(world, sizeof votes);
+        if (votes[0] < world->size || votes[1])
+            return votes[0];
+        shoal_weigh_claims(world, 0, 0);
+    }
+}
+
 shoal_status shoal_share_failure(shoal_world *world) {
-    int first_failed = shoal_has_failed(world) ? world->rank : world->size;
-    MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, world->all);
+    const int first_failed = first_to_fail(world);
     if (first_failed < world->size) {
         MPI_Bcast(&world->status, sizeof world->status, MPI_BYTE, first_failed, world->all);
         MPI_Bcast(world->failure, sizeof world->failure, MPI_CHAR, first_failed, world->all);

@@ -175,7 +175,7 @@ shoal_status shoal_merge_edges(shoal_arena *arena, const shoal_graph *graph, con
     for (int64_t row = 0; row < rows->local; row += rows->block)
         room += incoming[(rows->first + row) >> self.block_bits];
     *edges = (shoal_edges){*rows, SHOAL_NEW(arena, int64_t, rows->local + 1),
-                           SHOAL_NEW(arena, int32_t, room), SHOAL_NEW(arena, float, room)};
+                           SHOAL_RESERVE(arena, int32_t, room), SHOAL_RESERVE(arena, float, room)};
     TRY(shoal_agree(world));
     for (int round = 0; round < self.rounds; round++)
         TRY(merge_round(&self, tallies, round));

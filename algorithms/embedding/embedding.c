@@ -1,5 +1,6 @@
 #include "algorithms/embedding/embedding.h"
 
+#include "mpi/memory.h"
 #include "mpi/messages.h"
 #include "mpi/shared.h"
 
@@ -46,6 +47,9 @@ shoal_status shoal_begin_embedding(shoal_fitting *fitting, shoal_arena *scratch,
         shoal_warn(world, "%s places every row alike, so the weights play no part", name);
     model->rows = table->rows;
     model->neighbors = shoal_min(model->neighbors, table->rows.global - 1);
+    /* The graph and the edges made from it, which come only after the long search. */
+    const int64_t links = table->rows.local * model->neighbors;
+    TRY(shoal_require_memory(world, 2 * links * (int64_t)(sizeof(int32_t) + sizeof(float)), 0));
     model->embedding = SHOAL_NEW(fitting->arena, float, table->rows.local * model->components);
     TRY(keep_target(fitting->arena, fitting->as_read, model));
     TRY(shoal_store_points(fitting->arena, table, &model->points));

@@ -177,8 +177,8 @@ static krylov open_space(shoal_arena *arena, const shoal_lanczos *search, int64_
                     .reach = search->precision == SHOAL_FLOAT32 ? FLOAT32_REACH : 0,
                     .random = shoal_random_stream(search->seed, SHOAL_FOR_ALGORITHM, 0)};
     if (arena->world->rank == 0) {
-        space.basis = SHOAL_NEW(arena, double, (capacity + block) * order);
-        space.projected = SHOAL_NEW(arena, double, capacity *capacity);
+        space.basis = SHOAL_RESERVE(arena, double, (capacity + block) * order);
+        space.projected = SHOAL_RESERVE(arena, double, capacity *capacity);
         space.overlaps = SHOAL_NEW(arena, double, block *capacity);
         space.combined = SHOAL_NEW(arena, double, kept_at_restart(&space) * order);
         space.ritz = shoal_eigenpairs_new(arena, kept_at_restart(&space), capacity);

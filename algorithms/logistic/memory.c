@@ -12,8 +12,8 @@ shoal_step_memory shoal_step_memory_new(shoal_arena *arena, const shoal_objectiv
                                hessians,
                                length,
                                room,
-                               .steps = SHOAL_NEW(arena, float, room *length),
-                               .changes = SHOAL_NEW(arena, float, room *length),
+                               .steps = SHOAL_RESERVE(arena, float, room *length),
+                               .changes = SHOAL_RESERVE(arena, float, room *length),
                                .spare = SHOAL_NEW(arena, double, length)};
 }
 

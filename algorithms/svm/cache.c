@@ -3,7 +3,7 @@
 enum { MOST_LINES = SHOAL_LARGEST_WORKING_SET, LINES_AT_ONCE = 8 };
 
 shoal_line_cache shoal_new_line_cache(shoal_arena *arena, int64_t rows, int64_t room) {
-    return (shoal_line_cache){.values = SHOAL_NEW(arena, float, room),
+    return (shoal_line_cache){.values = SHOAL_RESERVE(arena, float, room),
                               .room = room,
                               .ends = SHOAL_NEW(arena, int64_t, rows)};
 }

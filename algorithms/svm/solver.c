@@ -32,8 +32,8 @@ shoal_status shoal_open_solver(shoal_arena *arena, double cache_bytes, shoal_sol
     solver->passing = shoal_new_line_cache(arena, rows, room - lasting - facing);
     solver->variables = SHOAL_NEW(arena, shoal_variable, rows);
     solver->marks = SHOAL_NEW(arena, int16_t, rows);
-    solver->keys = SHOAL_NEW(arena, shoal_pair, 2 * (solver->own_rows + 1) + ranks * LARGEST);
-    solver->offers = SHOAL_NEW(arena, shoal_pair, 2 * ranks * LARGEST);
+    solver->keys = SHOAL_NEW(arena, shoal_pair, 2 * (solver->own_rows + 1) + LARGEST);
+    solver->offers = SHOAL_NEW(arena, shoal_pair, 2 * (int64_t)LARGEST);
     const int64_t side = shoal_round_up(shoal_min(rows, LARGEST), SHOAL_STRIP);
     solver->gram = SHOAL_NEW_SHARED(arena, float, side *side);
     return shoal_agree(solver->world);

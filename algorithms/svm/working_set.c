@@ -109,19 +109,35 @@ static void make_offers(const shoal_solver *solver, const shoal_row_groups *grou
                 i < counts[kind] ? found[kind][i] : (shoal_pair){UINT64_MAX, 0};
 }
 
-/* Sorts all ranks' best offers of one kind into `best`. */
-static int64_t rank_offers(const shoal_solver *solver, int64_t kind, int64_t most,
-                           shoal_pair *best) {
+/* Sorts the best of one kind among `own` and `theirs`, which may be NULL, into `own`. */
+static void merge_offers(const shoal_solver *solver, shoal_pair *own, const shoal_pair *theirs,
+                         int64_t most) {
     int64_t count = 0;
-    for (int64_t rank = 0; rank < solver->world->size; rank++) {
-        const shoal_pair *theirs = solver->offers + (rank * KINDS + kind) * most;
-        for (int64_t i = 0; i < most && theirs[i].key != UINT64_MAX; i++)
-            solver->keys[count++] = theirs[i];
-    }
+    for (int64_t i = 0; i < most && own[i].key != UINT64_MAX; i++)
+        solver->keys[count++] = own[i];
+    for (int64_t i = 0; theirs && i < most && theirs[i].key != UINT64_MAX; i++)
+        solver->keys[count++] = theirs[i];
     count = keep_lowest(solver->keys, count, most);
-    memcpy(best, solver->keys, (size_t)count * sizeof *best);
-    shoal_sort_pairs(best, count, solver->keys);
-    return count;
+    memcpy(own, solver->keys, (size_t)count * sizeof *own);
+    shoal_sort_pairs(own, count, solver->keys);
+}
+
+/* Leaves the best of all ranks' offers on each, sorted. They meet in a binary tree. */
+static void rank_offers(const shoal_solver *solver, int64_t most, shoal_pair *offers) {
+    shoal_world *world = solver->world;
+    const size_t bytes = (size_t)(KINDS * most) * sizeof *offers;
+    for (int64_t at = 0; world->size == 1 && at < KINDS * most; at += most)
+        merge_offers(solver, offers + at, NULL, most);
+    for (int reach = 1; reach < world->size && world->rank % reach == 0; reach *= 2) {
+        if (world->rank & reach) {
+            shoal_send(world, offers, bytes, world->rank - reach);
+        } else if (world->rank + reach < world->size) {
+            shoal_receive(world, solver->offers, bytes, world->rank + reach);
+            for (int64_t at = 0; at < KINDS * most; at += most)
+                merge_offers(solver, offers + at, solver->offers + at, most);
+        }
+    }
+    shoal_broadcast(world, offers, bytes, 0);
 }
 
 static void take(shoal_solver *solver, shoal_pair offer) {
@@ -134,10 +150,10 @@ void shoal_choose_working_set(shoal_solver *solver, const shoal_row_groups *grou
     const int64_t most = size / 2, fresh = size - keep_free_rows(solver, most);
     shoal_pair offers[KINDS * SHOAL_LARGEST_WORKING_SET / 2];
     make_offers(solver, groups, most, offers);
-    shoal_allgather(solver->world, offers, (size_t)(KINDS * most) * sizeof *offers, solver->offers);
-    int64_t counts[KINDS];
-    for (int64_t kind = 0; kind < KINDS; kind++)
-        counts[kind] = rank_offers(solver, kind, most, offers + kind * most);
+    rank_offers(solver, most, offers);
+    int64_t counts[KINDS] = {0};
+    for (int64_t at = 0; at < KINDS * most; at++)
+        counts[at / most] += offers[at].key != UINT64_MAX;
     for (int64_t i = 0; i < solver->count; i++)
         solver->marks[solver->rows[i]] = 0;
 

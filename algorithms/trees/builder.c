@@ -16,17 +16,18 @@ shoal_builder *shoal_new_builder(shoal_arena *arena, int64_t columns, int64_t cl
                                  int64_t most_leaves) {
     shoal_builder *builder = SHOAL_NEW(arena, shoal_builder, 1);
     if (builder)
-        *builder = (shoal_builder){.arena = arena,
-                                   .columns = columns,
-                                   .classes = classes,
-                                   .most_leaves = most_leaves,
-                                   .nodes = SHOAL_NEW(arena, shoal_node, 3 * most_leaves + classes),
-                                   .covers = SHOAL_NEW(arena, float, 2 * most_leaves),
-                                   .values = SHOAL_NEW(arena, double, shoal_outputs(classes)),
-                                   .sets = SHOAL_NEW(arena, shoal_bin_set, 1),
-                                   .node_count = 1,
-                                   .value_room = shoal_outputs(classes),
-                                   .set_room = 1};
+        *builder =
+            (shoal_builder){.arena = arena,
+                            .columns = columns,
+                            .classes = classes,
+                            .most_leaves = most_leaves,
+                            .nodes = SHOAL_RESERVE(arena, shoal_node, 3 * most_leaves + classes),
+                            .covers = SHOAL_RESERVE(arena, float, 2 * most_leaves),
+                            .values = SHOAL_NEW(arena, double, shoal_outputs(classes)),
+                            .sets = SHOAL_NEW(arena, shoal_bin_set, 1),
+                            .node_count = 1,
+                            .value_room = shoal_outputs(classes),
+                            .set_room = 1};
     return builder;
 }
 
@@ -70,7 +71,7 @@ int32_t shoal_split_by_set(shoal_builder *builder, int32_t node, int64_t column,
 
 void shoal_set_bound(shoal_builder *builder, int32_t node, double bound) {
     if (!builder->bounds)
-        builder->bounds = SHOAL_NEW(builder->arena, double, 2 * builder->most_leaves);
+        builder->bounds = SHOAL_RESERVE(builder->arena, double, 2 * builder->most_leaves);
     if (builder->bounds)
         builder->bounds[node] = bound;
 }

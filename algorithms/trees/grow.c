@@ -35,9 +35,9 @@ shoal_grower *shoal_new_grower(shoal_arena *arena, const shoal_binned_table *tab
             .growth = growth,
             .splitter = shoal_new_splitter(arena, table, growth.features),
             .rows = shoal_new_node_rows(arena, table, growth.criterion, growth.min_leaf),
-            .drawn = SHOAL_NEW(arena, shoal_drawn_row, rows + SHOAL_CUT_SLACK),
-            .spare = SHOAL_NEW(arena, shoal_drawn_row, rows),
-            .pending = SHOAL_NEW(arena, pending_node, rows),
+            .drawn = SHOAL_RESERVE(arena, shoal_drawn_row, rows + SHOAL_CUT_SLACK),
+            .spare = SHOAL_RESERVE(arena, shoal_drawn_row, rows),
+            .pending = SHOAL_RESERVE(arena, pending_node, rows),
             .sparse = table->sparse.starts
                           ? shoal_new_sparse_node(arena, table, growth.criterion, growth.min_leaf)
                           : NULL,

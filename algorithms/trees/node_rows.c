@@ -16,10 +16,10 @@ shoal_node_rows shoal_new_node_rows(shoal_arena *arena, const shoal_binned_table
                                            .channels = SHOAL_NEW(arena, shoal_channel, channels),
                                            .histograms = SHOAL_NEW(arena, int32_t, 2 * batch),
                                            .left = SHOAL_NEW(arena, int32_t, channels * batch)},
-                                  .weights = SHOAL_NEW(arena, int32_t, rows),
-                                  .targets = SHOAL_NEW(arena, int32_t, number_rows),
+                                  .weights = SHOAL_RESERVE(arena, int32_t, rows),
+                                  .targets = SHOAL_RESERVE(arena, int32_t, number_rows),
                                   .ones = SHOAL_NEW(arena, int32_t, counted_rows),
-                                  .products = SHOAL_NEW(arena, double, number_rows)};
+                                  .products = SHOAL_RESERVE(arena, double, number_rows)};
     for (int64_t i = 0; node.ones && i < counted_rows; i++)
         node.ones[i] = 1;
     return node;

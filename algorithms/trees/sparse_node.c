@@ -57,7 +57,7 @@ shoal_sparse_node *shoal_new_sparse_node(shoal_arena *arena, const shoal_binned_
     *node = (shoal_sparse_node){
         .table = table,
         .places = SHOAL_NEW(arena, uint32_t, table->columns),
-        .cells = SHOAL_NEW(arena, cell, table->sparse.starts[table->rows]),
+        .cells = SHOAL_RESERVE(arena, cell, table->sparse.starts[table->rows]),
         .columns = SHOAL_NEW(arena, listed_column, table->columns + 1),
         .drawn = SHOAL_NEW(arena, shoal_drawn_row, table->usable + LOOK_AHEAD),
         .groups = SHOAL_NEW(arena, group, table->classes + 1),

@@ -44,10 +44,10 @@ shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table 
             .sweep = table->values ? shoal_new_sweep(arena, table) : NULL,
             .columns = SHOAL_NEW(arena, int32_t, table->columns),
             .copies = SHOAL_NEW(arena, uint8_t, (int64_t)SHOAL_CUT_BATCH * SHOAL_CUT_SLACK),
-            .single = SHOAL_NEW(arena, uint8_t, room),
+            .single = SHOAL_RESERVE(arena, uint8_t, room),
             .varies = SHOAL_NEW(arena, uint8_t, table->columns + SHOAL_CUT_SLACK),
-            .trial = SHOAL_NEW(arena, uint8_t, room),
-            .kept = SHOAL_NEW(arena, uint8_t, room)};
+            .trial = SHOAL_RESERVE(arena, uint8_t, room),
+            .kept = SHOAL_RESERVE(arena, uint8_t, room)};
     for (int32_t column = 0; splitter && splitter->columns && column < table->columns; column++)
         splitter->columns[column] = column;
     return splitter;

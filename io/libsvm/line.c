@@ -99,12 +99,13 @@ int64_t shoal_count_colons(const shoal_lines *line) {
 }
 
 void shoal_widen_entries(shoal_entries *entries) {
-    double *wide = SHOAL_NEW(entries->arena, double, entries->room);
+    double *wide = SHOAL_RESERVE(entries->arena, double, entries->room);
     if (!wide)
         return;
     for (int64_t at = 0; at < entries->count; at++)
         wide[at] = (double)((const float *)entries->values)[at];
     shoal_release(entries->arena, entries->values);
+    shoal_claim_room(entries->arena, wide);
     entries->values = wide;
     entries->type = SHOAL_FLOAT64;
 }

@@ -37,13 +37,14 @@ void shoal_aim_store(shoal_store *store, int64_t first) {
 
 /* This nearly always happens in the first batch, when the float32 pages are still untouched. */
 static void widen(shoal_store *store) {
-    double *wide = SHOAL_NEW(store->arena, double, store->room * store->plan->columns);
+    double *wide = SHOAL_RESERVE(store->arena, double, store->room * store->plan->columns);
     if (!wide)
         return;
     const float *narrow = store->values;
     for (int64_t at = 0; at < store->filled * store->plan->columns; at++)
         wide[at] = (double)narrow[at];
     shoal_release(store->arena, narrow);
+    shoal_claim_room(store->arena, wide);
     store->values = wide;
     store->type = SHOAL_FLOAT64;
 }

@@ -37,7 +37,7 @@ static shoal_status create(shoal_arena *arena, const shoal_graph_task *task, voi
     self->world = arena->world;
     self->task = *task;
     self->products = SHOAL_NEW(arena, float, self->impacts.padded);
-    self->met = SHOAL_NEW(arena, int32_t, task->share.global + 1);
+    self->met = SHOAL_RESERVE(arena, int32_t, task->share.global + 1);
     self->spread = SHOAL_NEW(arena, float, self->impacts.points.columns);
     self->depths = SHOAL_NEW(arena, int64_t, self->impacts.points.columns);
     self->terms = SHOAL_NEW(arena, shoal_full_term, self->impacts.points.columns);

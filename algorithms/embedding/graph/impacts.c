@@ -136,7 +136,7 @@ shoal_status shoal_new_impacts(shoal_arena *arena, const shoal_graph_task *task,
     impacts->entries =
         SHOAL_NEW_SHARED(arena, shoal_impact, impacts->points.starts[points] + points);
     SHOAL_SCRATCH(scratch, world);
-    shoal_pair *pairs = SHOAL_NEW(scratch, shoal_pair, 2 * points);
+    shoal_pair *pairs = SHOAL_RESERVE(scratch, shoal_pair, 2 * points);
     TRY(shoal_agree(world));
     if (world->node_rank == 0)
         fill_lists(impacts);

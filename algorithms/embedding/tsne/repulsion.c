@@ -102,7 +102,7 @@ static shoal_status furnish(shoal_repulsion *repulsion, pyramid *stack) {
     if (needed > repulsion->room) {
         shoal_release(repulsion->arena, repulsion->memory);
         repulsion->room = needed + needed / 2;
-        repulsion->memory = SHOAL_NEW(repulsion->arena, float, repulsion->room);
+        repulsion->memory = SHOAL_RESERVE(repulsion->arena, float, repulsion->room);
         TRY(shoal_agree(repulsion->arena->world));
     }
     stack->lines = memset(repulsion->memory, 0, (size_t)needed * sizeof(float));

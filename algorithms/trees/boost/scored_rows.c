@@ -100,9 +100,9 @@ shoal_status shoal_new_scored_rows(shoal_arena *arena, const shoal_table *table,
                                 .all = {objective->loss, padded, objective->outputs, padded,
                                         SHOAL_NEW(arena, float, padded * objective->outputs),
                                         SHOAL_NEW(arena, float, padded), labels, weights},
-                                .leaves = SHOAL_NEW(arena, uint16_t, local),
-                                .order = SHOAL_NEW(arena, uint32_t, local + SHOAL_ROWS_AHEAD),
-                                .spare = SHOAL_NEW(arena, uint32_t, local),
+                                .leaves = SHOAL_RESERVE(arena, uint16_t, local),
+                                .order = SHOAL_RESERVE(arena, uint32_t, local + SHOAL_ROWS_AHEAD),
+                                .spare = SHOAL_RESERVE(arena, uint32_t, local),
                                 .sum = shoal_block_sum_new(arena, &shard->rows, 2, NULL)};
     TRY(shoal_agree(arena->world));
     copy_weights(arena->world, table, rows, weights);

@@ -79,7 +79,7 @@ shoal_status shoal_new_finder(shoal_arena *arena, const shoal_summing *summing, 
         .finding_words = (int64_t)((sizeof(finding) + (size_t)sums * sizeof(shoal_cell_sums)) / 8)};
     made->pool_planes =
         made->batch_planes + shoal_min(most_open * planes, KEPT_CELLS / shard->grouping.cells);
-    made->pool = SHOAL_NEW(arena, uint64_t, made->pool_planes * made->part.plane);
+    made->pool = SHOAL_RESERVE(arena, uint64_t, made->pool_planes * made->part.plane);
     made->unused = SHOAL_NEW(arena, int64_t, made->pool_planes / sums);
     const int64_t most_sought = 2 * shoal_min(made->batch_planes / sums, SHOAL_MOST_SUMMED);
     made->merits = SHOAL_NEW(arena, uint64_t, most_sought);

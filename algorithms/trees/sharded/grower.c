@@ -44,7 +44,7 @@ shoal_status shoal_new_sharded_grower(shoal_arena *arena, const shoal_shard *sha
                                     .narrow = SHOAL_NEW(arena, uint64_t, shard->grouping.cells),
                                     .run_ends = SHOAL_NEW(arena, int64_t, limits.classes)};
     made->order = SHOAL_NEW(arena, uint32_t, shard->rows.local + SHOAL_ROWS_AHEAD);
-    made->spare = SHOAL_NEW(arena, uint32_t, shard->rows.local);
+    made->spare = SHOAL_RESERVE(arena, uint32_t, shard->rows.local);
     return shoal_new_finder(arena, &made->summing, shoal_min(most, limits.leaves), &made->finder);
 }
 
