@@ -7,11 +7,16 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 /* Present only where the BLAS is OpenBLAS, which has read its variables before main starts. */
 void openblas_set_num_threads(int threads) __attribute__((weak));
 char *openblas_get_config(void) __attribute__((weak));
+void *blas_memory_alloc(int position) __attribute__((weak));
+void blas_memory_free(void *buffer) __attribute__((weak));
+
+enum { OPENBLAS_BUFFER_MIB = 129 };
 
 static int64_t number_in(const char *variable) {
     const char *text = getenv(variable);
@@ -50,6 +55,27 @@ static void use_one_thread(void) {
         openblas_set_num_threads(1);
 }
 
+static bool is_limited(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+/* OpenBLAS maps its buffer at first use and keeps it. If a ulimit refuses it then, it tries again
+ * for ever. */
+static void claim_blas_buffer(shoal_world *world) {
+    if (!blas_memory_alloc || !(is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)))
+        return;
+    const size_t bytes = (size_t)OPENBLAS_BUFFER_MIB << 20;
+    void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial == MAP_FAILED) {
+        shoal_fail(world, "out of memory: the ulimit on rank %d leaves no %d MiB for OpenBLAS",
+                   world->rank, OPENBLAS_BUFFER_MIB);
+        return;
+    }
+    munmap(trial, bytes);
+    blas_memory_free(blas_memory_alloc(0));
+}
+
 /* Another MPI's launcher starts separate one-rank programs, which would all write one output. */
 static void check_launcher(shoal_world *world) {
     for (int i = 0; world->size == 1 && i < SHOAL_COUNT(launcher_sizes); i++) {
@@ -74,6 +100,7 @@ shoal_status shoal_start(shoal_world *world) {
     MPI_Init(NULL, NULL);
     shoal_world_open(world, MPI_COMM_WORLD, (int)number_in("SHOAL_NODE_RANKS"));
     check_launcher(world);
+    claim_blas_buffer(world);
     return shoal_choose_isa(world);
 }
 

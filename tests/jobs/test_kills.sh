@@ -1,11 +1,11 @@
 #!/bin/bash
-# test_kills.sh [KILLS=6] [SEED=1] kills one rank or all at random moments, and runs the job again on
-# another number of ranks. Nothing hangs, the earlier file stays whole, strays do not pile up, and
-# each job ends with the bits of an unbroken run. Whatever moment a kill hits, all of that must hold.
+# Kills one rank or all at random moments, SHOAL_KILLS times, and runs the job again on another number
+# of ranks. Whatever moment a kill hits, nothing hangs, the earlier file stays whole, strays do not
+# pile up, and each job ends with the bits of an unbroken run.
 # shellcheck source=tests/support/jobs.sh
 . "$(dirname "$0")/../support/jobs.sh"
-kills=${1:-6}
-RANDOM=${2:-1}
+kills=${SHOAL_KILLS:-8}
+RANDOM=1
 
 # Open MPI's own files go to TMPDIR too, where they can be told from other programs'.
 export TMPDIR=$work/tmp OMPI_MCA_btl_vader_backing_directory=$work/tmp
@@ -31,20 +31,16 @@ is_running() {
     kill -0 "$job_id" 2>/dev/null
 }
 
-exists() {
-    [[ -e $1 ]]
-}
-
 # Each rank notes its process id, so that only this test's processes are ever signalled.
 start() {
     : >"$work/ranks"
-    rm -f "$work/started" && touch "$work/started"
+    touch "$work/started"
     # shellcheck disable=SC2016
     timeout -k 5 100 "$MPIEXEC" -n "$1" sh -c 'echo $$ >>"$0"; exec "$@"' "$work/ranks" \
         "$SHOAL" train "${words[@]}" --checkpoint-every 0 -o $output >"$out" 2>"$err" </dev/null &
     job_id=$!
     until mapfile -t ranks <"$work/ranks" && ((${#ranks[@]} == $1)); do
-        is_running || ((${#ranks[@]} == $1)) || [[ $(wc -l <"$work/ranks") == "$1" ]] ||
+        is_running || [[ $(wc -l <"$work/ranks") == "$1" ]] ||
             fail "the ranks did not start"
         sleep 0.005
     done
@@ -87,18 +83,12 @@ model_sum() {
     { dump "$1" /model && h5dump --format=%.17g --group=/history "$1" | tail -n +2; } | cksum
 }
 
-has_finished() {
-    ! cmp -s $output earlier.h5
-}
-
 check_after_kill() {
-    local parts=(results/*.part) strays
-    has_finished && same "$(model_sum $output)" "${unbroken[job]}"
+    local parts=(results/*.part)
+    cmp -s $output earlier.h5 || same "$(model_sum $output)" "${unbroken[job]}"
     ((${#parts[@]} <= 2)) || fail "temporary files pile up: ${parts[*]}"
     ! grep -q -i -E 'damaged|another job' "$err" || fail "the last kill got in this run's way"
-    ! exists $output.checkpoint || count "kills that left a checkpoint"
-    strays=$(find "$TMPDIR" -name 'shoal-*' -size +0)
-    [[ -z $strays ]] || fail "left behind: $strays"
+    [[ ! -e $output.checkpoint ]] || count "kills that left a checkpoint"
 }
 
 check_finished() {
@@ -134,4 +124,5 @@ done
 
 for what in "${!tally[@]}"; do echo "$what: ${tally[$what]}"; done | sort
 echo "slowest end after a kill: $slowest_end ms"
-echo "left in TMPDIR: $(find "$TMPDIR" -type f | wc -l) files"
+strays=$(find "$TMPDIR" -type f)
+[[ -z $strays ]] || fail "left in TMPDIR: $strays"

@@ -74,6 +74,7 @@ release_requeued() {
     await has_stopped
     same "$(field "$job" JobState)" PENDING
     : >"$work/ranks"
+    sleep 2 # nodes refuse a job that starts in the second in which it ended
     login scontrol update JobId="$job" StartTime=now
 }
 
