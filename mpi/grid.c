@@ -93,6 +93,8 @@ shoal_status shoal_grid_add_gram(shoal_grid_matrix *matrix, const double *rows, 
     const int depth = (int)count * matrix->world->size;
     const spread by_rank = lay_out(&matrix->line, matrix->order, depth, (int)count);
     const spread factor = new_spread(scratch, matrix, depth);
+    /* ScaLAPACK exits if it cannot have its own buffers, so see that there is room for them. */
+    shoal_release(scratch, SHOAL_NEW(scratch, double, 4 * count * matrix->order));
     TRY(shoal_agree(matrix->world));
     Cpdgemr2d(matrix->order, depth, rows, 1, 1, by_rank.layout, factor.values, 1, 1, factor.layout,
               matrix->line.context);

@@ -5,7 +5,7 @@
 
 # within MIB ARGS... runs two ranks, of which the second may have only so much.
 within() {
-    timeout "${PATIENCE:-60}" "$MPIEXEC" -n 1 "$SHOAL" "${@:2}" : \
+    timeout 60 "$MPIEXEC" -n 1 "$SHOAL" "${@:2}" : \
         -n 1 prlimit --data=$(($1 << 20)) "$SHOAL" "${@:2}"
 }
 
@@ -35,7 +35,6 @@ starve() {
 }
 
 failures=0
-if (($#)); then starve "$@"; echo $failures; exit; fi #TMP
 ok on 1 generate classes --rows 400000 --columns 10 -o long.h5
 ok on 1 generate numbers --rows 1500 --columns 600 -o wide.h5
 ok on 1 generate ratings --rows 400000 -o ratings.h5
