@@ -16,9 +16,12 @@
  *         TRY(shoal_offer_checkpoint(fitting->checkpoints, &work));
  *     }
  *
- * The fit's history and metrics are kept without being listed. */
+ * The fit's history and metrics are kept without being listed. A checkpoint holds only the stage
+ * that offered it, and earlier stages save nothing until a resumed fit reaches that one. Before a
+ * run's first offer a signal stops it at any agreement; from then on, only at an offer. */
 #pragma once
 
+#include "algorithms/record.h"
 #include "mpi/partition.h"
 
 /* NULL where a fit is not to be checkpointed, which every function here accepts. */
@@ -42,8 +45,8 @@ SHOAL_CHECKED shoal_status shoal_offer_checkpoint(shoal_checkpoints *checkpoints
                                                   const shoal_resumable *work);
 
 /* Local. Whether this rank would have a checkpoint taken now. Ranks that work apart look at it
- * between their tasks, and then meet for an offer. */
-bool shoal_is_checkpoint_due(const shoal_checkpoints *checkpoints);
+ * after each task, and then meet for an offer. */
+bool shoal_is_checkpoint_due(shoal_checkpoints *checkpoints);
 
 /* The rest is for `list`. A fault is noted, and agreed afterwards. */
 
@@ -58,6 +61,9 @@ void shoal_keep(shoal_state *state, const char *name, void *items, int64_t count
     shoal_keep_rows(state, name, items, rows, (size_t)(width) * sizeof *(items))
 void shoal_keep_rows(shoal_state *state, const char *name, void *items, const shoal_partition *rows,
                      size_t row_bytes);
+
+/* Series that every rank has alike. Restoring replaces the record's. */
+void shoal_keep_record(shoal_state *state, const char *name, shoal_record *record);
 
 /* Bytes whose number is not known beforehand, of which each rank may have some. On restoring, every
  * rank sees all of them in the ranks' order, read-only, for as long as `arena` lasts. */

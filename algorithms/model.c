@@ -2,6 +2,7 @@
 #include "algorithms/model.h"
 
 #include "algorithms/apply_model.h"
+#include "algorithms/checkpoint_plan.h"
 #include "algorithms/columns/encode.h"
 #include "algorithms/columns/names.h"
 #include "algorithms/columns/profile.h"
@@ -168,7 +169,9 @@ static shoal_status prepare(shoal_arena *arena, shoal_lesson *lesson, shoal_tabl
                                .validation = tables[1].rows.global ? &tables[1] : NULL,
                                .history.arena = arena,
                                .metrics.arena = arena,
-                               .means = means};
+                               .means = means,
+                               .checkpoints = lesson->checkpoints};
+    shoal_checkpoint_records(lesson->checkpoints, &fitting->history, &fitting->metrics);
     lesson->training_rows = tables[0].rows.global;
     lesson->validation_rows = tables[1].rows.global;
     return SHOAL_OK;

@@ -42,11 +42,12 @@ typedef struct shoal_lesson {
     void *settings;
     shoal_training training;
     shoal_decision decision;
-    const shoal_table *table;      /* raw, as are the other tables here */
-    const shoal_table *validation; /* held-out rows, or NULL */
-    double validation_share;       /* in their place, the share of `table` to hold out */
-    const shoal_table *given_rows; /* the file that a shoal_given_rows option names, or NULL */
-    bool are_given_rows_encoded;   /* as an earlier model's are */
+    const shoal_table *table;       /* raw, as are the other tables here */
+    const shoal_table *validation;  /* held-out rows, or NULL */
+    double validation_share;        /* in their place, the share of `table` to hold out */
+    const shoal_table *given_rows;  /* the file that a shoal_given_rows option names, or NULL */
+    bool are_given_rows_encoded;    /* as an earlier model's are */
+    shoal_checkpoints *checkpoints; /* may be NULL */
 
     int64_t training_rows, validation_rows; /* set by training: how many it used */
 } shoal_lesson;

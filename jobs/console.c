@@ -66,6 +66,12 @@ void shoal_print_error(const char *message) {
     print_message("shoal: error: ", message);
 }
 
+void shoal_print_stop(const char *message) {
+    char line[2 * SHOAL_MESSAGE_BYTES];
+    snprintf(line, sizeof line, "%s; run the same command to carry on", message);
+    print_message("shoal: ", line);
+}
+
 static void warn(const char *message) {
     print_message("shoal: warning: ", message);
 }

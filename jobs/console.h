@@ -11,6 +11,7 @@ const shoal_listener *shoal_open_console(bool is_quiet);
 void shoal_clear_progress(void);
 
 void shoal_print_error(const char *message);
+void shoal_print_stop(const char *message);
 
 /* Users' text, with '?' for anything that a terminal might act on. Gives its width on the screen;
  * with a NULL stream it only measures. */

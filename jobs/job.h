@@ -16,6 +16,7 @@ typedef enum shoal_command_trait {
     SHOAL_CAN_WRITE_TEXT = 1 << 4,
     SHOAL_DECIDES = 1 << 5,       /* between two classes, so --positive and --threshold are taken */
     SHOAL_NAMES_SEVERAL = 1 << 6, /* algorithms, or `all`; their options are kept as text */
+    SHOAL_CHECKPOINTS = 1 << 7,
 } shoal_command_trait;
 
 typedef struct shoal_command {
@@ -43,7 +44,12 @@ typedef struct shoal_general_options {
     bool json, quiet, help, version;
 } shoal_general_options;
 
-enum { SHOAL_MOST_OPTION_GROUPS = 7 };
+typedef struct shoal_checkpoint_request {
+    double checkpoint_every;
+    const char *time_limit;
+} shoal_checkpoint_request;
+
+enum { SHOAL_MOST_OPTION_GROUPS = 8 };
 
 struct shoal_job {
     shoal_world *world;
@@ -64,9 +70,11 @@ struct shoal_job {
     shoal_training training;
     shoal_decision decision;
     shoal_input_request input;
+    shoal_checkpoint_request checkpointing;
 
     shoal_list inputs; /* every file that is read */
     const shoal_output *output;
+    struct shoal_store *checkpoint; /* removed when the command succeeds */
     double started, phase_started;
     json_t *seconds; /* by phase */
     json_t *result;  /* for standard output */

@@ -1,20 +1,31 @@
+#include "io/checkpoint/file.h"
+#include "jobs/checkpoints.h"
 #include "jobs/command_line.h"
 #include "jobs/console.h"
 #include "jobs/help.h"
 #include "jobs/print_result.h"
 #include "mpi/startup.h"
+#include "mpi/stop.h"
 
 #include <errno.h>
 #include <string.h>
+
+/* This runs before the libraries start up, which is long enough for a signal to come. */
+__attribute__((used, section(".preinit_array"))) static void (*const first_of_all)(void) =
+    shoal_catch_usr1;
 
 static shoal_status run_command(shoal_job *job) {
     job->result = shoal_new_object(job->arena);
     job->seconds = shoal_new_object(job->arena);
     for (int64_t i = 0; job->command->traits & SHOAL_READS_DATA && i < job->operands.count; i++)
         shoal_add_input(job, job->operands.items[i]);
+    shoal_check_time_limit(job);
     TRY(shoal_agree(job->world));
     job->started = job->phase_started = shoal_now();
     TRY(job->command->run(job));
+    shoal_defer_stops(true);
+    if (job->checkpoint)
+        shoal_remove_checkpoint_file(job->checkpoint);
     if (job->output) {
         shoal_set_text(job->result, "output", job->output->path);
         shoal_set_number(job->result, "seconds", shoal_now() - job->started);
@@ -54,7 +65,9 @@ int main(int count, char **words) {
     if (status == SHOAL_OK)
         status = run(&world, count - 1, words + 1);
     /* Before any rank exits, because a launcher then kills the rest. */
-    if (status != SHOAL_OK && world.rank == 0)
+    if (status == SHOAL_STOPPED && world.rank == 0)
+        shoal_print_stop(world.failure);
+    else if (status != SHOAL_OK && world.rank == 0)
         shoal_print_error(world.failure);
     shoal_finish(&world);
     return (int)status;

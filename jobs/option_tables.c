@@ -1,6 +1,7 @@
 #include "jobs/option_tables.h"
 
 #include "algorithms/columns/names.h"
+#include "jobs/checkpoints.h"
 
 const shoal_option shoal_output_options[] = {
     {SHOAL_OPTION(shoal_general_options, output), .letter = 'o', .takes = "FILE",
@@ -19,6 +20,7 @@ typedef bool table_visitor(const shoal_option *options, const char *owner, void 
 static void visit_all_tables(table_visitor *visit, void *context) {
     if (visit(shoal_output_options, "commands that write a file", context) ||
         visit(shoal_decision_options, "classifiers", context) ||
+        visit(shoal_checkpoint_options, "train and tune", context) ||
         visit(shoal_input_options, "commands that read data", context))
         return;
     for (const shoal_command *const *command = shoal_commands; *command; command++)
@@ -67,6 +69,8 @@ void shoal_gather_option_groups(shoal_job *job) {
         *next++ = (shoal_option_group){"two classes", shoal_decision_options, &job->decision};
     if (traits & SHOAL_READS_DATA)
         *next++ = (shoal_option_group){"the data", shoal_input_options, &job->input};
+    if (traits & SHOAL_CHECKPOINTS)
+        *next++ = (shoal_option_group){"long runs", shoal_checkpoint_options, &job->checkpointing};
     const bool writes = traits & (SHOAL_MAY_WRITE | SHOAL_MUST_WRITE);
     *next++ = (shoal_option_group){"output", writes ? shoal_output_options : general_options,
                                    &job->general};

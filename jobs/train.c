@@ -1,8 +1,9 @@
 #include "algorithms/linear/pca.h"
 #include "algorithms/pictures/points.h"
 #include "io/model_file.h"
-#include "jobs/job.h"
+#include "jobs/checkpoints.h"
 #include "mpi/spill.h"
+#include "mpi/stop.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -83,10 +84,13 @@ static shoal_status run(shoal_job *job) {
                 : open_beside(job, given->path, &table, 0, &start));
         lesson.given_rows = &start;
     }
+    TRY(shoal_prepare_checkpoints(job, &table, lesson.validation, lesson.given_rows,
+                                  &lesson.checkpoints));
     shoal_end_phase(job, "read");
 
     shoal_model model;
     TRY(shoal_train(job->arena, &lesson, &model));
+    shoal_defer_stops(true); /* little but the writing is left */
     job->training = lesson.training;
     shoal_points projection;
     if (algorithm == &shoal_pca) {
@@ -114,7 +118,8 @@ const shoal_command shoal_train_command = {
     .example = "train forest spam.csv --target label --validate 0.2 -o forest.h5",
     .least_operands = 1,
     .most_operands = INT_MAX,
-    .traits = SHOAL_NAMES_ALGORITHM | SHOAL_READS_DATA | SHOAL_DECIDES | SHOAL_MUST_WRITE,
+    .traits = SHOAL_NAMES_ALGORITHM | SHOAL_READS_DATA | SHOAL_DECIDES | SHOAL_MUST_WRITE |
+              SHOAL_CHECKPOINTS,
     .options = options,
     .settings_bytes = sizeof(settings),
     .run = run};

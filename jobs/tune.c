@@ -4,6 +4,7 @@
 #include "io/fold_keys.h"
 #include "io/path.h"
 #include "io/sweep_file.h"
+#include "jobs/checkpoints.h"
 #include "jobs/leaderboard.h"
 #include "mpi/messages.h"
 
@@ -67,7 +68,7 @@ static unsigned target_traits(const shoal_entrants *entrants) {
 }
 
 /* Reads the table and settles its target and its folds. */
-static shoal_status open_table(shoal_job *job, const shoal_entrants *entrants,
+static shoal_status open_table(shoal_job *job, const shoal_entrants *entrants, shoal_table *raw,
                                shoal_search *search) {
     const settings *chosen = job->settings;
     const char *key = chosen->group ? chosen->group : chosen->time;
@@ -97,11 +98,11 @@ static shoal_status open_table(shoal_job *job, const shoal_entrants *entrants,
     if (traits == 0 && entrants->are_all)
         shoal_note(job->world,
                    "there is no --target or --ratings, so the task is to find clusters");
-    const shoal_table raw = *table;
+    *raw = *table;
     TRY(shoal_settle_target(job->arena, traits, &job->training.task, table));
     TRY(shoal_check_weights(job->world, table));
     if (key)
-        TRY(shoal_read_fold_keys(job->arena, shoal_has_target(table) ? &raw : table, raw.kept,
+        TRY(shoal_read_fold_keys(job->arena, shoal_has_target(table) ? raw : table, raw->kept,
                                  &job->input, &folds));
     return shoal_make_folds(job->arena, table, &folds, &search->folds);
 }
@@ -122,7 +123,9 @@ static shoal_status run(shoal_job *job) {
                            .sharing = ((const settings *)job->settings)->share};
     shoal_leaderboard board = {0};
     TRY(shoal_prepare_output(job));
-    TRY(open_table(job, &entrants, &search));
+    shoal_table raw;
+    TRY(open_table(job, &entrants, &raw, &search));
+    TRY(shoal_prepare_checkpoints(job, &raw, NULL, NULL, &search.checkpoints));
     entrants.fixed.training = job->training;
     search.candidates = shoal_enter_candidates(arena, &entrants, &search.table,
                                                job->input.is_ratings, &board.skipped);
@@ -163,7 +166,7 @@ const shoal_command shoal_tune_command = {
     .least_operands = 1,
     .most_operands = INT_MAX,
     .traits = SHOAL_NAMES_ALGORITHM | SHOAL_NAMES_SEVERAL | SHOAL_READS_DATA | SHOAL_DECIDES |
-              SHOAL_MUST_WRITE,
+              SHOAL_MUST_WRITE | SHOAL_CHECKPOINTS,
     .options = options,
     .settings_bytes = sizeof(settings),
     .run = run};

@@ -1,6 +1,7 @@
 #include "mpi/world.h"
 
 #include "mpi/memory.h"
+#include "mpi/stop.h"
 #include "mpi/traffic.h"
 
 #include <stdarg.h>
@@ -69,6 +70,8 @@ void shoal_misuse(shoal_world *world, const char *format, ...) {
 }
 
 void shoal_explain_failure(shoal_world *world, const char *format, ...) {
+    if (world->status == SHOAL_STOPPED)
+        return;
     char cause[SHOAL_MESSAGE_BYTES];
     memcpy(cause, world->failure, sizeof cause);
     va_list arguments;
@@ -79,15 +82,21 @@ void shoal_explain_failure(shoal_world *world, const char *format, ...) {
     snprintf(world->failure + used, sizeof world->failure - used, ": %.900s", cause);
 }
 
+/* A stop comes before any failure, since others may fail for the work that it left undone. */
+static int own_vote(shoal_world *world) {
+    if (!shoal_should_give_up(world))
+        return world->size;
+    return world->status == SHOAL_STOPPED ? world->rank - world->size : world->rank;
+}
+
 /* When a rank has claimed much more memory, the nodes weigh their claims and all vote again. */
 static int first_to_fail(shoal_world *world) {
     for (bool has_weighed = false;; has_weighed = true) {
-        int votes[] = {shoal_has_failed(world) ? world->rank : world->size,
-                       has_weighed || !shoal_claims_have_grown()};
+        int votes[] = {own_vote(world), has_weighed || !shoal_claims_have_grown()};
         MPI_Allreduce(MPI_IN_PLACE, votes, 2, MPI_INT, MPI_MIN, world->all);
         shoal_count_message(world, sizeof votes);
         if (votes[0] < world->size || votes[1])
-            return votes[0];
+            return votes[0] < 0 ? votes[0] + world->size : votes[0];
         shoal_weigh_claims(world, 0, 0);
     }
 }

@@ -90,54 +90,111 @@ static double mean_variance(const shoal_table *table) {
     return total / (double)table->columns;
 }
 
-static shoal_status iterate(shoal_fitting *fitting, int64_t restart, shoal_lloyd *lloyd) {
+/* The restarts so far, of which the model has the best. A run's assignment and sums follow from its
+ * centres, but its inertia is tracked from step to step. */
+typedef struct runs {
+    shoal_fitting *fitting;
+    shoal_kmeans_model *model;
+    shoal_record best_history;
+    double *later_centres; /* the first run moves the model's own */
+    struct {
+        int64_t restart, done;
+        double inertia, measured;
+    } now;
+} runs;
+
+static void list_runs(shoal_state *state, void *context) {
+    runs *self = context;
+    shoal_kmeans_model *model = self->model;
+    SHOAL_KEEP(state, "now", &self->now, 1);
+    SHOAL_KEEP(state, "centroids", model->centroids, model->clusters * model->columns);
+    SHOAL_KEEP(state, "inertia", &model->inertia, 1);
+    shoal_keep_record(state, "best history", &self->best_history);
+    if (self->now.restart > 0) {
+        SHOAL_KEEP(state, "centres", self->later_centres, model->clusters * model->columns);
+        SHOAL_KEEP_ROWS(state, "assignment", model->assignment, &model->rows, 1);
+    }
+}
+
+static shoal_status iterate(runs *self, const shoal_resumable *work, shoal_lloyd *lloyd) {
+    shoal_fitting *fitting = self->fitting;
     const settings *chosen = fitting->settings;
     const double least_shift = chosen->tolerance * mean_variance(fitting->table);
     const shoal_kmeans_model so_far = {.clusters = chosen->clusters,
                                        .columns = fitting->table->columns,
                                        .centroids = lloyd->centres};
-    for (int64_t done = 1;; done++) {
+    for (;;) {
         TRY(shoal_step_lloyd(lloyd));
+        const int64_t done = ++self->now.done;
         const bool is_last = lloyd->is_settled || done == chosen->iterations ||
                              (lloyd->shift <= least_shift && lloyd->empty == 0);
         if (is_last)
             shoal_measure_inertia(lloyd);
         shoal_record_add(&fitting->history, "inertia", lloyd->inertia);
-        TRY(shoal_end_iteration(fitting, &so_far, restart * chosen->iterations + done,
+        TRY(shoal_end_iteration(fitting, &so_far, self->now.restart * chosen->iterations + done,
                                 chosen->restarts * chosen->iterations));
         if (is_last)
             return SHOAL_OK;
+        self->now.inertia = lloyd->inertia;
+        self->now.measured = lloyd->measured;
+        TRY(shoal_offer_checkpoint(fitting->checkpoints, work));
     }
 }
 
-/* The model and the history become this run's if it is the best so far. */
-static shoal_status run(shoal_fitting *fitting, const shoal_clustering *clustering, int64_t restart,
-                        shoal_kmeans_model *model) {
+/* Starts or carries on the present run, which the model takes if it is the best so far. */
+static shoal_status run(runs *self, const shoal_resumable *work,
+                        const shoal_clustering *clustering) {
+    shoal_fitting *fitting = self->fitting;
+    shoal_kmeans_model *model = self->model;
     const settings *chosen = fitting->settings;
     SHOAL_SCRATCH(scratch, fitting->world);
-    const int64_t size = model->clusters * model->columns;
-    double *centres = restart == 0 ? model->centroids : SHOAL_NEW(scratch, double, size);
-    TRY(shoal_agree(fitting->world));
+    const int64_t restart = self->now.restart;
+    const bool is_under_way = self->now.done > 0;
+    const size_t bytes = (size_t)(model->clusters * model->columns) * sizeof(double);
+    double *centres = restart == 0 ? model->centroids : self->later_centres;
     shoal_random random =
         shoal_random_stream(fitting->seed, SHOAL_FOR_ALGORITHM, (uint64_t)restart);
-    if (chosen->init.word < 0)
-        memcpy(centres, chosen->init.values, (size_t)size * sizeof *centres);
-    else
+    if (!is_under_way && chosen->init.word < 0)
+        memcpy(centres, chosen->init.values, bytes);
+    else if (!is_under_way)
         TRY(shoal_seed_centres(clustering, (shoal_seeding)chosen->init.word, &random, centres));
 
-    const shoal_record best_history = fitting->history;
-    fitting->history.first = NULL;
     shoal_lloyd lloyd;
     TRY(shoal_start_lloyd(scratch, clustering, centres, &lloyd));
-    TRY(iterate(fitting, restart, &lloyd));
-    if (restart > 0 && lloyd.inertia >= model->inertia) {
-        fitting->history = best_history;
-        return SHOAL_OK;
+    if (is_under_way) {
+        lloyd.inertia = self->now.inertia;
+        lloyd.measured = self->now.measured;
     }
-    model->inertia = lloyd.inertia;
-    if (restart > 0)
-        memcpy(model->centroids, centres, (size_t)size * sizeof *centres);
-    shoal_recall_nearest(lloyd.nearest, 0, model->rows.local, model->assignment);
+    TRY(iterate(self, work, &lloyd));
+    if (restart == 0 || lloyd.inertia < model->inertia) {
+        self->best_history = fitting->history;
+        model->inertia = lloyd.inertia;
+        if (restart > 0)
+            memcpy(model->centroids, centres, bytes);
+        shoal_recall_nearest(lloyd.nearest, 0, model->rows.local, model->assignment);
+    }
+    fitting->history.first = NULL;
+    self->now.restart++;
+    self->now.done = 0;
+    return SHOAL_OK;
+}
+
+static shoal_status run_all(shoal_fitting *fitting, shoal_kmeans_model *model) {
+    const settings *chosen = fitting->settings;
+    SHOAL_SCRATCH(scratch, fitting->world);
+    const int64_t later_size = chosen->restarts > 1 ? model->clusters * model->columns : 0;
+    runs self = {fitting, model, .best_history.arena = fitting->arena,
+                 .later_centres = SHOAL_NEW(scratch, double, later_size)};
+    const shoal_resumable work = {"kmeans", list_runs, &self};
+    shoal_clustering clustering;
+    TRY(shoal_open_clustering(scratch, fitting->table, chosen->clusters, &clustering));
+    TRY(shoal_resume(fitting->checkpoints, &work, NULL));
+    while (self.now.restart < chosen->restarts) {
+        TRY(run(&self, &work, &clustering));
+        if (self.now.restart < chosen->restarts)
+            TRY(shoal_offer_checkpoint(fitting->checkpoints, &work));
+    }
+    fitting->history = self.best_history;
     return SHOAL_OK;
 }
 
@@ -169,18 +226,13 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
         .deviation = SHOAL_NEW(fitting->arena, double, table->columns),
         .sizes = SHOAL_NEW(fitting->arena, int64_t, chosen->clusters),
         .assignment = SHOAL_NEW(fitting->arena, int32_t, table->rows.local)};
-    SHOAL_SCRATCH(scratch, fitting->world);
-    shoal_clustering clustering;
-    TRY(shoal_open_clustering(scratch, table, chosen->clusters, &clustering));
-    for (int64_t restart = 0; restart < chosen->restarts; restart++)
-        TRY(run(fitting, &clustering, restart, model));
+    TRY(run_all(fitting, model));
     count_sizes(fitting->world, model);
     for (int64_t column = 0; column < table->columns; column++) {
         model->mean[column] = table->profile[column].mean;
         model->deviation[column] = sqrt(table->profile[column].variance);
     }
     shoal_record_add(&fitting->metrics, "inertia", model->inertia);
-    shoal_arena_clear(scratch);
     return shoal_score_silhouette(table, model->assignment, model->clusters, &fitting->metrics);
 }
 

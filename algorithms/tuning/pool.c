@@ -60,6 +60,20 @@ void shoal_keep_prediction(shoal_pool *pool, int64_t fold, int64_t candidate,
     }
 }
 
+void shoal_list_pooled(shoal_state *state, shoal_pool *pool, int64_t fold, int64_t candidate) {
+    const int64_t width = width_of(pool->table);
+    piece *own = &pool->pieces[candidate * pool->folds->count + fold];
+    shoal_partition rows = shoal_own_partition(pool->arena->world, pool->folds->sizes[fold]);
+    if (shoal_is_restoring(state))
+        *own = (piece){rows.first, rows.local,
+                       .rows = SHOAL_NEW(pool->arena, double, rows.local *width)};
+    rows.first = own->first;
+    rows.local = own->count;
+    SHOAL_ALLREDUCE(pool->arena->world, &own->contents, 1, SHOAL_OR);
+    SHOAL_KEEP(state, "contents", &own->contents, 1);
+    SHOAL_KEEP_ROWS(state, "predictions", own->rows, &rows, width);
+}
+
 /* Gives each rank its share of the folds' rows, which stand one fold after another. */
 static shoal_status collect(shoal_arena *arena, const shoal_pool *pool, const piece *pieces,
                             shoal_partition *rows, piece *all) {

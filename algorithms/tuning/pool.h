@@ -18,6 +18,9 @@ shoal_pool *shoal_new_pool(shoal_arena *arena, const shoal_table *table, const s
 void shoal_keep_prediction(shoal_pool *pool, int64_t fold, int64_t candidate,
                            const shoal_table *validation, const shoal_prediction *prediction);
 
+/* Collective. Saves or restores a candidate's predictions of a fold. */
+void shoal_list_pooled(shoal_state *state, shoal_pool *pool, int64_t fold, int64_t candidate);
+
 /* Collective. Adds the candidate's scores to the model's, as those of validation rows. */
 SHOAL_CHECKED shoal_status shoal_score_pool(const shoal_pool *pool, int64_t candidate,
                                             shoal_model *model);

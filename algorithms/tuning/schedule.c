@@ -1,7 +1,9 @@
 #include "algorithms/tuning/schedule.h"
 
+#include "algorithms/checkpoint_plan.h"
 #include "algorithms/columns/profile.h"
 #include "mpi/messages.h"
+#include "mpi/stop.h"
 #include "mpi/table_gather.h"
 
 #include <stdlib.h>
@@ -60,7 +62,8 @@ static void tell_progress(const progress *self, int64_t done, int64_t count) {
             self->total);
 }
 
-/* Each fold is cut once, for all of the group's batches on it. */
+/* Each fold is cut once, for all of the group's batches on it. It leaves the rest undone when a
+ * checkpoint is due. */
 static shoal_status run_in_group(shoal_search *search, shoal_world *group, shoal_batch *batches,
                                  int64_t count, const progress *told) {
     shoal_table table = search->table;
@@ -80,8 +83,10 @@ static shoal_status run_in_group(shoal_search *search, shoal_world *group, shoal
             TRY(shoal_profile_table(scratch, &training));
         for (; at < count && batches[at].fold == fold; at++) {
             tell_progress(told, at, count);
-            shoal_try_batch(search, group, &batches[at], &training,
-                            fold < folds.count ? &validation : NULL);
+            TRY(shoal_try_batch(search, group, &batches[at], &training,
+                                fold < folds.count ? &validation : NULL));
+            if (shoal_total(group, shoal_is_checkpoint_due(search->checkpoints)) > 0)
+                return SHOAL_OK;
         }
     }
     return SHOAL_OK;
@@ -108,12 +113,40 @@ static shoal_status share_outcomes(shoal_search *search) {
     return SHOAL_OK;
 }
 
+/* A request to stop ends the fit that is under way, and then waits for the offer. */
+static shoal_status run_until_stopped(shoal_search *search, shoal_world *group,
+                                      shoal_batch *batches, int64_t count, const progress *told) {
+    shoal_defer_stops(false);
+    const shoal_status status = run_in_group(search, group, batches, count, told);
+    shoal_defer_stops(true);
+    if (status == SHOAL_STOPPED)
+        group->status = SHOAL_OK;
+    return group->status;
+}
+
+static void run_apart(shoal_search *search, int own_group, shoal_batch *batches, int64_t count,
+                      const progress *told) {
+    shoal_world *world = search->arena->world;
+    shoal_world group;
+    shoal_world_split(world, own_group, 0, &group);
+    shoal_start_relaying_stops(world);
+    if (run_until_stopped(search, &group, batches, count, told) != SHOAL_OK)
+        shoal_fail(world, "%s", group.failure);
+    const double left = shoal_now();
+    shoal_finish_relaying_stops();
+    shoal_count_waiting(search->checkpoints, shoal_now() - left);
+    world->bytes_sent += group.bytes_sent;
+    world->messages_sent += group.messages_sent;
+    shoal_world_close(&group);
+}
+
 /* Each batch, the costliest first, goes to the group that has the least to do. */
-static shoal_status run_wave(shoal_search *search, shoal_batch *batches, int64_t count,
+static shoal_status run_wave(shoal_search *search, const shoal_batch *batches, int64_t count,
                              int64_t groups) {
     shoal_world *world = search->arena->world;
     SHOAL_SCRATCH(scratch, world);
     double *loads = SHOAL_NEW(scratch, double, groups);
+    shoal_batch *taken = SHOAL_NEW(scratch, shoal_batch, count);
     TRY(shoal_agree(world));
     const progress told = progress_before(search, batches, count);
     const int64_t own_group = world->rank * groups / world->size;
@@ -124,30 +157,30 @@ static shoal_status run_wave(shoal_search *search, shoal_batch *batches, int64_t
             lightest = loads[group] < loads[lightest] ? group : lightest;
         loads[lightest] += batches[at].cost;
         if (lightest == own_group)
-            batches[own++] = batches[at];
+            taken[own++] = batches[at];
     }
-    shoal_world part, *group = groups > 1 ? &part : world;
-    if (groups > 1)
-        shoal_world_split(world, (int)own_group, 0, &part);
     world->listener = NULL; /* each fit would repeat the notes of the last one */
-    const shoal_status status = run_in_group(search, group, batches, own, &told);
+    if (groups > 1)
+        run_apart(search, (int)own_group, taken, own, &told);
+    else
+        run_until_stopped(search, world, taken, own, &told);
     world->listener = told.listener;
-    if (groups > 1) {
-        if (status != SHOAL_OK)
-            shoal_fail(world, "%s", part.failure);
-        world->bytes_sent += part.bytes_sent;
-        world->messages_sent += part.messages_sent;
-        shoal_world_close(&part);
-    }
     return share_outcomes(search);
 }
 
 shoal_status shoal_run_batches(shoal_search *search, shoal_batch *batches, int64_t count) {
     const int64_t ranks = search->copied_folds ? search->arena->world->size : 1;
     qsort(batches, (size_t)count, sizeof *batches, costliest_first);
-    /* Batches that do not go evenly round the ranks get several ranks each, so that none waits. */
-    const int64_t odd = count % ranks;
-    if (odd)
-        TRY(run_wave(search, batches, odd, odd));
-    return count > odd ? run_wave(search, batches + odd, count - odd, ranks) : SHOAL_OK;
+    while (count > 0) {
+        /* Batches that do not go evenly round the ranks get several ranks each, so none waits. */
+        const int64_t odd = count % ranks;
+        TRY(run_wave(search, batches, odd ? odd : count, odd ? odd : ranks));
+        TRY(shoal_offer_checkpoint(search->checkpoints, &search->work));
+        int64_t left = 0;
+        for (int64_t at = 0; at < count; at++)
+            if (!shoal_is_trial_over(search, batches[at].fold, batches[at].candidates[0]))
+                batches[left++] = batches[at];
+        count = left;
+    }
+    return SHOAL_OK;
 }

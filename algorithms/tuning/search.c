@@ -1,9 +1,11 @@
 #include "algorithms/tuning/search.h"
 
+#include "algorithms/checkpoint_plan.h"
 #include "algorithms/columns/profile.h"
 #include "algorithms/tuning/schedule.h"
 #include "mpi/messages.h"
 #include "mpi/sort.h"
+#include "mpi/stop.h"
 
 enum { MOST_TRIALS = 1000000, MOST_POOLED_BYTES = 64 << 20 };
 
@@ -24,8 +26,8 @@ static shoal_status run_folds(shoal_search *search, int64_t first, int64_t end) 
     for (int64_t fold = first; fold < end; fold++) {
         uint64_t leader = UINT64_MAX;
         for (const shoal_pair *next = order; next < order + count; next++) {
-            if (search->failures[next->value].status != SHOAL_OK ||
-                shoal_trial_of(search, fold, next->value)->is_done)
+            if (shoal_trial_of(search, 0, next->value)->has_failed ||
+                shoal_is_trial_over(search, fold, next->value))
                 continue;
             if (next->key != leader)
                 batches[used++] = (shoal_batch){fold, .candidates = members, .cost = 1e-6};
@@ -61,6 +63,17 @@ static shoal_status refuse_infinite_values(shoal_world *world, shoal_table table
     return shoal_profile_table(scratch, &table);
 }
 
+static void list_search(shoal_state *state, void *context) {
+    shoal_search *search = context;
+    const int64_t candidates = search->candidates.count, folds = search->folds.count;
+    SHOAL_KEEP(state, "trials", search->trials, (folds + 1) * candidates);
+    SHOAL_KEEP(state, "failures", search->failures, candidates);
+    for (int64_t fold = 0; fold < folds; fold++)
+        for (int64_t candidate = 0; candidate < candidates; candidate++)
+            if (shoal_trial_of(search, fold, candidate)->is_pooled)
+                shoal_list_pooled(state, search->pool, fold, candidate);
+}
+
 shoal_status shoal_run_search(shoal_search *search) {
     shoal_arena *arena = search->arena;
     const int64_t candidates = search->candidates.count, folds = search->folds.count;
@@ -83,6 +96,9 @@ shoal_status shoal_run_search(shoal_search *search) {
         has_target ? shoal_max(1, MOST_POOLED_BYTES / shoal_pooled_bytes(&search->table)) : 0;
     for (int64_t candidate = 0; candidate < candidates; candidate++)
         search->first_pooled[candidate] = candidates <= room ? 0 : folds;
+    search->work = (shoal_resumable){"search", list_search, search};
+    TRY(shoal_resume(search->checkpoints, &search->work, NULL));
+    shoal_catch_term(); /* trials are finished well before the first offer */
     /* The first fold shows what each candidate costs, and the others are shared out by that. */
     TRY(run_folds(search, 0, 1));
     TRY(pool_the_likeliest(search, room));
@@ -95,9 +111,11 @@ static shoal_status predict_folds_again(shoal_search *search, int64_t candidate)
     shoal_batch *batches = SHOAL_NEW(scratch, shoal_batch, missing);
     TRY(shoal_agree(scratch->world));
     search->first_pooled[candidate] = 0;
+    int64_t count = 0;
     for (int64_t fold = 0; fold < missing; fold++)
-        batches[fold] = (shoal_batch){fold, 1, &candidate, .cost = 1};
-    TRY(shoal_run_batches(search, batches, missing));
+        if (!shoal_is_trial_over(search, fold, candidate))
+            batches[count++] = (shoal_batch){fold, 1, &candidate, .cost = 1};
+    TRY(shoal_run_batches(search, batches, count));
     if (search->failures[candidate].status != SHOAL_OK)
         shoal_fail(scratch->world, "%s", search->failures[candidate].message);
     return shoal_agree(scratch->world);
@@ -113,8 +131,10 @@ shoal_status shoal_refit(shoal_search *search, int64_t candidate, shoal_model *m
     const bool has_target = shoal_has_target(&search->table);
     if (has_target)
         TRY(predict_folds_again(search, candidate));
-    shoal_lesson lesson = {winner->algorithm, winner->settings, winner->training, search->decision,
-                           .table = &search->table};
+    shoal_lesson lesson = {winner->algorithm,       winner->settings,
+                           winner->training,        search->decision,
+                           .table = &search->table, .checkpoints = search->checkpoints};
+    shoal_checkpoint_finished(search->checkpoints, &search->work);
     const shoal_listener *listener = world->listener;
     shoal_listener without_notes = listener ? *listener : (shoal_listener){0};
     without_notes.note = ignore; /* the task has been told already */
@@ -122,6 +142,7 @@ shoal_status shoal_refit(shoal_search *search, int64_t candidate, shoal_model *m
     const shoal_status status = shoal_train(search->arena, &lesson, model);
     world->listener = listener;
     TRY(status);
+    shoal_defer_stops(true); /* little but the writing is left */
     winner->training = lesson.training;
     return has_target ? shoal_score_pool(search->pool, candidate, model) : SHOAL_OK;
 }

@@ -12,11 +12,14 @@ typedef enum shoal_sharing {
     SHOAL_SHARE_ROWS  /* all ranks work on each fit */
 } shoal_sharing;
 
-/* One candidate on one fold. It is all zero until it is done. */
+/* One candidate on one fold. It is all zero until it is tried. */
 typedef struct shoal_trial {
     double training, validation; /* NaN where the rows have no such score */
     double seconds;              /* summed over the ranks that worked on it */
-    int64_t is_done;
+    bool is_done;
+    bool is_pooled;  /* it was run with its predictions kept */
+    bool has_failed; /* in place of being done */
+    char unused[5];  /* ranks combine all the bytes, so there is no padding */
 } shoal_trial;
 
 typedef struct shoal_failure {
@@ -33,6 +36,7 @@ typedef struct shoal_search {
     const shoal_measure *measure;
     shoal_decision decision;
     shoal_sharing sharing;
+    shoal_checkpoints *checkpoints; /* may be NULL */
 
     /* The rest is set by shoal_run_search. Every rank has the same trials and failures. */
     /* By fold and then by candidate. Clusters have one more fold, which is fitted to all rows: its
@@ -41,7 +45,8 @@ typedef struct shoal_search {
     shoal_failure *failures; /* by candidate: its earliest, or SHOAL_OK */
     shoal_pool *pool;
     int64_t *first_pooled; /* by candidate: its predictions are kept from this fold on */
-    shoal_table copy;      /* all rows, where fits are shared out */
+    shoal_resumable work;
+    shoal_table copy; /* all rows, where fits are shared out */
     const int32_t *copied_folds;
 } shoal_search;
 
@@ -49,6 +54,14 @@ typedef struct shoal_search {
 static inline shoal_trial *shoal_trial_of(const shoal_search *search, int64_t fold,
                                           int64_t candidate) {
     return &search->trials[fold * search->candidates.count + candidate];
+}
+
+/* Local. Whether a trial need not be run, or run again for its predictions. */
+static inline bool shoal_is_trial_over(const shoal_search *search, int64_t fold,
+                                       int64_t candidate) {
+    const shoal_trial *trial = shoal_trial_of(search, fold, candidate);
+    return trial->has_failed || trial->is_pooled ||
+           (trial->is_done && fold < search->first_pooled[candidate]);
 }
 
 /* A candidate that cannot be fitted is noted in `failures`, and the others go on. */

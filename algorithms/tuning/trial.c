@@ -91,29 +91,34 @@ static shoal_status try_together(shoal_search *search, shoal_world *group, const
     for (int64_t at = 0; group->rank == 0 && at < batch->count; at++) {
         shoal_trial *trial = shoal_trial_of(search, batch->fold, batch->candidates[at]);
         if (!trial->is_done)
-            *trial =
-                (shoal_trial){self.trials[at].training, self.trials[at].validation, seconds, 1};
+            *trial = (shoal_trial){self.trials[at].training, self.trials[at].validation, seconds,
+                                   .is_done = true};
+        trial->is_pooled = batch->fold >= search->first_pooled[batch->candidates[at]];
     }
     return SHOAL_OK;
 }
 
 void shoal_keep_failure(shoal_search *search, const shoal_failure *failure) {
+    shoal_trial_of(search, failure->fold, failure->candidate)->has_failed = true;
     shoal_failure *kept = &search->failures[failure->candidate];
     if (kept->status == SHOAL_OK || failure->fold < kept->fold)
         *kept = *failure;
 }
 
-void shoal_try_batch(shoal_search *search, shoal_world *group, const shoal_batch *batch,
-                     const shoal_table *training, const shoal_table *validation) {
+shoal_status shoal_try_batch(shoal_search *search, shoal_world *group, const shoal_batch *batch,
+                             const shoal_table *training, const shoal_table *validation) {
     shoal_failure failure = {batch->candidates[0], batch->fold,
                              .status = try_together(search, group, batch, training, validation)};
+    if (failure.status == SHOAL_OK || failure.status == SHOAL_STOPPED)
+        return failure.status;
     snprintf(failure.message, sizeof failure.message, "%.255s", group->failure);
     group->status = SHOAL_OK;
-    if (failure.status != SHOAL_OK && batch->count == 1)
+    if (batch->count == 1)
         shoal_keep_failure(search, &failure);
-    else if (failure.status != SHOAL_OK) /* perhaps only one of them is at fault */
+    else /* perhaps only one of them is at fault */
         for (int64_t at = 0; at < batch->count; at++)
-            shoal_try_batch(search, group,
-                            &(shoal_batch){batch->fold, 1, .candidates = batch->candidates + at},
-                            training, validation);
+            TRY(shoal_try_batch(
+                search, group, &(shoal_batch){batch->fold, 1, .candidates = batch->candidates + at},
+                training, validation));
+    return SHOAL_OK;
 }

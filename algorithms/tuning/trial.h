@@ -11,9 +11,10 @@ typedef struct shoal_batch {
 } shoal_batch;
 
 /* Collective in `group`. Its first rank writes the trials. All note a candidate's failure in the
- * search and not in the group. */
-void shoal_try_batch(shoal_search *search, shoal_world *group, const shoal_batch *batch,
-                     const shoal_table *training, const shoal_table *validation);
+ * search and not in the group, so the only other status is SHOAL_STOPPED. */
+SHOAL_CHECKED shoal_status shoal_try_batch(shoal_search *search, shoal_world *group,
+                                           const shoal_batch *batch, const shoal_table *training,
+                                           const shoal_table *validation);
 
 /* Local. Keeps the failure of the earliest fold, which is the same however the work is shared. */
 void shoal_keep_failure(shoal_search *search, const shoal_failure *failure);

@@ -70,6 +70,19 @@ static void step(const shoal_tsne_state *state, const float *gradient, int64_t r
     }
 }
 
+typedef struct descent {
+    shoal_tsne_state *state;
+    const shoal_partition *rows;
+} descent;
+
+static void list_descent(shoal_state *kept, void *context) {
+    const descent *self = context;
+    SHOAL_KEEP(kept, "done", &self->state->done, 1);
+    SHOAL_KEEP_ROWS(kept, "places", self->state->places, self->rows, 2);
+    SHOAL_KEEP_ROWS(kept, "velocities", self->state->velocities, self->rows, 2);
+    SHOAL_KEEP_ROWS(kept, "gains", self->state->gains, self->rows, 2);
+}
+
 /* Each pass measures the places that the step before it left. */
 shoal_status shoal_descend_tsne(shoal_fitting *fitting, const shoal_edges *edges,
                                 int64_t iterations, shoal_tsne_state *state) {
@@ -79,11 +92,13 @@ shoal_status shoal_descend_tsne(shoal_fitting *fitting, const shoal_edges *edges
     float *gradient = SHOAL_NEW(scratch, float, 2 * rows->local);
     shoal_tsne_objective objective;
     TRY(shoal_new_tsne_objective(scratch, edges, &objective));
+    const shoal_resumable work = {"tsne", list_descent, &(descent){state, rows}};
+    TRY(shoal_resume(fitting->checkpoints, &work, NULL));
     const int64_t held = llround(HELD_SHARE * (double)iterations), first = state->done;
     const int64_t faded = held + 1 + llround(FADING_SHARE * (double)iterations);
     if (first == 0)
         start_at_rest(rows->local, state);
-    for (int64_t reseating = first;; state->done++) {
+    for (int64_t reseating = first;;) {
         if (state->done == 0 || state->done == held || state->done == faded)
             jitter(fitting->seed, rows, state);
         prevent_collapse(world, rows->local, state);
@@ -95,7 +110,7 @@ shoal_status shoal_descend_tsne(shoal_fitting *fitting, const shoal_edges *edges
         const float exaggeration = powf(EXAGGERATION, fminf(fmaxf(strength, 0), 1));
         double divergence = 0;
         TRY(shoal_tsne_gradient(&objective, state->places, exaggeration, gradient, &divergence));
-        if (state->done > first) {
+        if (state->done > 0) {
             shoal_record_add(&fitting->history, "divergence", divergence);
             shoal_progress(world, "iterations", state->done, iterations);
         }
@@ -105,5 +120,7 @@ shoal_status shoal_descend_tsne(shoal_fitting *fitting, const shoal_edges *edges
         }
         step(state, gradient, rows->local, (float)rows->global / exaggeration,
              state->done < held ? EARLY_MOMENTUM : MOMENTUM);
+        state->done++;
+        TRY(shoal_offer_checkpoint(fitting->checkpoints, &work));
     }
 }

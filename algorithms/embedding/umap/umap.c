@@ -76,6 +76,15 @@ static double mean_loss(const shoal_umap_layout *layout, shoal_block_sum *losses
     return *shoal_block_sum_total(losses) / (double)rows->global;
 }
 
+static void list_layout(shoal_state *kept, void *context) {
+    shoal_umap_layout *layout = context;
+    const int64_t components = layout->scene.components;
+    SHOAL_KEEP(kept, "done", &layout->state.done, 1);
+    SHOAL_KEEP_ROWS(kept, "places", layout->state.places, &layout->rows, components);
+    SHOAL_KEEP_ROWS(kept, "means", layout->state.means, &layout->rows, components);
+    SHOAL_KEEP_ROWS(kept, "squares", layout->state.squares, &layout->rows, components);
+}
+
 static shoal_status fit(shoal_fitting *fitting, void *learned) {
     SHOAL_SCRATCH(scratch, fitting->world);
     settings *chosen = fitting->settings;
@@ -90,7 +99,6 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
     shoal_share_rounding(fitting->world, &model->b, 1);
     shoal_umap_layout layout;
     TRY(connect_rows(fitting, scratch, model, &layout));
-    TRY(shoal_start_from_principal(fitting, &model->base));
     layout.iterations = chosen->iterations;
     layout.seed = fitting->seed;
     layout.first_rate = 1;
@@ -98,12 +106,18 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
     shoal_block_sum *losses = shoal_block_sum_new(scratch, &layout.rows, 1, NULL);
     TRY(shoal_agree(fitting->world));
     layout.scene.others = window;
-    TRY(shoal_start_layout(fitting->world, &layout, window, model->base.embedding));
+    const shoal_resumable work = {"umap", list_layout, &layout};
+    TRY(shoal_resume(fitting->checkpoints, &work, NULL));
+    if (layout.state.done == 0) {
+        TRY(shoal_start_from_principal(fitting, &model->base));
+        TRY(shoal_start_layout(fitting->world, &layout, window, model->base.embedding));
+    }
     while (layout.state.done < layout.iterations) {
         shoal_publish_layout(fitting->world, &layout, window);
         shoal_advance_layout(&layout);
         shoal_record_add(&fitting->history, "loss", mean_loss(&layout, losses));
         shoal_progress(fitting->world, "iterations", layout.state.done, layout.iterations);
+        TRY(shoal_offer_checkpoint(fitting->checkpoints, &work));
     }
     memcpy(model->base.embedding, layout.state.places,
            (size_t)(layout.rows.local * chosen->components) * sizeof(float));
