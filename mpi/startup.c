@@ -80,6 +80,10 @@ static void claim_blas_buffer(shoal_world *world) {
 static void check_launcher(shoal_world *world) {
     for (int i = 0; world->size == 1 && i < SHOAL_COUNT(launcher_sizes); i++) {
         const int64_t launched = number_in(launcher_sizes[i]);
+        if (launched > 1 && number_in("PMI_RANK") > 0) { /* the first one speaks for them all */
+            shoal_finish(world);
+            exit(SHOAL_FAILED);
+        }
         if (launched > 1)
             shoal_fail(world,
                        "the launcher started %" PRId64 " processes (%s), but MPI sees one rank: "
