@@ -4,6 +4,7 @@
 
 #include "io/checkpoint/checksum.h"
 #include "io/output.h"
+#include "io/output_lock.h"
 #include "mpi/messages.h"
 #include "mpi/stop.h"
 
@@ -203,6 +204,8 @@ shoal_status shoal_open_checkpoint_file(shoal_arena *arena, const char *path,
                                   .writing.world = arena->world};
     TRY(shoal_agree(arena->world));
     *store = &self->store;
+    if (arena->world->rank == 0)
+        shoal_clear_up_after_killed(arena, path);
     if (!exists(self))
         return SHOAL_OK;
     SHOAL_SCRATCH(scratch, arena->world);
