@@ -4,6 +4,7 @@
 
 #include "algorithms/kernels/moments.h"
 #include "mpi/block_sum.h"
+#include "mpi/stop.h"
 
 #include <math.h>
 #include <string.h>
@@ -174,6 +175,8 @@ static shoal_status profile_dense(shoal_world *world, const shoal_table *table,
     TRY(shoal_agree(world));
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         shoal_rows rows = shoal_table_block(table, first);
+        if (shoal_should_give_up(world)) /* mapped rows are first read here, which can take long */
+            rows.count = 0;
         if (table->weights)
             rows = copy_rows_with_weight(&rows, table->weights + first, room);
         shoal_profile_block(profiler, first, &rows);

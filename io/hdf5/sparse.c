@@ -5,6 +5,7 @@
 #include "io/mapped_rows.h"
 #include "io/sparse_order.h"
 #include "mpi/spill.h"
+#include "mpi/stop.h"
 
 #include <string.h>
 
@@ -116,7 +117,7 @@ static void scan_columns(const sparse_reader *self, const column_scan *scan) {
     piece.values = values;
     const int64_t total = self->data.shape[0];
     int32_t column = 0;
-    for (int64_t done = 0; done < total && !shoal_has_failed(scratch->world);
+    for (int64_t done = 0; done < total && !shoal_should_give_up(scratch->world);
          done += PIECE_VALUES) {
         const int64_t count = shoal_min(PIECE_VALUES, total - done);
         shoal_read_tiles(self->index_tiles, done, count, rows);

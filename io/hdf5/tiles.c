@@ -1,6 +1,7 @@
 #include "io/hdf5/tiles.h"
 
 #include "io/hdf5/filters.h"
+#include "mpi/stop.h"
 
 #include <string.h>
 
@@ -150,7 +151,7 @@ static void copy_part(const shoal_tiles *self, const box *part, int64_t first, c
 }
 
 void shoal_read_tiles(shoal_tiles *self, int64_t first, int64_t count, void *values) {
-    const shoal_world *world = self->dataset.reader->arena->world;
+    shoal_world *world = self->dataset.reader->arena->world;
     const int along = self->is_transposed;
     const int64_t height = self->shape[along], width = self->dataset.shape[!along];
     box part;
@@ -160,7 +161,7 @@ void shoal_read_tiles(shoal_tiles *self, int64_t first, int64_t count, void *val
         for (int64_t column = 0; column < width; column += self->shape[!along]) {
             part.start[!along] = column;
             part.count[!along] = shoal_min(width - column, self->shape[!along]);
-            if (shoal_has_failed(world))
+            if (shoal_should_give_up(world))
                 return;
             hold(self, &part);
             copy_part(self, &part, first, values);

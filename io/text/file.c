@@ -3,6 +3,7 @@
 #include "io/text/gzip.h"
 #include "mpi/shared.h"
 #include "mpi/spill.h"
+#include "mpi/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -184,6 +185,8 @@ shoal_status shoal_open_text(shoal_arena *arena, const char *path, const char *e
 }
 
 bool shoal_read_text(const shoal_text_file *file, int64_t offset, int64_t count, char *bytes) {
+    if (shoal_should_give_up(file->world))
+        return false;
     for (int64_t done = 0; done < count;) {
         const ssize_t got =
             pread(file->descriptor, bytes + done, (size_t)(count - done), offset + done);

@@ -73,10 +73,10 @@ for time in 600 10m 1.5h 10:00 1:00:00 1-0 2-12:00:00; do
     ok on 1 "${kmeans[@]}" -o m.h5 --time-limit "$time"
 done
 
-# A file-size limit of 0 fails every write. The checkpoint that was there stays whole.
+# A file-size limit of 1 KiB fails the writes. The checkpoint that was there stays whole.
 gives 75 on 1 "${kmeans[@]}" -o m.h5 --time-limit 0
 without_room() {
-    (ulimit -f 0 && on 1 "$@") 2>&1 | cat >&2
+    (ulimit -f 1 && on 1 "$@") 2>&1 | cat >&2
 }
 refused 1 "warning: cannot write m.h5.checkpoint.*going on" without_room "${kmeans[@]}" -o m.h5 \
     --checkpoint-every 0

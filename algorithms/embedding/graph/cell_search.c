@@ -9,6 +9,7 @@
 #include "algorithms/kernels/rows.h"
 #include "algorithms/kernels/sift.h"
 #include "mpi/sort.h"
+#include "mpi/stop.h"
 
 enum {
     BATCH = SHOAL_CELL_BATCH,
@@ -224,7 +225,8 @@ static void search(void *index, const shoal_rows *queries, double effort, shoal_
             order[first + i].key = (uint64_t)homes[i];
     }
     shoal_sort_pairs(order, rows->count, order + rows->count);
-    for (int64_t first = 0; first < rows->count; first += BATCH) {
+    for (int64_t first = 0; first < rows->count && !shoal_should_give_up(self->world);
+         first += BATCH) {
         load(self, &batch, rows, order + first, shoal_min(BATCH, rows->count - first));
         fill_shortlists(self, effort);
         for (int64_t i = 0; i < self->queries.count; i++)

@@ -6,6 +6,7 @@
 #include "algorithms/embedding/graph/shortlist.h"
 #include "algorithms/kernels/probing.h"
 #include "algorithms/neighbors/prepared.h"
+#include "mpi/stop.h"
 
 #include <string.h>
 
@@ -161,7 +162,7 @@ static void search(void *index, const shoal_rows *queries, double effort, shoal_
     shoal_prepared one = shoal_new_prepared(scratch, form, 1, rows->columns + 1);
     shoal_shortlist *list = shoal_new_shortlists(scratch, 1, 2 * promising);
     const shoal_rows *query = &one.rows;
-    for (int64_t row = 0; !shoal_has_failed(self->world) && row < rows->count; row++) {
+    for (int64_t row = 0; !shoal_should_give_up(self->world) && row < rows->count; row++) {
         one.rows.count = 0;
         shoal_prepare_rows(&one, rows, row, 1);
         float squared_length = 0;
