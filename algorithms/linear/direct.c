@@ -143,15 +143,10 @@ static shoal_status try_precision(const shoal_least_squares *problem, shoal_type
 }
 
 static shoal_status solve_lasso(shoal_least_squares *problem) {
-    shoal_world *world = problem->fitting->world;
-    SHOAL_SCRATCH(scratch, world);
-    const int64_t columns = problem->affine->columns;
+    SHOAL_SCRATCH(scratch, problem->fitting->world);
     double *gram = NULL;
     TRY(shoal_gram(scratch, &problem->x, SHOAL_FLOAT64, &gram));
-    if (gram &&
-        !shoal_solve_lasso(problem, gram, gram + columns * columns, problem->affine->slopes))
-        shoal_warn(world, "the coefficients had not settled, as columns are nearly redundant; "
-                          "add some --l2");
+    TRY(shoal_solve_lasso(problem, gram));
     share_slopes(problem);
     return shoal_settle_level(problem);
 }

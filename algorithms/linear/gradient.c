@@ -13,7 +13,7 @@ static const double LEAST_TOLERANCE = 1e-14; /* below it, the gradient is roundi
 typedef struct descent {
     shoal_least_squares *problem;
     shoal_residuals residuals;
-    int64_t columns;
+    int64_t columns, done;
     double *slopes;
     double *pull; /* X'(y - X w) - l2 w, which is half the downhill gradient without l1 */
     double *step;
@@ -118,6 +118,20 @@ static double loss_of(const descent *self) {
     return fmax(self->smooth_loss, 0) + self->problem->l1 * sizes;
 }
 
+static void list_state(shoal_state *state, void *context) {
+    descent *self = context;
+    SHOAL_KEEP(state, "done", &self->done, 1);
+    SHOAL_KEEP(state, "slopes", self->slopes, self->columns);
+    SHOAL_KEEP(state, "pull", self->pull, self->columns);
+    SHOAL_KEEP(state, "step", self->step, self->columns);
+    SHOAL_KEEP(state, "smooth_loss", &self->smooth_loss, 1);
+    SHOAL_KEEP(state, "steepness", &self->steepness, 1);
+    SHOAL_KEEP(state, "last_move", self->last_move, self->columns);
+    SHOAL_KEEP(state, "last_change", self->last_change, self->columns);
+    SHOAL_KEEP(state, "stiffness", &self->stiffness, 1);
+    SHOAL_KEEP(state, "streak", &self->streak, 1);
+}
+
 shoal_status shoal_descend(shoal_least_squares *problem, int64_t iterations, double tolerance) {
     shoal_fitting *fitting = problem->fitting;
     SHOAL_SCRATCH(scratch, fitting->world);
@@ -139,10 +153,13 @@ shoal_status shoal_descend(shoal_least_squares *problem, int64_t iterations, dou
         self.pull[j] = residuals.pull[j];
     self.steepness = steepness_of(&self);
     const double enough = self.steepness * pow(fmax(tolerance, LEAST_TOLERANCE), 2);
-    for (int64_t done = 1; done <= iterations && self.steepness > enough; done++) {
+    const shoal_resumable work = {"gradient", list_state, &self};
+    TRY(shoal_resume(fitting->checkpoints, &work, NULL));
+    while (self.done < iterations && self.steepness > enough) {
         TRY(problem->l1 > 0 ? step_proximally(&self) : step_conjugately(&self));
         shoal_record_add(&fitting->history, "training_loss", loss_of(&self));
-        TRY(shoal_end_iteration(fitting, problem->affine, done, iterations));
+        TRY(shoal_end_iteration(fitting, problem->affine, ++self.done, iterations));
+        TRY(shoal_offer_checkpoint(fitting->checkpoints, &work));
     }
     if (tolerance > 0 && self.steepness > enough)
         shoal_warn(fitting->world,

@@ -1,6 +1,7 @@
 #include "algorithms/linear/lanczos.h"
 
 #include "algorithms/linear/gram_operator.h"
+#include "algorithms/linear/root_state.h"
 #include "mpi/messages.h"
 #include "mpi/random.h"
 
@@ -16,11 +17,12 @@ static const double NEGLIGIBLE = 1e-14;
 static const double FLOAT32_REACH = 1e-4;
 
 /* Rank 0's state. Vectors are rows, `order` long. */
-typedef struct krylov {
+typedef struct shoal_krylov {
     shoal_world *world;
     int order, wanted, capacity;
     int size, block; /* the finished vectors, and the next ones that follow them */
     int next_check;
+    int64_t passes;
     double trace, tolerance;
     double reach; /* smaller values, beside the largest, need only be known to be so small */
     double *basis;
@@ -126,7 +128,7 @@ static void restart(krylov *space) {
 }
 
 typedef struct verdict {
-    int block; /* of the next step; 0 at the end */
+    int size, block; /* for the next step; the block is 0 at the end */
     bool has_converged;
 } verdict;
 
@@ -146,22 +148,28 @@ static verdict advance(krylov *space, bool is_out_of_budget) {
         find_ritz_pairs(space, is_full ? kept_at_restart(space) : space->wanted);
         const bool has_converged = next == 0 || are_residuals_small(space);
         if (has_converged || must_end)
-            return (verdict){.has_converged = has_converged};
+            return (verdict){.size = space->size, .has_converged = has_converged};
         space->next_check = space->size + space->size / 16;
     }
     space->block = next;
     orthonormalise_block(space);
     if (is_full)
         restart(space);
-    return (verdict){.block = next};
+    return (verdict){.size = space->size, .block = next};
 }
 
 static double tolerance_of(const shoal_lanczos *search) {
     return search->precision == SHOAL_FLOAT32 ? 1e-4 : 1e-7;
 }
 
-static krylov open_space(shoal_arena *arena, const shoal_lanczos *search, int64_t wanted,
-                         int64_t block) {
+static int64_t block_of(const shoal_lanczos *search) {
+    const int64_t width = shoal_gram_operator_width(search->x);
+    return search->seeks_copies ? shoal_round_up(search->count, width) : width;
+}
+
+static shoal_status open_space(shoal_lanczos *search) {
+    shoal_arena *arena = search->room;
+    const int64_t wanted = search->count, block = block_of(search);
     const int64_t order = search->x->table->columns;
     const int64_t roomy = 3 * wanted + 6 * block;
     const int64_t capacity = roomy + block < order ? roomy : order;
@@ -183,7 +191,39 @@ static krylov open_space(shoal_arena *arena, const shoal_lanczos *search, int64_
         space.combined = SHOAL_NEW(arena, double, kept_at_restart(&space) * order);
         space.ritz = shoal_eigenpairs_new(arena, kept_at_restart(&space), capacity);
     }
-    return space;
+    search->space = SHOAL_NEW(arena, krylov, 1);
+    TRY(shoal_agree(arena->world));
+    *search->space = space;
+    return SHOAL_OK;
+}
+
+static void list_state(shoal_state *state, void *context) {
+    shoal_lanczos *search = context;
+    SHOAL_KEEP(state, "count", &search->count, 1);
+    SHOAL_KEEP(state, "precision", &search->precision, 1);
+    SHOAL_KEEP(state, "directions_left", &search->directions_left, 1);
+    SHOAL_KEEP(state, "seeks_copies", &search->seeks_copies, 1);
+    if (shoal_is_restoring(state) && open_space(search) != SHOAL_OK)
+        return;
+    krylov *space = search->space;
+    SHOAL_KEEP(state, "passes", &space->passes, 1);
+    SHOAL_KEEP(state, "size", &space->size, 1);
+    SHOAL_KEEP(state, "block", &space->block, 1);
+    const int64_t size = space->size;
+    SHOAL_KEEP_ON_ROOT(state, space->world, "next_check", &space->next_check, 1);
+    SHOAL_KEEP_ON_ROOT(state, space->world, "random", &space->random, 1);
+    SHOAL_KEEP_ON_ROOT(state, space->world, "basis", space->basis,
+                       (size + space->block) * space->order);
+    SHOAL_KEEP_ON_ROOT(state, space->world, "projected", space->projected, size * space->capacity);
+}
+
+static shoal_resumable work_of(shoal_lanczos *search) {
+    return (shoal_resumable){"lanczos", list_state, search};
+}
+
+shoal_status shoal_lanczos_resume(shoal_lanczos *search) {
+    const shoal_resumable work = work_of(search);
+    return shoal_resume(search->checkpoints, &work, NULL);
 }
 
 /* Puts the images of the block after it. */
@@ -198,31 +238,44 @@ static void multiply_block(shoal_gram_operator *gram, int64_t width, const krylo
                                   shoal_min(width, block - first));
 }
 
-static shoal_status search_in_blocks(shoal_world *world, shoal_lanczos *search, int64_t block,
-                                     const shoal_eigenpairs *pairs) {
-    SHOAL_SCRATCH(scratch, world);
-    shoal_gram_operator *gram = shoal_gram_operator_new(scratch, search->x, search->precision);
-    krylov space = open_space(scratch, search, pairs->count, block);
-    TRY(shoal_agree(world));
-    if (space.basis)
-        orthonormalise_block(&space);
-    verdict step = {.block = space.block};
-    for (int64_t done = 1; step.block > 0; done++) {
-        multiply_block(gram, shoal_gram_operator_width(search->x), &space, step.block);
-        search->directions_left -= step.block;
-        if (space.basis)
-            step = advance(&space, search->directions_left <= 0);
-        TRY(shoal_agree(world));
-        shoal_broadcast(world, &step, sizeof step, 0);
-        shoal_progress(world, "passes", done,
-                       step.block ? shoal_max(done + 1, space.capacity / block) : done);
-    }
+static shoal_status take_pass(shoal_lanczos *search, shoal_gram_operator *gram) {
+    krylov *space = search->space;
+    multiply_block(gram, shoal_gram_operator_width(search->x), space, space->block);
+    search->directions_left -= space->block;
+    verdict step = space->basis ? advance(space, search->directions_left <= 0) : (verdict){0};
+    TRY(shoal_agree(space->world));
+    shoal_broadcast(space->world, &step, sizeof step, 0);
+    space->size = step.size;
+    space->block = step.block;
     search->has_converged = step.has_converged;
-    if (space.basis) {
-        combine_ritz_vectors(&space, space.wanted, pairs->vectors);
-        for (int64_t i = 0; i < pairs->count; i++)
-            pairs->values[i] = space.ritz.values[i] * space.trace;
+    const int64_t done = ++space->passes;
+    shoal_progress(space->world, "passes", done,
+                   step.block ? shoal_max(done + 1, space->capacity / block_of(search)) : done);
+    return SHOAL_OK;
+}
+
+static shoal_status search_in_blocks(shoal_lanczos *search, const shoal_eigenpairs *pairs) {
+    shoal_world *world = search->room->world;
+    if (!search->space) {
+        TRY(open_space(search));
+        if (search->space->basis)
+            orthonormalise_block(search->space);
     }
+    const krylov *space = search->space;
+    shoal_gram_operator *gram = shoal_gram_operator_new(search->room, search->x, search->precision);
+    TRY(shoal_agree(world));
+    const shoal_resumable work = work_of(search);
+    while (space->block > 0) {
+        TRY(shoal_offer_checkpoint(search->checkpoints, &work));
+        TRY(take_pass(search, gram));
+    }
+    if (space->basis) {
+        combine_ritz_vectors(space, space->wanted, pairs->vectors);
+        for (int64_t i = 0; i < pairs->count; i++)
+            pairs->values[i] = space->ritz.values[i] * space->trace;
+    }
+    shoal_arena_clear(search->room);
+    search->space = NULL;
     shoal_broadcast(world, pairs->values, (size_t)pairs->count * sizeof(double), 0);
     shoal_zero_rounding(pairs->values, pairs->count, pairs->order);
     return SHOAL_OK;
@@ -239,16 +292,19 @@ static bool may_miss_copies(const shoal_eigenpairs *pairs, int64_t block, double
     return false;
 }
 
-shoal_status shoal_lanczos_search(shoal_world *world, shoal_lanczos *search,
-                                  const shoal_eigenpairs *pairs) {
-    const int64_t width = shoal_gram_operator_width(search->x);
-    TRY(search_in_blocks(world, search, width, pairs));
-    if (search->precision == SHOAL_FLOAT32 &&
-        pairs->values[pairs->count - 1] < FLOAT32_REACH * pairs->values[0]) {
-        search->precision = SHOAL_FLOAT64;
-        TRY(search_in_blocks(world, search, width, pairs));
+shoal_status shoal_lanczos_search(shoal_lanczos *search, const shoal_eigenpairs *pairs) {
+    if (!search->seeks_copies) {
+        TRY(search_in_blocks(search, pairs));
+        if (search->precision == SHOAL_FLOAT32 &&
+            pairs->values[pairs->count - 1] < FLOAT32_REACH * pairs->values[0]) {
+            search->precision = SHOAL_FLOAT64;
+            TRY(search_in_blocks(search, pairs));
+        }
+        search->seeks_copies =
+            search->has_converged && may_miss_copies(pairs, block_of(search), tolerance_of(search));
     }
-    if (search->has_converged && may_miss_copies(pairs, width, tolerance_of(search)))
-        TRY(search_in_blocks(world, search, shoal_round_up(pairs->count, width), pairs));
+    if (search->seeks_copies)
+        TRY(search_in_blocks(search, pairs));
+    search->seeks_copies = false;
     return SHOAL_OK;
 }

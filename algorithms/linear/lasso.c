@@ -3,6 +3,9 @@
  * (Lee, Battle, Raina and Ng, 2007). */
 #include "algorithms/linear/lasso.h"
 
+#include "algorithms/linear/root_state.h"
+#include "mpi/messages.h"
+
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
@@ -12,6 +15,13 @@ enum { MOST_ROUNDS = 1000, LEAST_SWEEPS = 10, MOST_NEWTON_STEPS = 8 };
 static const double TOLERANCE = 1e-12;
 static const double DAMPING = 1e-12; /* lets redundant columns be factorised */
 
+/* A round is some sweeps and then some Newton steps. */
+typedef struct position {
+    int64_t round, step;
+    int64_t has_settled;
+} position;
+
+/* Its arrays are used on rank 0 alone. */
 typedef struct lasso {
     const shoal_least_squares *problem;
     int64_t columns;
@@ -20,6 +30,7 @@ typedef struct lasso {
     double *pull; /* X'y - X'X w */
     int64_t *active;
     double *square, *step;
+    position at;
 } lasso;
 
 static double curvature(const lasso *self, int64_t column) {
@@ -85,29 +96,48 @@ static bool take_newton_step(const lasso *self) {
     return stopper >= 0;
 }
 
-bool shoal_solve_lasso(const shoal_least_squares *problem, const double *gram,
-                       const double *moments, double *slopes) {
-    SHOAL_SCRATCH(scratch, problem->fitting->world);
-    const int64_t columns = problem->x.table->columns;
-    const lasso self = {.problem = problem,
-                        .columns = columns,
-                        .gram = gram,
-                        .slopes = memset(slopes, 0, (size_t)columns * sizeof *slopes),
-                        .pull = SHOAL_NEW(scratch, double, columns),
-                        .active = SHOAL_NEW(scratch, int64_t, columns),
-                        .square = SHOAL_NEW(scratch, double, columns *columns),
-                        .step = SHOAL_NEW(scratch, double, columns)};
-    if (shoal_has_failed(scratch->world))
-        return true;
-    memcpy(self.pull, moments, (size_t)columns * sizeof *moments);
-    for (int round = 0; round < MOST_ROUNDS; round++) {
-        /* The sweeps take about as long as the Newton steps. */
-        for (int64_t done = 0; done < LEAST_SWEEPS + columns / 4; done++)
-            if (!sweep(&self))
-                return true;
-        for (int done = 0; done < MOST_NEWTON_STEPS; done++)
-            if (!take_newton_step(&self))
-                break;
+static void advance(lasso *self) {
+    /* The sweeps take about as long as the Newton steps. */
+    const int64_t sweeps = LEAST_SWEEPS + self->columns / 4;
+    if (self->at.step++ < sweeps)
+        self->at.has_settled = !sweep(self);
+    else if (!take_newton_step(self) || self->at.step == sweeps + MOST_NEWTON_STEPS)
+        self->at = (position){.round = self->at.round + 1};
+}
+
+static void list_state(shoal_state *state, void *context) {
+    lasso *self = context;
+    const shoal_world *world = self->problem->fitting->world;
+    SHOAL_KEEP(state, "position", &self->at, 1);
+    SHOAL_KEEP_ON_ROOT(state, world, "slopes", self->slopes, self->columns);
+    SHOAL_KEEP_ON_ROOT(state, world, "pull", self->pull, self->columns);
+}
+
+shoal_status shoal_solve_lasso(const shoal_least_squares *problem, const double *gram) {
+    shoal_world *world = problem->fitting->world;
+    SHOAL_SCRATCH(scratch, world);
+    const int64_t columns = problem->affine->columns;
+    lasso self = {.problem = problem,
+                  .columns = columns,
+                  .gram = gram,
+                  .slopes = problem->affine->slopes,
+                  .pull = SHOAL_NEW(scratch, double, columns),
+                  .active = SHOAL_NEW(scratch, int64_t, columns),
+                  .square = SHOAL_NEW(scratch, double, gram ? columns *columns : 0),
+                  .step = SHOAL_NEW(scratch, double, columns)};
+    TRY(shoal_agree(world));
+    if (gram)
+        memcpy(self.pull, gram + columns * columns, (size_t)columns * sizeof *gram);
+    const shoal_resumable work = {"lasso", list_state, &self};
+    TRY(shoal_resume(problem->fitting->checkpoints, &work, NULL));
+    while (!self.at.has_settled && self.at.round < MOST_ROUNDS) {
+        if (gram)
+            advance(&self);
+        shoal_broadcast(world, &self.at, sizeof self.at, 0);
+        TRY(shoal_offer_checkpoint(problem->fitting->checkpoints, &work));
     }
-    return false;
+    if (!self.at.has_settled)
+        shoal_warn(world, "the coefficients had not settled, as columns are nearly redundant; "
+                          "add some --l2");
+    return SHOAL_OK;
 }

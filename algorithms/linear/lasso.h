@@ -3,6 +3,7 @@
 
 #include "algorithms/linear/least_squares.h"
 
-/* Local; notes a failure. Writes the slopes from X'X and X'y, and gives whether they settled. */
-bool shoal_solve_lasso(const shoal_least_squares *problem, const double *gram,
-                       const double *moments, double *slopes);
+/* Collective. Rank 0 alone has `gram`, which is X'X followed by X'y, and moves its slopes from 0 to
+ * the solution. */
+SHOAL_CHECKED shoal_status shoal_solve_lasso(const shoal_least_squares *problem,
+                                             const double *gram);

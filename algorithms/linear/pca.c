@@ -133,8 +133,10 @@ static shoal_status fit(shoal_fitting *fitting, void *model) {
     pca_settings *settings = fitting->settings;
     check_components(fitting->world, settings->components, fitting->table);
     TRY(shoal_agree(fitting->world));
-    shoal_pca_problem problem = {
-        .components = settings->components, .solver = settings->solver, .seed = fitting->seed};
+    shoal_pca_problem problem = {.components = settings->components,
+                                 .solver = settings->solver,
+                                 .seed = fitting->seed,
+                                 .checkpoints = fitting->checkpoints};
     const bool wants_gram = shoal_pca_starts_with_gram(fitting->world, &problem, fitting->table);
     TRY(shoal_centre_while_reading(scratch, fitting, wants_gram ? &fitting->table->type : NULL,
                                    &problem.x));

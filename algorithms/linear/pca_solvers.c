@@ -6,6 +6,7 @@
 #include "algorithms/linear/gram.h"
 #include "algorithms/linear/lanczos.h"
 #include "mpi/messages.h"
+#include "mpi/stop.h"
 
 #include <math.h>
 
@@ -163,26 +164,32 @@ static int64_t likely_directions(int64_t count) {
     return 3 * count + 96;
 }
 
+static bool is_worth_starting(const shoal_pca_problem *problem, const shoal_lanczos *search) {
+    return problem->solver != SHOAL_PCA_AUTO ||
+           likely_directions(search->count) <= search->directions_left;
+}
+
 /* Unless search->has_converged, `pairs` are the best found, if the budget was worth starting on. */
 static shoal_status solve_iteratively(shoal_arena *arena, const shoal_pca_problem *problem,
                                       shoal_lanczos *search, shoal_eigenpairs *pairs) {
     const int64_t most = most_components(problem->x.table);
-    int64_t count = first_count(problem, problem->x.table);
-    for (;;) {
-        search->has_converged = false;
-        if (problem->solver == SHOAL_PCA_AUTO && likely_directions(count) > search->directions_left)
-            return SHOAL_OK;
+    if (!is_worth_starting(problem, search))
+        return SHOAL_OK;
+    TRY(shoal_lanczos_resume(search));
+    do {
         shoal_release(arena, pairs->vectors);
-        *pairs = shoal_eigenpairs_new(arena, count, problem->x.table->columns);
+        *pairs = shoal_eigenpairs_new(arena, search->count, problem->x.table->columns);
         TRY(shoal_agree(arena->world));
-        TRY(shoal_lanczos_search(arena->world, search, pairs));
-        const int64_t wanted = wanted_among(problem, pairs->values, count);
-        if (wanted <= count) {
+        TRY(shoal_lanczos_search(search, pairs));
+        const int64_t wanted = wanted_among(problem, pairs->values, search->count);
+        if (wanted <= search->count) {
             pairs->count = wanted;
             return SHOAL_OK;
         }
-        count = shoal_min(2 * wanted, most);
-    }
+        search->count = shoal_min(2 * wanted, most);
+        search->has_converged = false;
+    } while (is_worth_starting(problem, search));
+    return SHOAL_OK;
 }
 
 static int64_t stored_values(shoal_world *world, const shoal_table *table) {
@@ -226,7 +233,11 @@ shoal_status shoal_pca_solve(shoal_arena *arena, shoal_pca_problem *problem,
                              shoal_eigenpairs *pairs) {
     const shoal_centred *x = &problem->x;
     const bool is_auto = problem->solver == SHOAL_PCA_AUTO;
+    SHOAL_SCRATCH(room, arena->world);
     shoal_lanczos search = {
+        .room = room,
+        .checkpoints = problem->checkpoints,
+        .count = first_count(problem, x->table),
         .x = x,
         .precision = shoal_fastest_precision(x),
         .seed = problem->seed,
@@ -236,6 +247,8 @@ shoal_status shoal_pca_solve(shoal_arena *arena, shoal_pca_problem *problem,
     *pairs = (shoal_eigenpairs){0};
     if (is_auto || problem->solver == SHOAL_PCA_RANDOMIZED)
         TRY(solve_iteratively(arena, problem, &search, pairs));
+    if (problem->checkpoints && !search.has_converged)
+        shoal_defer_stops(false); /* a direct solver makes no offers */
     if (is_auto) {
         const bool fits = fits_one_rank(x->table, MOST_LAPACK_ORDER) ||
                           (x->table->rows.global < x->table->columns &&

@@ -1,6 +1,7 @@
 /* The ways to find the leading eigenpairs of X'X, and the choice among them. */
 #pragma once
 
+#include "algorithms/checkpoint.h"
 #include "algorithms/linear/centred.h"
 #include "algorithms/linear/eigen.h"
 
@@ -17,6 +18,7 @@ typedef struct shoal_pca_problem {
         components; /* how many, at most the rows and the columns; below 1, a share of the trace */
     shoal_pca_solver solver; /* solving replaces SHOAL_PCA_AUTO by its choice */
     uint64_t seed;
+    shoal_checkpoints *checkpoints;
 } shoal_pca_problem;
 
 /* Collective. */

@@ -4,6 +4,7 @@
 
 #include "algorithms/columns/profile.h"
 #include "algorithms/columns/weights.h"
+#include "algorithms/logistic/outliers.h"
 #include "algorithms/logistic/solver.h"
 #include "mpi/isa.h"
 #include "mpi/messages.h"
@@ -91,7 +92,12 @@ static shoal_status iterate(shoal_fitting *fitting, shoal_logistic_solver *solve
     const shoal_design *design = solver->objective->design;
     const double separating =
         given->l2 == 0 && given->l1 == 0 ? separating_loss(fitting->world, design) : 0;
-    for (int64_t done = 1;; done++) {
+    const shoal_resumable work = {"logistic", shoal_list_logistic_solver, solver};
+    bool was_restored;
+    TRY(shoal_resume(fitting->checkpoints, &work, &was_restored));
+    if (was_restored)
+        TRY(shoal_logistic_recover(solver));
+    for (int64_t done = solver->steps + 1;; done++) {
         bool has_moved;
         TRY(shoal_logistic_step(solver, &has_moved));
         shoal_record_add(&fitting->history, "objective", solver->value * design->mean_weight);
@@ -118,6 +124,7 @@ static shoal_status iterate(shoal_fitting *fitting, shoal_logistic_solver *solve
                            done);
             return SHOAL_OK;
         }
+        TRY(shoal_offer_checkpoint(fitting->checkpoints, &work));
     }
 }
 
@@ -154,6 +161,7 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
 
     shoal_design design;
     TRY(shoal_design_new(scratch, table, given->l2, &design));
+    TRY(shoal_caution_on_outliers(fitting->world, table, given->l2 / design.mean_weight));
     shoal_objective objective = {&design, outputs, .width = columns + 1,
                                  .curved = shoal_hessian_blocks(table, outputs)};
     TRY(shoal_objective_start(scratch, given->l2, given->l1, &objective));

@@ -17,6 +17,14 @@ shoal_step_memory shoal_step_memory_new(shoal_arena *arena, const shoal_objectiv
                                .spare = SHOAL_NEW(arena, double, length)};
 }
 
+void shoal_list_step_memory(shoal_state *state, shoal_step_memory *self) {
+    SHOAL_KEEP(state, "pairs", &self->count, 1);
+    const int64_t held = shoal_min(self->count, self->room);
+    SHOAL_KEEP(state, "pair_steps", self->steps, held * self->length);
+    SHOAL_KEEP(state, "pair_changes", self->changes, held * self->length);
+    SHOAL_KEEP(state, "pair_products", self->products, held);
+}
+
 static double dot(const float *a, const double *b, int64_t length) {
     double parts[8] = {0}, sum = 0;
     int64_t at = 0;

@@ -2,6 +2,7 @@
  * the preconditioner. Every rank has all of it. */
 #pragma once
 
+#include "algorithms/checkpoint.h"
 #include "algorithms/logistic/hessians.h"
 
 enum { SHOAL_MOST_PAIRS = 30 };
@@ -19,6 +20,9 @@ typedef struct shoal_step_memory {
 /* Local. Notes a failure when memory runs out. */
 shoal_step_memory shoal_step_memory_new(shoal_arena *arena, const shoal_objective *objective,
                                         shoal_hessians *hessians);
+
+/* Collective. */
+void shoal_list_step_memory(shoal_state *state, shoal_step_memory *self);
 
 /* Local. */
 void shoal_remember_step(shoal_step_memory *self, const double *from, const double *to,

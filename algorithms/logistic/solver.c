@@ -1,6 +1,7 @@
 #include "algorithms/logistic/solver.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_TRIALS = 20, MOST_ROUNDS = 3, MOST_IDLE_STEPS = 20 };
 
@@ -75,6 +76,8 @@ static void choose_direction(solver *self) {
 static shoal_status estimate(solver *self) {
     self->estimated_at = self->steps;
     self->estimated_value = self->value;
+    if (self->estimated_point)
+        memcpy(self->estimated_point, self->point, (size_t)self->memory.length * sizeof(double));
     self->memory.count = 0;
     return shoal_hessians_estimate(self->memory.hessians, self->steps == 0);
 }
@@ -92,12 +95,35 @@ shoal_status shoal_logistic_start(shoal_arena *arena, shoal_objective *objective
                      .direction = SHOAL_NEW(arena, double, length),
                      .trial = SHOAL_NEW(arena, double, length),
                      .trial_gradient = SHOAL_NEW(arena, double, length),
+                     .estimated_point = objective->curved ? SHOAL_NEW(arena, double, length) : NULL,
                      .is_free = has_l1 ? SHOAL_NEW(arena, bool, length) : NULL};
     TRY(shoal_agree(arena->world));
     for (int64_t output = 0; output < objective->outputs; output++)
         self->point[(output + 1) * objective->width - 1] = intercepts[output];
     self->lowest_value = self->value = value_at(self, self->point, self->gradient);
     TRY(estimate(self));
+    choose_direction(self);
+    return SHOAL_OK;
+}
+
+void shoal_list_logistic_solver(shoal_state *state, void *context) {
+    solver *self = context;
+    SHOAL_KEEP(state, "point", self->point, self->memory.length);
+    SHOAL_KEEP(state, "steps", &self->steps, 1);
+    SHOAL_KEEP(state, "estimated_at", &self->estimated_at, 1);
+    SHOAL_KEEP(state, "estimated_value", &self->estimated_value, 1);
+    if (self->estimated_point)
+        SHOAL_KEEP(state, "estimated_point", self->estimated_point, self->memory.length);
+    SHOAL_KEEP(state, "lowest_at", &self->lowest_at, 1);
+    SHOAL_KEEP(state, "lowest_value", &self->lowest_value, 1);
+    shoal_list_step_memory(state, &self->memory);
+}
+
+/* The Hessians are far larger than the point that they follow from. */
+shoal_status shoal_logistic_recover(solver *self) {
+    value_at(self, self->estimated_point ? self->estimated_point : self->point, self->gradient);
+    TRY(shoal_hessians_estimate(self->memory.hessians, self->estimated_at == 0));
+    self->value = value_at(self, self->point, self->gradient);
     choose_direction(self);
     return SHOAL_OK;
 }

@@ -17,7 +17,8 @@ typedef struct shoal_logistic_solver {
     int64_t steps;
     int64_t estimated_at; /* the step at which the Hessians were estimated, and the value then */
     double estimated_value;
-    int64_t lowest_at; /* likewise, the step that reached the lowest value */
+    double *estimated_point; /* NULL if they are diagonal, and so estimated at every step */
+    int64_t lowest_at;       /* likewise, the step that reached the lowest value */
     double lowest_value;
 } shoal_logistic_solver;
 
@@ -25,6 +26,12 @@ typedef struct shoal_logistic_solver {
 SHOAL_CHECKED shoal_status shoal_logistic_start(shoal_arena *arena, shoal_objective *objective,
                                                 const double *intercepts, bool has_l1,
                                                 uint64_t seed, shoal_logistic_solver *solver);
+
+/* The `list` of a shoal_resumable whose context is a started solver. */
+void shoal_list_logistic_solver(shoal_state *state, void *solver);
+
+/* Works out the rest of a solver that was restored. */
+SHOAL_CHECKED shoal_status shoal_logistic_recover(shoal_logistic_solver *solver);
 
 /* Takes a step, unless rounding leaves none that gains, and chooses the next direction. */
 SHOAL_CHECKED shoal_status shoal_logistic_step(shoal_logistic_solver *solver, bool *has_moved);

@@ -44,6 +44,9 @@ typedef struct alternation {
     shoal_packed_side packed;
     double error; /* summed over all cells, after the latest sweep */
     double bias_squares[SHOAL_SIDES];
+    int64_t rank;        /* without spare factors */
+    int64_t rounds_left; /* of the SVD start */
+    int64_t done;        /* iterations */
 } alternation;
 
 /* The penalty removes any pattern whose singular value is below l2, so l2 follows the ratings'
@@ -68,6 +71,9 @@ static shoal_status prepare(shoal_arena *scratch, shoal_arena *arena,
     const double smallness =
         fmin(1, SMALL_PROBLEM / (double)als->ratings.cells / (double)settings->rank);
     als->care = smallness * smallness * smallness;
+    als->rank = settings->rank;
+    if (settings->init == SHOAL_SVD_START)
+        als->rounds_left = (int64_t)fmax(1, MOST_SVD_ROUNDS * als->care);
     const int64_t rank =
         settings->rank +
         (settings->init == SHOAL_SVD_START ? (int64_t)(MOST_SPARE_FACTORS * als->care) : 0);
@@ -184,15 +190,39 @@ static shoal_status alternate(alternation *als, shoal_als_update *update) {
     return SHOAL_OK;
 }
 
-/* Subspace iteration towards the truncated SVD of the matrix with zeros in the unobserved cells.
- * Spare factors speed it up, and are dropped at the end. */
-static shoal_status move_to_svd(alternation *als, int64_t rank) {
-    const int rounds = (int)fmax(1, MOST_SVD_ROUNDS * als->care);
-    for (int round = 0; round < rounds; round++)
-        TRY(alternate(als, SHOAL_KERNELS(als_start)->project));
-    shoal_narrow_factors(als->world, &als->factors, rank,
-                         shoal_round_up(rank, als->kernels->lanes));
+static void drop_spare_factors(alternation *als) {
+    shoal_narrow_factors(als->world, &als->factors, als->rank,
+                         shoal_round_up(als->rank, als->kernels->lanes));
+}
+
+/* A round of subspace iteration towards the truncated SVD of the matrix with zeros in the
+ * unobserved cells. Spare factors speed it up, and are dropped after the last. */
+static shoal_status move_to_svd(alternation *als) {
+    TRY(alternate(als, SHOAL_KERNELS(als_start)->project));
+    if (--als->rounds_left == 0)
+        drop_spare_factors(als);
     return SHOAL_OK;
+}
+
+static void list_state(shoal_state *state, void *context) {
+    static const char *const names[SHOAL_SIDES][2] = {
+        [SHOAL_USERS] = {"user_factors", "user_biases"},
+        [SHOAL_ITEMS] = {"item_factors", "item_biases"}};
+    alternation *als = context;
+    const shoal_factors *factors = &als->factors;
+    SHOAL_KEEP(state, "rounds_left", &als->rounds_left, 1);
+    SHOAL_KEEP(state, "done", &als->done, 1);
+    if (shoal_agree(als->world) == SHOAL_OK && als->rounds_left == 0)
+        drop_spare_factors(als);
+    SHOAL_KEEP(state, "gram", factors->gram, factors->rank);
+    for (int side = 0; side < SHOAL_SIDES; side++) {
+        const shoal_partition home = shoal_own_partition(als->world, factors->rows[side]);
+        SHOAL_KEEP_ROWS(state, names[side][0], factors->of[side] + home.first * factors->stride,
+                        &home, factors->stride);
+        SHOAL_KEEP_ROWS(state, names[side][1], factors->biases[side] + home.first, &home, 1);
+    }
+    if (shoal_is_restoring(state))
+        shoal_publish_factors(als->world, factors);
 }
 
 static shoal_status iterate(alternation *als, shoal_record *history) {
@@ -272,15 +302,22 @@ shoal_status shoal_fit_als(shoal_fitting *fitting, void *learned) {
     shoal_share_rounding(fitting->world, &settings->l2, 1);
     TRY(prepare(scratch, fitting->arena, settings, &als));
 
-    TRY(start_at_random(&als, fitting->seed));
-    if (settings->init == SHOAL_SVD_START)
-        TRY(move_to_svd(&als, settings->rank));
+    const shoal_resumable work = {"als", list_state, &als};
+    bool was_restored;
+    TRY(shoal_resume(fitting->checkpoints, &work, &was_restored));
+    if (!was_restored)
+        TRY(start_at_random(&als, fitting->seed));
+    while (als.rounds_left > 0) {
+        TRY(move_to_svd(&als));
+        TRY(shoal_offer_checkpoint(fitting->checkpoints, &work));
+    }
     *model = model_of(&als, fitting);
-    for (int64_t done = 1; done <= settings->iterations; done++) {
+    while (als.done < settings->iterations) {
         TRY(iterate(&als, &fitting->history));
         if (fitting->validation)
             shoal_publish_factors(world, &als.factors);
-        TRY(shoal_end_iteration(fitting, model, done, settings->iterations));
+        TRY(shoal_end_iteration(fitting, model, ++als.done, settings->iterations));
+        TRY(shoal_offer_checkpoint(fitting->checkpoints, &work));
     }
     shoal_narrow_factors(world, &als.factors, settings->rank, settings->rank);
     shoal_publish_factors(world, &als.factors);

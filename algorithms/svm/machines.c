@@ -1,7 +1,7 @@
 #include "algorithms/svm/machines.h"
 
 #include "algorithms/svm/cautions.h"
-#include "algorithms/svm/solver.h"
+#include "algorithms/svm/standings.h"
 #include "mpi/messages.h"
 
 #define TOLERANCE 1e-3 /* LIBSVM's, which is meant for targets whose range is 1 or more */
@@ -31,6 +31,9 @@ typedef struct trainer {
 
     int32_t *own_rows[2]; /* room for a problem's groups */
     double *residuals[2];
+
+    pupil *pupils;
+    int32_t machine, pair[2]; /* the one in training, and its classes */
 } trainer;
 
 /* Gives NULL for NULL. */
@@ -108,8 +111,8 @@ static void keep_terms(trainer *self, pupil *own, int32_t label, int32_t machine
 }
 
 /* The intercept is midway between the extremes, of which a class with no rows leaves only one. */
-static shoal_status train_machine(trainer *self, pupil *own, const int32_t labels[2],
-                                  int32_t machine) {
+static shoal_status train_machine(trainer *self, pupil *own) {
+    const int32_t machine = self->machine, *labels = self->pair;
     shoal_solver *solver = &self->solver;
     const int sides = self->numbers ? 1 : 2;
     shoal_row_groups groups = {0};
@@ -180,15 +183,34 @@ static shoal_status open_solver(shoal_arena *arena, shoal_space *space,
     return shoal_open_solver(arena, tabulates ? bytes - table_bytes : bytes, solver);
 }
 
+/* A fit that is checkpointed has one pupil. */
+static void list_state(shoal_state *state, void *context) {
+    trainer *self = context;
+    pupil *own = self->pupils;
+    SHOAL_KEEP(state, "machine", &self->machine, 1);
+    SHOAL_KEEP(state, "pair", self->pair, 2);
+    SHOAL_KEEP(state, "intercepts", own->intercepts, self->machine);
+    SHOAL_KEEP(state, "widest_gap", &own->widest_gap, 1);
+    SHOAL_KEEP(state, "worst_rounding", &own->worst_rounding, 1);
+    SHOAL_KEEP(state, "term_count", &own->term_count, 1);
+    if (shoal_is_restoring(state))
+        own->terms = SHOAL_NEW(self->arena, shoal_svm_term, own->term_room = own->term_count);
+    SHOAL_KEEP(state, "terms", own->terms, own->term_count);
+    shoal_list_solver(state, &self->solver);
+}
+
 shoal_status shoal_train_machines(shoal_fitting *fitting, void *const *settings,
                                   shoal_svm_model *models, int64_t count) {
     shoal_world *world = fitting->world;
     SHOAL_SCRATCH(scratch, world);
     SHOAL_SCRATCH(solving, world);
     shoal_space space = shoal_svm_space(models);
-    trainer self = {.arena = scratch,
-                    .solver = {world, &space, .classes = models->classes, .repeats = count > 1}};
     pupil pupils[count];
+    trainer self = {.arena = scratch,
+                    .solver = {world, &space, fitting->checkpoints, .classes = models->classes,
+                               .repeats = count > 1},
+                    .pupils = pupils,
+                    .pair = {0, 1}};
     for (int64_t i = 0; i < count; i++)
         pupils[i] =
             (pupil){settings[i], .intercepts = SHOAL_NEW(fitting->arena, double, models->machines)};
@@ -197,16 +219,14 @@ shoal_status shoal_train_machines(shoal_fitting *fitting, void *const *settings,
     TRY(open_trainer(&self, fitting->table, models->classes));
     for (pupil *own = pupils; own < pupils + count; own++)
         own->scale = suit_targets(&self, own->settings, fitting->table->rows.global);
-    int32_t labels[] = {0, 1};
-    for (int32_t machine = 0; machine < models->machines; machine++) {
+    self.solver.work = (shoal_resumable){"machines", list_state, &self};
+    TRY(shoal_resume(fitting->checkpoints, &self.solver.work, NULL));
+    while (self.machine < models->machines) {
         shoal_empty_cache(&self.solver.facing);
         for (pupil *own = pupils; own < pupils + count; own++)
-            TRY(train_machine(&self, own, labels, machine));
-        shoal_progress(world, "machines", machine + 1, models->machines);
-        if (++labels[0] == labels[1]) {
-            labels[0] = 0;
-            labels[1]++;
-        }
+            TRY(train_machine(&self, own));
+        shoal_progress(world, "machines", ++self.machine, models->machines);
+        shoal_next_pair(self.pair);
     }
     shoal_arena_clear(solving);
     space.tabulated = NULL;

@@ -1,5 +1,6 @@
 #include "algorithms/svm/solver.h"
 
+#include "algorithms/svm/standings.h"
 #include "algorithms/svm/working_set.h"
 #include "mpi/shared.h"
 #include "mpi/sort.h"
@@ -12,6 +13,7 @@ enum {
     SMALLEST = 256,
     LARGEST = SHOAL_LARGEST_WORKING_SET,
     CHEAP_COLUMNS = 48, /* up to here, a value is computed about as fast as it is stored and read */
+    TOLD_AT_ONCE = 16 * SHOAL_BATCH_LINES, /* whole batches, so that the pauses change no sum */
 };
 
 shoal_status shoal_open_solver(shoal_arena *arena, double cache_bytes, shoal_solver *solver) {
@@ -31,6 +33,8 @@ shoal_status shoal_open_solver(shoal_arena *arena, double cache_bytes, shoal_sol
     solver->facing = shoal_new_line_cache(arena, rows, facing);
     solver->passing = shoal_new_line_cache(arena, rows, room - lasting - facing);
     solver->variables = SHOAL_NEW(arena, shoal_variable, rows);
+    solver->entered = SHOAL_NEW(arena, double, rows);
+    solver->standings = SHOAL_NEW(arena, shoal_standing, solver->checkpoints ? rows : 0);
     solver->marks = SHOAL_NEW(arena, int16_t, rows);
     solver->keys = SHOAL_NEW(arena, shoal_pair, 2 * (solver->own_rows + 1) + LARGEST);
     solver->offers = SHOAL_NEW(arena, shoal_pair, 2 * (int64_t)LARGEST);
@@ -147,8 +151,11 @@ static parting part_rows(shoal_arena *arena, const shoal_solver *solver,
         return (parting){0};
     for (const shoal_row_group *group = groups->group; group < groups->group + 2; group++)
         for (int64_t i = 0; i < group->list.count; i++) {
-            const bool part = shoal_is_unsettled(solver, group->list.rows[i], group->residuals[i]);
-            rows[part][parts[part].list.count] = group->list.rows[i];
+            const int32_t row = group->list.rows[i];
+            const bool part = solver->levels_to_reenter
+                                  ? solver->standings[row].level > solver->shrinkings
+                                  : shoal_is_unsettled(solver, row, group->residuals[i]);
+            rows[part][parts[part].list.count] = row;
             parts[part].residuals[parts[part].list.count++] = group->residuals[i];
             *next++ = part;
         }
@@ -166,6 +173,31 @@ static void rejoin_rows(const parting *parted, const shoal_row_groups *groups) {
 
 static shoal_status improve(shoal_solver *solver, const shoal_row_groups *groups);
 
+/* Tells resting rows of the net changes in `awake`, which it overwrites. */
+static shoal_status tell_changes(shoal_solver *solver, const shoal_parcel *awake,
+                                 const shoal_row_group *asleep) {
+    SHOAL_SCRATCH(scratch, solver->world);
+    double *falls = SHOAL_NEW(scratch, double, awake->count);
+    TRY(shoal_agree(solver->world));
+    const double *entered = solver->entered + solver->entered_count - awake->count;
+    int32_t *rows = awake->items;
+    shoal_point_list changed = {&solver->space->points, rows, 0};
+    for (int64_t i = 0; i < awake->count; i++) {
+        falls[changed.count] = entered[i] - solver->variables[rows[i]].coefficient;
+        rows[changed.count] = rows[i];
+        changed.count += falls[changed.count] != 0;
+    }
+    while (solver->told < changed.count) {
+        const shoal_point_list part = shoal_part_of_list(&changed, solver->told, TOLD_AT_ONCE);
+        shoal_add_expansion(solver->space, NULL, &part, falls + solver->told, &asleep->list,
+                            asleep->residuals);
+        solver->told += part.count;
+        TRY(shoal_offer_checkpoint(solver->checkpoints, &solver->work));
+    }
+    solver->told = 0;
+    return SHOAL_OK;
+}
+
 /* Shrinking: solves for the unsettled rows alone, and then tells the rest of the net changes. The
  * rows at least halve each time, which bounds the recursion. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
@@ -177,7 +209,6 @@ static shoal_status improve_unsettled(shoal_solver *solver, const shoal_row_grou
     TRY(shoal_concatenate(scratch, parted.awake.list.rows, parted.awake.list.count, sizeof(int32_t),
                           &awake));
     shoal_pair *before = SHOAL_NEW(scratch, shoal_pair, 2 * awake.count);
-    double *falls = SHOAL_NEW(scratch, double, awake.count);
     TRY(shoal_agree(solver->world));
     int32_t *rows = awake.items;
     for (int64_t i = 0; i < awake.count; i++)
@@ -185,23 +216,18 @@ static shoal_status improve_unsettled(shoal_solver *solver, const shoal_row_grou
     shoal_sort_pairs(before, awake.count, before + awake.count);
     for (int64_t i = 0; i < awake.count; i++) {
         rows[i] = (int32_t)before[i].key;
-        falls[i] = solver->variables[rows[i]].coefficient;
+        if (!solver->levels_to_reenter)
+            solver->entered[solver->entered_count + i] = solver->variables[rows[i]].coefficient;
     }
 
     shoal_empty_cache(&solver->passing);
-    solver->shrinkings++;
+    solver->levels[solver->shrinkings++] = (shoal_row_groups){.group = {parted.asleep}};
+    solver->entered_count += awake.count;
     TRY(improve(solver, &(shoal_row_groups){{parted.awake}, awake.count}));
-    solver->shrinkings--;
+    TRY(tell_changes(solver, &awake, &parted.asleep));
+    solver->entered_count -= awake.count;
+    solver->levels[--solver->shrinkings] = *groups;
     shoal_empty_cache(&solver->passing);
-
-    shoal_point_list changed = {&solver->space->points, rows, 0};
-    for (int64_t i = 0; i < awake.count; i++) {
-        falls[changed.count] = falls[i] - solver->variables[rows[i]].coefficient;
-        rows[changed.count] = rows[i];
-        changed.count += falls[changed.count] != 0;
-    }
-    shoal_add_expansion(solver->space, NULL, &changed, falls, &parted.asleep.list,
-                        parted.asleep.residuals);
     rejoin_rows(&parted, groups);
     return SHOAL_OK;
 }
@@ -209,12 +235,21 @@ static shoal_status improve_unsettled(shoal_solver *solver, const shoal_row_grou
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static shoal_status improve(shoal_solver *solver, const shoal_row_groups *groups) {
     const bool may_shrink = groups->rows > LARGEST;
-    for (int64_t round = 1;; round++) {
+    int64_t *round = &solver->rounds[solver->shrinkings];
+    solver->levels[solver->shrinkings] = *groups;
+    if (!solver->levels_to_reenter) {
+        *round = 1;
+    } else if (--solver->levels_to_reenter) {
+        TRY(improve_unsettled(solver, groups));
+        ++*round;
+    }
+    for (;; ++*round) {
         TRY(shoal_find_extremes(solver, groups));
         const double gap = solver->gain - solver->loss;
         if (gap < solver->tolerance || solver->steps >= solver->most_steps)
             return SHOAL_OK;
-        if (may_shrink && round % 2 == 0 && 2 * count_unsettled(solver, groups) < groups->rows)
+        TRY(shoal_offer_checkpoint(solver->checkpoints, &solver->work));
+        if (may_shrink && *round % 2 == 0 && 2 * count_unsettled(solver, groups) < groups->rows)
             TRY(improve_unsettled(solver, groups));
         else
             TRY(run_round(solver, groups));
@@ -222,9 +257,12 @@ static shoal_status improve(shoal_solver *solver, const shoal_row_groups *groups
 }
 
 shoal_status shoal_solve(shoal_solver *solver, const shoal_row_groups *groups) {
-    solver->count = 0;
-    solver->steps = 0;
-    solver->most_steps = shoal_max(10000000, 100 * groups->rows);
+    if (solver->levels_to_reenter) {
+        shoal_take_standings(solver, groups);
+    } else {
+        solver->count = solver->steps = 0;
+        solver->most_steps = shoal_max(10000000, 100 * groups->rows);
+    }
     shoal_empty_cache(&solver->passing);
     return improve(solver, groups);
 }

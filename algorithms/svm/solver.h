@@ -3,6 +3,7 @@
  * own. No sum crosses ranks, so the result does not depend on their number. */
 #pragma once
 
+#include "algorithms/checkpoint.h"
 #include "algorithms/svm/cache.h"
 
 /* This rank's rows of one class, or of any other part of a problem. */
@@ -17,9 +18,13 @@ typedef struct shoal_row_groups {
     int64_t rows; /* on all ranks */
 } shoal_row_groups;
 
+enum { SHOAL_MOST_SHRINKINGS = 31 }; /* each at least halves the rows */
+
 typedef struct shoal_solver {
     shoal_world *world;
     const shoal_space *space;
+    shoal_checkpoints *checkpoints;
+    shoal_resumable work; /* whose list includes shoal_list_solver */
     double epsilon, tolerance;
     int64_t classes;
     bool repeats;          /* each problem is solved several times, with other bounds or epsilon */
@@ -31,7 +36,18 @@ typedef struct shoal_solver {
     shoal_line_cache
         facing; /* if it repeats: against a problem's other groups, while they are whole */
     shoal_line_cache passing; /* all others */
-    int shrinkings;           /* that are under way */
+
+    int shrinkings; /* that are under way */
+    /* The rows that each shrinking left resting, and then those that are still awake. */
+    shoal_row_groups levels[SHOAL_MOST_SHRINKINGS + 1];
+    int64_t rounds[SHOAL_MOST_SHRINKINGS + 1]; /* that each level has come to */
+    double
+        *entered; /* for each shrinking in turn, the coefficients that its rows had when it began */
+    int64_t entered_count;
+    int64_t told; /* of the last one's net changes, once it is solved */
+
+    struct shoal_standing *standings; /* by row, for checkpoints */
+    int levels_to_reenter;            /* after a restore */
 
     int64_t count; /* the working set */
     int32_t rows[SHOAL_LARGEST_WORKING_SET];

@@ -60,6 +60,7 @@ shoal_status shoal_sweep_svm(shoal_fitting *fitting, const shoal_sweep *sweep) {
         own.arena = scratch;
         own.history = own.metrics = (shoal_record){.arena = scratch};
         own.validation = NULL;
+        own.checkpoints = NULL;
         TRY(shoal_fit_svms(&own, sweep->settings + first, models, count));
         TRY(predict_all(scratch, fitting, models, count, training, validation));
         for (int64_t i = 0; i < count; i++)

@@ -150,6 +150,11 @@ static void a_vast_outlier_does_not_hide_its_column(void **state) {
     const shoal_affine *expected = &train(test_arena, data, "scale=none", &without)->affine;
     CHECK_NEAR(fit->coefficients[0], expected->coefficients[0], 1e-3);
     CHECK_NEAR(fit->intercept[0], expected->intercept[0], 1e-3);
+    CHECK(!test_was_warned("dwarfs"));
+    values[2] = -1e12;
+    data.is_sparse = true;
+    train(test_arena, data, "scale=none", &with);
+    CHECK(test_was_warned("1e+12 dwarfs"));
 }
 
 static void the_intercept_is_not_penalised(void **state) {

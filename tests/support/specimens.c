@@ -173,9 +173,9 @@ static bool are_same_records(const shoal_record *a, const shoal_record *b) {
     return includes(a, b) && includes(b, a);
 }
 
-void test_check_same_model(const test_specimen *specimen, shoal_arena *arena,
-                           const shoal_model *model, shoal_arena *other_arena,
-                           const shoal_model *other) {
+void test_check_same_fit(const test_specimen *specimen, shoal_arena *arena,
+                         const shoal_model *model, shoal_arena *other_arena,
+                         const shoal_model *other) {
     for (const shoal_field *field = model->algorithm->fields; field->name; field++) {
         const shoal_array a = shoal_field_array(field, model->learned);
         const shoal_array b = shoal_field_array(field, other->learned);
@@ -185,6 +185,12 @@ void test_check_same_model(const test_specimen *specimen, shoal_arena *arena,
     CHECK_SPECIMEN(specimen, are_same_records(&model->history, &other->history), "the history");
     CHECK_SPECIMEN(specimen, are_same_records(&model->scores.record, &other->scores.record),
                    "a score");
+}
+
+void test_check_same_model(const test_specimen *specimen, shoal_arena *arena,
+                           const shoal_model *model, shoal_arena *other_arena,
+                           const shoal_model *other) {
+    test_check_same_fit(specimen, arena, model, other_arena, other);
     const test_bytes a = test_predicted(arena, model, test_specimen_table(arena, specimen));
     const test_bytes b =
         test_predicted(other_arena, other, test_specimen_table(other_arena, specimen));

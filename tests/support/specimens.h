@@ -40,7 +40,12 @@ typedef struct test_bytes {
 /* All that the model predicts for all ranks' rows, row after row; nothing if it fails. */
 test_bytes test_predicted(shoal_arena *arena, const shoal_model *model, const shoal_table *table);
 
-/* Checks that two models have the same arrays, history, scores and predictions, bit for bit. */
+/* Checks that two models have the same arrays, history and scores, bit for bit. */
+void test_check_same_fit(const test_specimen *specimen, shoal_arena *arena,
+                         const shoal_model *model, shoal_arena *other_arena,
+                         const shoal_model *other);
+
+/* And that they predict the specimen's table alike. */
 void test_check_same_model(const test_specimen *specimen, shoal_arena *arena,
                            const shoal_model *model, shoal_arena *other_arena,
                            const shoal_model *other);

@@ -206,8 +206,7 @@ static double first_width(shoal_lagrangian *self) {
     return fmax(self->target_range, bound * x->variance * crowding);
 }
 
-/* Starts at the targets' mean. */
-static void start(shoal_lagrangian *self) {
+void shoal_start_hinge(shoal_lagrangian *self) {
     const shoal_row_list *members = &self->members;
     shoal_hinge *hinge = &self->hinge;
     self->level = shoal_listed_mean(self->x, members, hinge->bounds);
@@ -220,6 +219,9 @@ static void start(shoal_lagrangian *self) {
     self->target_range = 2 * (hinge->is_two_sided && spread > 1e-100 ? spread : 1);
     hinge->width = first_width(self);
     memset(self->dual_slopes, 0, (size_t)self->x->columns * sizeof(double));
+    self->gap = (double)NAN;
+    self->fall = HUGE_VAL;
+    self->steps = self->renewed_at = 0;
 }
 
 /* New multipliers are due once a step gains less than they would. On an ill-conditioned problem a
@@ -242,19 +244,33 @@ static void renew_multipliers(shoal_lagrangian *self, int steps_since) {
     assess(self);
 }
 
-void shoal_minimise_hinge(shoal_lagrangian *self) {
-    start(self);
-    self->gap = (double)NAN;
-    double fall = HUGE_VAL;
-    for (int steps = 0, renewed_at = 0; isfinite(self->hinge.width); steps++) {
-        assess(self);
-        if (are_multipliers_due(self, fall, steps)) {
-            renew_multipliers(self, steps - renewed_at);
-            renewed_at = steps;
-        }
-        find_gradient(self);
-        if (!(self->gap > self->tolerance && isfinite(self->gap)) || steps == MOST_STEPS)
-            return;
-        fall = take_step(self, steps);
+bool shoal_step_hinge(shoal_lagrangian *self) {
+    if (!isfinite(self->hinge.width))
+        return false;
+    assess(self);
+    if (are_multipliers_due(self, self->fall, self->steps)) {
+        renew_multipliers(self, self->steps - self->renewed_at);
+        self->renewed_at = self->steps;
     }
+    find_gradient(self);
+    if (!(self->gap > self->tolerance && isfinite(self->gap)) || self->steps == MOST_STEPS)
+        return false;
+    self->fall = take_step(self, self->steps++);
+    return true;
+}
+
+void shoal_list_lagrangian(shoal_state *state, shoal_lagrangian *self) {
+    shoal_world *world = self->x->world;
+    const int64_t own = self->members.count;
+    shoal_partition members = {.global = shoal_total(world, own), .first = own, .local = own};
+    shoal_totals_before(world, &members.first, 1);
+    SHOAL_KEEP(state, "steps", &self->steps, 1);
+    SHOAL_KEEP(state, "renewed_at", &self->renewed_at, 1);
+    SHOAL_KEEP(state, "fall", &self->fall, 1);
+    SHOAL_KEEP(state, "level", &self->level, 1);
+    SHOAL_KEEP(state, "width", &self->hinge.width, 1);
+    SHOAL_KEEP(state, "dual_slopes", self->dual_slopes, self->x->columns);
+    SHOAL_KEEP_ROWS(state, "residuals", self->hinge.residuals, &members, 1);
+    SHOAL_KEEP_ROWS(state, "multipliers", self->hinge.multipliers, &members, 1);
+    SHOAL_KEEP_ROWS(state, "summed_shares", self->summed_shares, &members, 1);
 }

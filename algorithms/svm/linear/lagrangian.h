@@ -2,6 +2,7 @@
  * 2020). A step reads each of the machine's rows once, and only the free ones more often. */
 #pragma once
 
+#include "algorithms/checkpoint.h"
 #include "algorithms/kernels/hinge.h"
 #include "algorithms/svm/linear/newton.h"
 
@@ -19,9 +20,11 @@ typedef struct shoal_lagrangian {
     double objective;
     double gap; /* between that and the dual's, as a share of it; NaN after an overflow */
 
-    double target_range; /* roughly */
-    double slackness;    /* the part of the gap that only new multipliers can close */
-    double dual_gain;    /* from taking new ones now */
+    int steps, renewed_at; /* the step at which the multipliers were new */
+    double fall;           /* of the smoothed objective, in the last step */
+    double target_range;   /* roughly */
+    double slackness;      /* the part of the gap that only new multipliers can close */
+    double dual_gain;      /* from taking new ones now */
     double *shares;
     double *dual_slopes;   /* X' coefficients */
     double *summed_shares; /* those that `dual_slopes` was made from */
@@ -33,5 +36,11 @@ typedef struct shoal_lagrangian {
 SHOAL_CHECKED shoal_status shoal_open_lagrangian(shoal_arena *arena, const shoal_design *x,
                                                  shoal_lagrangian *self);
 
-/* Collective. Stops at the tolerance, or when its steps are used up. */
-void shoal_minimise_hinge(shoal_lagrangian *self);
+/* Collective. Starts at the targets' mean. */
+void shoal_start_hinge(shoal_lagrangian *self);
+
+/* Collective. Gives false at the tolerance, or when its steps are used up. */
+bool shoal_step_hinge(shoal_lagrangian *self);
+
+/* Collective. Lists what changes from step to step, except for the slopes. */
+void shoal_list_lagrangian(shoal_state *state, shoal_lagrangian *self);
