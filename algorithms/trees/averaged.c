@@ -1,32 +1,9 @@
-/* Each node gets a run of trees in proportion to its ranks, and each of those takes the next tree
- * whenever it is free. A tree depends only on the seed and its number, not on who grows it. */
 #include "algorithms/trees/averaged.h"
 
-#include "algorithms/trees/bag.h"
 #include "algorithms/trees/out_of_bag.h"
-#include "algorithms/trees/prune.h"
+#include "algorithms/trees/plantation.h"
 #include "algorithms/trees/walk.h"
 #include "algorithms/votes.h"
-#include "mpi/messages.h"
-#include "mpi/shared.h"
-
-#include <math.h>
-#include <stdatomic.h>
-
-/* One rank's part in growing the trees. */
-typedef struct plantation {
-    const shoal_binned_table *table;
-    const shoal_tree_settings *settings;
-    shoal_averaging averaging;
-    uint64_t seed;
-    int64_t first, end;     /* the node's trees */
-    _Atomic int64_t *taken; /* how many of them its ranks have started */
-    shoal_grower *grower;
-    uint8_t *draws;
-    double *gains;
-    int64_t *importance; /* in fixed point, so that the order of the trees does not matter */
-    shoal_tree *grown;
-} plantation;
 
 static int64_t depth_of(const shoal_tree_settings *settings) {
     return settings->depth == SHOAL_NO_DEPTH_LIMIT ? INT64_MAX : settings->depth;
@@ -50,85 +27,6 @@ shoal_status shoal_settle_growth(shoal_world *world, const shoal_table *table,
                              .features = table->columns,
                              .reserved_levels = settings->reserved_levels};
     return shoal_agree(world);
-}
-
-static void share_out_trees(shoal_world *world, plantation *work) {
-    int nodes[world->size];
-    shoal_allgather(world, &world->node, sizeof world->node, nodes);
-    int64_t before = 0;
-    for (int rank = 0; rank < world->size; rank++)
-        before += nodes[rank] < world->node;
-    work->first = work->averaging.trees * before / world->size;
-    work->end = work->averaging.trees * (before + world->node_size) / world->size;
-}
-
-/* Every tree that gains anything has an equal say. */
-static void credit_gains(plantation *work) {
-    double total = 0;
-    for (int64_t column = 0; column < work->table->columns; column++)
-        total += work->gains[column];
-    for (int64_t column = 0; column < work->table->columns; column++) {
-        if (isnormal(total))
-            work->importance[column] += (int64_t)(work->gains[column] / total * 0x1p40);
-        work->gains[column] = 0;
-    }
-}
-
-static shoal_tree grow_and_prune(shoal_arena *arena, const plantation *work, int64_t index) {
-    SHOAL_SCRATCH(scratch, arena->world);
-    const double leaf_cost = work->settings->prune;
-    const shoal_tree tree = shoal_grow_tree(
-        leaf_cost > 0 ? scratch : arena, work->grower, work->draws,
-        shoal_random_stream(work->seed, SHOAL_FOR_FEATURES, (uint64_t)index), work->gains);
-    return leaf_cost > 0 ? shoal_prune_tree(arena, &tree, work->settings->criterion, leaf_cost,
-                                            work->table->columns, work->gains)
-                         : tree;
-}
-
-static void grow_own_trees(shoal_arena *arena, plantation *work) {
-    while (!shoal_has_failed(arena->world)) {
-        const int64_t tree = work->first + atomic_fetch_add(work->taken, 1);
-        if (tree >= work->end)
-            return;
-        shoal_progress(arena->world, "trees",
-                       (tree - work->first) * work->averaging.trees / (work->end - work->first),
-                       work->averaging.trees);
-        if (work->draws)
-            shoal_draw_bag(work->table, work->seed, tree, 0, work->table->rows, work->draws);
-        work->grown[tree] = grow_and_prune(arena, work, tree);
-        credit_gains(work);
-    }
-}
-
-static shoal_status grow_trees(shoal_fitting *fitting, const shoal_binned_table *table,
-                               shoal_growth growth, shoal_averaging averaging,
-                               shoal_ensemble *model) {
-    shoal_world *world = fitting->world;
-    SHOAL_SCRATCH(scratch, world);
-    plantation work = {.table = table,
-                       .settings = fitting->settings,
-                       .averaging = averaging,
-                       .seed = fitting->seed,
-                       .taken = SHOAL_NEW_SHARED(scratch, _Atomic int64_t, 1),
-                       .grower = shoal_new_grower(scratch, table, growth),
-                       .draws =
-                           averaging.is_bagged ? SHOAL_NEW(scratch, uint8_t, table->rows) : NULL,
-                       .gains = SHOAL_NEW(scratch, double, table->columns),
-                       .importance = SHOAL_NEW(scratch, int64_t, table->columns),
-                       .grown = SHOAL_NEW(scratch, shoal_tree, averaging.trees)};
-    double *importance = SHOAL_NEW(fitting->arena, double, table->columns);
-    TRY(shoal_agree(world));
-    share_out_trees(world, &work);
-    grow_own_trees(scratch, &work);
-    TRY(shoal_agree(world));
-    shoal_progress(world, "trees", averaging.trees, averaging.trees);
-    SHOAL_ALLREDUCE(world, work.importance, table->columns, SHOAL_ADD);
-    for (int64_t column = 0; column < table->columns; column++)
-        importance[column] = (double)work.importance[column];
-    shoal_set_importance(model, importance);
-    model->trees = averaging.trees;
-    model->leaf_classes = table->classes;
-    return shoal_gather_trees(fitting->arena, work.grown, work.first, work.end, model);
 }
 
 static void average(double *sums, int64_t rows, int64_t classes, int64_t trees,
@@ -169,7 +67,7 @@ shoal_status shoal_fit_averaged(shoal_fitting *fitting, shoal_tree_settings *set
     shoal_binned_table table;
     TRY(shoal_bin_table(scratch, fitting->table, settings->bins, fitting->arena, &binning, &table));
     shoal_set_binning(model, &binning);
-    TRY(grow_trees(fitting, &table, growth, averaging, model));
+    TRY(shoal_plant_trees(fitting, &table, growth, averaging, model));
     if (!averaging.is_bagged || settings->reserved_levels) /* a sweep has its own scores */
         return SHOAL_OK;
     TRY(shoal_score_out_of_bag(fitting, &table, model));

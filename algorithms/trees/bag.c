@@ -29,7 +29,8 @@ void shoal_draw_bag(const shoal_binned_table *table, uint64_t seed, int64_t tree
         memcpy(draws + done, group, (size_t)shoal_min(GROUP, count - done));
     }
     shoal_random random = shoal_random_stream(seed, SHOAL_FOR_SURE_ROWS, (uint64_t)tree);
-    const int64_t sure = table->order[shoal_random_below(&random, table->usable)] - first;
+    const int64_t sure =
+        shoal_row_in_order(table, shoal_random_below(&random, shoal_all_usable(table))) - first;
     if (sure >= 0 && sure < count && draws[sure] == 0)
         draws[sure] = 1;
 }

@@ -3,6 +3,8 @@
 #include "algorithms/kernels/rows.h"
 #include "algorithms/scores/scores.h"
 #include "algorithms/trees/node.h"
+#include "mpi/memory.h"
+#include "mpi/messages.h"
 #include "mpi/shared.h"
 
 #include <string.h>
@@ -12,6 +14,9 @@ enum { MOST_ROWS = 1000 * 1000 * 1000 };
 
 /* Bins are held sparse if fewer than one in this many differ from their column's bin of 0. */
 enum { DENSE_SHARE = 20 };
+
+/* Bytes: of a whole table, and of a grower, which has room for any node of it. */
+enum { TABLE_ROW = 20, GROWER_ROW = 96, SPARSE_CELL = 5 };
 
 /* Collective. Every rank's values, or NULL with a noted failure. */
 static const void *share(shoal_arena *arena, const shoal_partition *rows, const void *own,
@@ -25,15 +30,23 @@ static const void *share(shoal_arena *arena, const shoal_partition *rows, const 
     return all;
 }
 
+/* As `share`, but a sharded table needs only the rank's own. */
+static const void *hold(shoal_arena *arena, const shoal_table *table,
+                        const shoal_binned_table *binned, const void *own, size_t size) {
+    if (!binned->shards)
+        return share(arena, &table->rows, own, size);
+    return own ? own : shoal_allocate(arena, table->rows.local, size);
+}
+
 static shoal_status share_targets(shoal_arena *arena, const shoal_table *table,
                                   shoal_binned_table *binned) {
     if (binned->classes)
-        binned->labels = share(arena, &table->rows, table->labels, sizeof(int32_t));
+        binned->labels = hold(arena, table, binned, table->labels, sizeof(int32_t));
     else
-        binned->numbers = share(arena, &table->rows, table->numbers, sizeof(double));
+        binned->numbers = hold(arena, table, binned, table->numbers, sizeof(double));
     binned->per_unit = 1 / shoal_unit_of_errors(arena->world, table, NULL);
     if (shoal_total(arena->world, table->weights != NULL))
-        binned->weights = share(arena, &table->rows, table->weights, sizeof(double));
+        binned->weights = hold(arena, table, binned, table->weights, sizeof(double));
     return shoal_agree(arena->world);
 }
 
@@ -41,9 +54,40 @@ static bool is_usable(const shoal_binned_table *binned, int64_t row) {
     return !binned->weights || binned->weights[row] > 0;
 }
 
-static shoal_status order_rows(shoal_arena *arena, shoal_binned_table *binned) {
+static shoal_status place_shard(shoal_arena *arena, const int64_t *ends, int64_t groups,
+                                shoal_shards *shards) {
+    int64_t *places = SHOAL_NEW(arena, int64_t, groups),
+            *totals = SHOAL_NEW(arena, int64_t, groups);
+    TRY(shoal_agree(arena->world));
+    for (int64_t group = 0; group < groups; group++)
+        places[group] = totals[group] = shoal_length_of(ends, group);
+    shoal_totals_before(arena->world, places, groups);
+    SHOAL_ALLREDUCE(arena->world, totals, groups, SHOAL_ADD);
+    *shards = (shoal_shards){.world = arena->world, .ends = ends, .places = places};
+    for (int64_t group = 0; group < groups; group++) {
+        places[group] += shards->usable;
+        shards->usable += totals[group];
+    }
+    return SHOAL_OK;
+}
+
+int64_t shoal_row_in_order(const shoal_binned_table *table, int64_t place) {
+    const shoal_shards *shards = table->shards;
+    if (!shards)
+        return table->order[place];
+    for (int64_t group = 0; group < shoal_outputs(table->classes); group++) {
+        const int64_t within = place - shards->places[group];
+        if (within >= 0 && within < shoal_length_of(shards->ends, group))
+            return table->first_row + table->order[shoal_start_of(shards->ends, group) + within];
+    }
+    return -1;
+}
+
+static shoal_status order_rows(shoal_arena *arena, shoal_binned_table *binned,
+                               shoal_shards *shards) {
     shoal_world *world = arena->world;
-    uint32_t *order = SHOAL_NEW_SHARED(arena, uint32_t, binned->rows);
+    uint32_t *order = shards ? SHOAL_NEW(arena, uint32_t, binned->rows)
+                             : SHOAL_NEW_SHARED(arena, uint32_t, binned->rows);
     int64_t *places = SHOAL_NEW(arena, int64_t, binned->classes + 2);
     TRY(shoal_agree(world));
     for (int64_t row = 0; row < binned->rows; row++) {
@@ -52,12 +96,14 @@ static shoal_status order_rows(shoal_arena *arena, shoal_binned_table *binned) {
     }
     for (int64_t label = 1; label < binned->classes; label++)
         places[label] += places[label - 1];
-    for (int64_t row = 0; world->node_rank == 0 && row < binned->rows; row++)
+    for (int64_t row = 0; (shards || world->node_rank == 0) && row < binned->rows; row++)
         if (is_usable(binned, row))
             order[places[binned->labels ? binned->labels[row] : 0]++] = (uint32_t)row;
     shoal_shared_barrier(world);
     binned->order = order;
-    if (binned->usable == 0)
+    if (shards)
+        TRY(place_shard(arena, places, shoal_outputs(binned->classes), shards));
+    if (shoal_all_usable(binned) == 0)
         shoal_fail(world, "every row has a weight of 0");
     return shoal_agree(world);
 }
@@ -65,13 +111,17 @@ static shoal_status order_rows(shoal_arena *arena, shoal_binned_table *binned) {
 static shoal_status share_dense_bins(shoal_arena *arena, const shoal_table *table,
                                      const shoal_binning *binning, shoal_binned_table *binned) {
     const int64_t columns = table->columns;
-    uint8_t *bins = SHOAL_NEW_SHARED(arena, uint8_t, binned->rows * columns);
+    const int64_t own_first = table->rows.first - binned->first_row;
+    uint8_t *bins =
+        (binned->shards ? shoal_allocate : shoal_new_shared)(arena, binned->rows * columns, 1);
     TRY(shoal_agree(arena->world));
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows rows = shoal_table_block(table, first);
-        shoal_bin_rows(binning, table->column, &rows, bins + (table->rows.first + first) * columns);
+        shoal_bin_rows(binning, table->column, &rows, bins + (own_first + first) * columns);
     }
-    shoal_shared_publish(arena->world, bins, table->rows.first, table->rows.local, (size_t)columns);
+    if (!binned->shards)
+        shoal_shared_publish(arena->world, bins, table->rows.first, table->rows.local,
+                             (size_t)columns);
     binned->bins = bins;
     return shoal_agree(arena->world);
 }
@@ -84,6 +134,10 @@ static shoal_status share_sparse_bins(shoal_arena *arena, shoal_partition rows,
     shoal_totals_before(world, &cells.first, 1);
     if (cells.global > UINT32_MAX)
         shoal_fail(world, "a forest takes at most %" PRIu32 " sparse values", UINT32_MAX);
+    if (binned->shards) {
+        binned->sparse = own;
+        return shoal_agree(world);
+    }
     int64_t *starts = SHOAL_NEW_SHARED(arena, int64_t, rows.global + 1);
     TRY(shoal_agree(world));
     for (int64_t row = 1; row <= rows.local; row++)
@@ -129,19 +183,22 @@ static shoal_status share_bins(shoal_arena *arena, const shoal_table *table,
     const uint8_t *zero_bins = shoal_new_zero_bins(arena, binning, table->column);
     binned->sparse.zero_bins = zero_bins;
     shoal_sparse_bins own;
+    shoal_arena *keeper = binned->shards ? arena : scratch; /* of `own` */
     if (table->is_sparse) {
-        TRY(shoal_bin_sparse_table(scratch, table, binning, &own));
+        TRY(shoal_bin_sparse_table(keeper, table, binning, &own));
         if (shoal_total(world, own.starts[rows.local]) < dense_from)
             return share_sparse_bins(arena, rows, own, binned);
-        shoal_arena_clear(scratch);
+        shoal_release(keeper, own.starts);
+        shoal_release(keeper, own.columns);
+        shoal_release(keeper, own.bins);
         return share_dense_bins(arena, table, binning, binned);
     }
     TRY(share_dense_bins(arena, table, binning, binned));
-    const uint8_t *bins = binned->bins + rows.first * columns;
+    const uint8_t *bins = binned->bins + (rows.first - binned->first_row) * columns;
     if (shoal_total(world, shoal_count_listed(bins, rows.local, columns, zero_bins, dense_from)) >=
         dense_from)
         return SHOAL_OK;
-    own = shoal_list_bins(scratch, bins, rows.local, columns, zero_bins);
+    own = shoal_list_bins(keeper, bins, rows.local, columns, zero_bins);
     TRY(shoal_agree(world));
     shoal_release(arena, binned->bins);
     binned->bins = NULL;
@@ -166,6 +223,30 @@ shoal_binned_table shoal_binned_shape(shoal_arena *arena, const shoal_table *tab
     return shape;
 }
 
+/* The most that a node needs for a whole table and its ranks' growers. */
+static int64_t bytes_when_whole(shoal_world *world, const shoal_table *table) {
+    const int64_t rows = table->rows.global, cells = rows * table->columns;
+    const int64_t stored = table->is_sparse ? shoal_total(world, shoal_count_stored(table)) : cells;
+    const int64_t listed = stored < cells / DENSE_SHARE ? stored * SPARSE_CELL : 0;
+    int64_t bytes = (listed ? listed : cells) + rows * TABLE_ROW +
+                    world->node_size * (listed + rows * GROWER_ROW);
+    SHOAL_ALLREDUCE(world, &bytes, 1, SHOAL_GREATEST);
+    return bytes;
+}
+
+static bool must_shard(shoal_world *world, const shoal_table *table) {
+    if (world->size == 1)
+        return false;
+    const int64_t needed = bytes_when_whole(world, table), left = shoal_memory_left(world);
+    if (needed > left)
+        shoal_note(world,
+                   "the rows stay sharded, as the whole table would take %" PRId64
+                   " MiB of a node that has %" PRId64
+                   " left; that is slower, but the trees are the same",
+                   shoal_pieces(needed, 1 << 20), left >> 20);
+    return needed > left;
+}
+
 shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table, int64_t bins,
                              shoal_arena *model_arena, shoal_binning *binning,
                              shoal_binned_table *binned) {
@@ -178,12 +259,20 @@ shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table, int64
     *binned = shoal_binned_shape(arena, table, binning);
     binned->rows = table->rows.global;
     TRY(shoal_agree(arena->world));
-    if (bins == SHOAL_EXACT_BINS && may_share_bins(binned)) {
+    const bool keeps_values = bins == SHOAL_EXACT_BINS && may_share_bins(binned);
+    shoal_shards *shards = NULL;
+    if (!keeps_values && must_shard(arena->world, table)) {
+        binned->shards = shards = SHOAL_NEW(arena, shoal_shards, 1);
+        binned->first_row = table->rows.first;
+        binned->rows = table->rows.local;
+        TRY(shoal_agree(arena->world));
+    }
+    if (keeps_values) {
         TRY(share_values(arena, table, binned));
         TRY(share_dense_bins(arena, table, binning, binned));
     } else {
         TRY(share_bins(arena, table, binning, binned));
     }
     TRY(share_targets(arena, table, binned));
-    return order_rows(arena, binned);
+    return order_rows(arena, binned, shards);
 }

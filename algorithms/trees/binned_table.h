@@ -1,4 +1,5 @@
-/* A whole training table as bins, with its targets, held once per node. */
+/* A training table as bins, with its targets. It is whole, and held once per node; or it is
+ * sharded, and a rank has only its own rows, numbered from 0. */
 #pragma once
 
 #include "algorithms/trees/sparse_bins.h"
@@ -9,7 +10,16 @@ typedef struct shoal_binned_column {
     bool has_gaps, has_categories;
 } shoal_binned_column;
 
+typedef struct shoal_shards {
+    shoal_world *world;
+    int64_t usable;        /* on all ranks */
+    const int64_t *ends;   /* by class: where this rank's rows end in its `order` */
+    const int64_t *places; /* by class: where they would start in the whole table's */
+} shoal_shards;
+
 typedef struct shoal_binned_table {
+    const shoal_shards *shards; /* NULL if the table is whole */
+    int64_t first_row;          /* the global number of row 0 */
     int64_t rows, columns;
     int64_t classes; /* 0 for a target of numbers */
     const shoal_binned_column *column;
@@ -30,8 +40,17 @@ typedef struct shoal_binned_table {
 shoal_binned_table shoal_binned_shape(shoal_arena *arena, const shoal_table *table,
                                       const shoal_binning *binning);
 
+/* Local. The global number of the row at a place in the whole table's `order`, or -1 if another
+ * rank has it. */
+int64_t shoal_row_in_order(const shoal_binned_table *table, int64_t place);
+
+static inline int64_t shoal_all_usable(const shoal_binned_table *table) {
+    return table->shards ? table->shards->usable : table->usable;
+}
+
 /* Collective. Learns a binning, which `model_arena` owns, and applies it. With SHOAL_EXACT_BINS it
- * keeps the values too, unless each already has a bin to itself. */
+ * keeps the values too, unless each already has a bin to itself. Otherwise the table is sharded if
+ * a node lacks the memory for it and for a grower on each rank. */
 SHOAL_CHECKED shoal_status shoal_bin_table(shoal_arena *arena, const shoal_table *table,
                                            int64_t bins, shoal_arena *model_arena,
                                            shoal_binning *binning, shoal_binned_table *binned);

@@ -31,6 +31,17 @@ shoal_builder *shoal_new_builder(shoal_arena *arena, int64_t columns, int64_t cl
     return builder;
 }
 
+void shoal_enlarge_builder(shoal_builder *builder, int64_t most_leaves) {
+    builder->most_leaves = most_leaves;
+    builder->nodes = SHOAL_RESIZE(builder->arena, shoal_node, builder->nodes,
+                                  3 * most_leaves + builder->classes);
+    builder->covers = SHOAL_RESIZE(builder->arena, float, builder->covers, 2 * most_leaves);
+}
+
+int64_t shoal_split_count(const shoal_builder *builder) {
+    return builder->node_count / 2;
+}
+
 /* Counts `more` items at the end of an array. If memory runs out the tree is lost, and they take
  * the place of the first, so that growers need not check. */
 static void *extend(shoal_arena *arena, void *array, int64_t *count, int64_t *room, int64_t more,

@@ -13,6 +13,11 @@ typedef struct shoal_builder shoal_builder;
 shoal_builder *shoal_new_builder(shoal_arena *arena, int64_t columns, int64_t classes,
                                  int64_t most_leaves);
 
+/* Raises that limit, amid a tree without bounds. The same holds if memory runs out. */
+void shoal_enlarge_builder(shoal_builder *builder, int64_t most_leaves);
+
+int64_t shoal_split_count(const shoal_builder *builder); /* in the tree so far */
+
 /* Both give the left child, and the right one follows it. Bins above `threshold` go right. */
 int32_t shoal_split_at_threshold(shoal_builder *builder, int32_t node, int64_t column,
                                  int threshold, bool gaps_go_right);

@@ -1,5 +1,6 @@
 #include "algorithms/trees/ensemble.h"
 
+#include "algorithms/trees/packed.h"
 #include "mpi/shared.h"
 
 #include <string.h>
@@ -78,26 +79,6 @@ int64_t shoal_most_leaves(const shoal_ensemble *ensemble) {
     return most;
 }
 
-/* One of a tree's arrays. */
-typedef enum tree_part { NODES, VALUES, SETS, BOUNDS, COVERS, OTHER_COVERS, PARTS } tree_part;
-
-typedef struct span {
-    const void *items;
-    int64_t count;
-    size_t size;
-} span;
-
-static span part_of(const shoal_tree *tree, tree_part which) {
-    const span spans[PARTS] = {
-        {tree->words, tree->node_count * shoal_words_per_node(tree->link_bits), sizeof(uint32_t)},
-        {tree->values, tree->value_count, sizeof(double)},
-        {tree->sets, tree->set_count, sizeof(shoal_bin_set)},
-        {tree->bounds, tree->bounds ? shoal_first_stop(tree) : 0, sizeof(double)},
-        {tree->covers, shoal_leaf_count(tree), sizeof(uint8_t)},
-        {tree->other_covers, tree->other_cover_count, sizeof(float)}};
-    return spans[which];
-}
-
 /* The trees that a node's ranks have between them. */
 typedef struct tree_run {
     const shoal_tree *grown;
@@ -105,19 +86,19 @@ typedef struct tree_run {
 } tree_run;
 
 /* Lays one part of all trees end to end. */
-static shoal_status gather_part(shoal_arena *arena, tree_run run, tree_part which, int64_t *ends,
-                                char **array) {
+static shoal_status gather_part(shoal_arena *arena, tree_run run, shoal_tree_part which,
+                                int64_t *ends, char **array) {
     shoal_world *world = arena->world;
-    const size_t size = part_of(&(shoal_tree){0}, which).size;
+    const size_t size = shoal_part_of(&(shoal_tree){0}, which).size;
     for (int64_t tree = run.first; tree < run.end; tree++)
-        ends[tree] = run.grown ? part_of(&run.grown[tree], which).count : 0;
+        ends[tree] = run.grown ? shoal_part_of(&run.grown[tree], which).count : 0;
     SHOAL_ALLREDUCE(world, ends, run.all, SHOAL_ADD);
     for (int64_t tree = 1; tree < run.all; tree++)
         ends[tree] += ends[tree - 1];
     *array = shoal_new_shared(arena, ends[run.all - 1], size);
     TRY(shoal_agree(world));
     for (int64_t tree = run.first; run.grown && tree < run.end; tree++) {
-        const span own = part_of(&run.grown[tree], which);
+        const shoal_span own = shoal_part_of(&run.grown[tree], which);
         if (own.count)
             memcpy(*array + (size_t)shoal_start_of(ends, tree) * size, own.items,
                    (size_t)own.count * size);
@@ -131,8 +112,8 @@ static shoal_status gather_part(shoal_arena *arena, tree_run run, tree_part whic
 shoal_status shoal_gather_trees(shoal_arena *arena, const shoal_tree *grown, int64_t first,
                                 int64_t end, shoal_ensemble *ensemble) {
     const int64_t trees = ensemble->trees;
-    int64_t *ends[PARTS];
-    for (tree_part which = 0; which < PARTS; which++)
+    int64_t *ends[SHOAL_TREE_PARTS];
+    for (shoal_tree_part which = 0; which < SHOAL_TREE_PARTS; which++)
         ends[which] = SHOAL_NEW(arena, int64_t, trees);
     int32_t *link_bits = SHOAL_NEW(arena, int32_t, trees);
     double *votes = SHOAL_NEW(arena, double, trees);
@@ -147,30 +128,30 @@ shoal_status shoal_gather_trees(shoal_arena *arena, const shoal_tree *grown, int
     }
     SHOAL_ALLREDUCE(arena->world, link_bits, trees, SHOAL_ADD);
     shoal_allreduce(arena->world, votes, trees, SHOAL_INT64, SHOAL_ADD); /* bits, added to zeros */
-    char *arrays[PARTS];
-    for (tree_part which = 0; which < PARTS; which++)
+    char *arrays[SHOAL_TREE_PARTS];
+    for (shoal_tree_part which = 0; which < SHOAL_TREE_PARTS; which++)
         TRY(gather_part(arena, (tree_run){grown, first, end, trees}, which, ends[which],
                         &arrays[which]));
     ensemble->link_bits = link_bits;
     ensemble->votes = votes;
-    ensemble->nodes = (const void *)arrays[NODES];
-    ensemble->node_ends = ends[NODES];
-    ensemble->node_words = ends[NODES][trees - 1];
-    ensemble->values = (const void *)arrays[VALUES];
-    ensemble->value_ends = ends[VALUES];
-    ensemble->value_count = ends[VALUES][trees - 1];
-    ensemble->sets = (const void *)arrays[SETS];
-    ensemble->set_ends = ends[SETS];
-    ensemble->set_words = ends[SETS][trees - 1] * SHOAL_SET_WORDS;
-    ensemble->bounds = (const void *)arrays[BOUNDS];
-    ensemble->bound_ends = ends[BOUNDS];
-    ensemble->bound_count = ends[BOUNDS][trees - 1];
-    ensemble->covers = (const void *)arrays[COVERS];
-    ensemble->cover_ends = ends[COVERS];
-    ensemble->cover_count = ends[COVERS][trees - 1];
-    ensemble->other_covers = (const void *)arrays[OTHER_COVERS];
-    ensemble->other_cover_ends = ends[OTHER_COVERS];
-    ensemble->other_cover_count = ends[OTHER_COVERS][trees - 1];
+    ensemble->nodes = (const void *)arrays[SHOAL_NODES];
+    ensemble->node_ends = ends[SHOAL_NODES];
+    ensemble->node_words = ends[SHOAL_NODES][trees - 1];
+    ensemble->values = (const void *)arrays[SHOAL_VALUES];
+    ensemble->value_ends = ends[SHOAL_VALUES];
+    ensemble->value_count = ends[SHOAL_VALUES][trees - 1];
+    ensemble->sets = (const void *)arrays[SHOAL_SETS];
+    ensemble->set_ends = ends[SHOAL_SETS];
+    ensemble->set_words = ends[SHOAL_SETS][trees - 1] * SHOAL_SET_WORDS;
+    ensemble->bounds = (const void *)arrays[SHOAL_BOUNDS];
+    ensemble->bound_ends = ends[SHOAL_BOUNDS];
+    ensemble->bound_count = ends[SHOAL_BOUNDS][trees - 1];
+    ensemble->covers = (const void *)arrays[SHOAL_COVERS];
+    ensemble->cover_ends = ends[SHOAL_COVERS];
+    ensemble->cover_count = ends[SHOAL_COVERS][trees - 1];
+    ensemble->other_covers = (const void *)arrays[SHOAL_OTHER_COVERS];
+    ensemble->other_cover_ends = ends[SHOAL_OTHER_COVERS];
+    ensemble->other_cover_count = ends[SHOAL_OTHER_COVERS][trees - 1];
     return SHOAL_OK;
 }
 

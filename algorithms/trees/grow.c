@@ -1,54 +1,56 @@
-#include "algorithms/trees/grow.h"
-
+#include "algorithms/trees/digest.h"
+#include "algorithms/trees/grower.h"
 #include "algorithms/trees/reserves.h"
-#include "algorithms/trees/sparse_node.h"
 
 #include <string.h>
 
-typedef struct pending_node {
-    int32_t node, depth;
-    int32_t first, count; /* of the drawn rows */
-} pending_node;
-
-struct shoal_grower {
-    const shoal_binned_table *table;
-    shoal_growth growth;
-    shoal_splitter *splitter;
-    shoal_node_rows rows;
-    shoal_node_rows rest; /* for reserves amid a sparse node's splits */
-    shoal_drawn_row *drawn, *spare;
-    pending_node *pending; /* a stack */
-    shoal_builder *builder;
-    shoal_sparse_node *sparse; /* NULL for a dense table */
-    uint64_t key;              /* of the tree's random numbers */
-};
+enum { FIRST_TRUNK_ROOM = 16 };
 
 shoal_grower *shoal_new_grower(shoal_arena *arena, const shoal_binned_table *table,
                                shoal_growth growth) {
     shoal_grower *grower = SHOAL_NEW(arena, shoal_grower, 1);
     const int64_t rows = table->usable;
+    const int64_t room = table->shards                ? FIRST_TRUNK_ROOM
+                         : growth.reserved_levels > 0 ? 3 * rows
+                                                      : rows;
     if (table->classes > SHOAL_MOST_TREE_CLASSES)
         shoal_fail(arena->world, "trees take at most %d classes", SHOAL_MOST_TREE_CLASSES);
     else if (grower)
         *grower = (shoal_grower){
+            .arena = arena,
+            .room = room,
+            .split_gains = table->shards ? SHOAL_NEW(arena, double, room) : NULL,
             .table = table,
             .growth = growth,
             .splitter = shoal_new_splitter(arena, table, growth.features),
             .rows = shoal_new_node_rows(arena, table, growth.criterion, growth.min_leaf),
             .drawn = SHOAL_RESERVE(arena, shoal_drawn_row, rows + SHOAL_CUT_SLACK),
             .spare = SHOAL_RESERVE(arena, shoal_drawn_row, rows),
-            .pending = SHOAL_RESERVE(arena, pending_node, rows),
+            .pending = SHOAL_RESERVE(arena, shoal_open_node, table->shards ? room : rows),
             .sparse = table->sparse.starts
                           ? shoal_new_sparse_node(arena, table, growth.criterion, growth.min_leaf)
                           : NULL,
-            .builder = shoal_new_builder(arena, table->columns, table->classes,
-                                         growth.reserved_levels > 0 ? 3 * rows : rows)};
+            .builder = shoal_new_builder(arena, table->columns, table->classes, room)};
     if (grower && grower->sparse && growth.reserved_levels > 0)
         grower->rest = shoal_new_node_rows(arena, table, growth.criterion, growth.min_leaf);
+    if (grower && !grower->sparse && table->shards)
+        grower->rows.digest = shoal_new_digest(arena, table, growth.criterion, growth.min_leaf);
     return grower;
 }
 
-static int32_t list_drawn_rows(shoal_grower *grower, const uint8_t *draws) {
+/* For a split and a reserve. A trunk is mostly small, but nothing short of all rows bounds it. */
+static bool make_room(shoal_grower *grower) {
+    if (!grower->table->shards || shoal_split_count(grower->builder) + 3 <= grower->room)
+        return true;
+    shoal_arena *arena = grower->arena;
+    grower->room *= 2;
+    shoal_enlarge_builder(grower->builder, grower->room);
+    grower->split_gains = SHOAL_RESIZE(arena, double, grower->split_gains, grower->room);
+    grower->pending = SHOAL_RESIZE(arena, shoal_open_node, grower->pending, grower->room);
+    return shoal_agree(arena->world) == SHOAL_OK;
+}
+
+int32_t shoal_list_drawn_rows(shoal_grower *grower, const uint8_t *draws) {
     const shoal_binned_table table = *grower->table;
     shoal_drawn_row *drawn = grower->drawn;
     int32_t count = 0;
@@ -63,7 +65,7 @@ static int32_t list_drawn_rows(shoal_grower *grower, const uint8_t *draws) {
 
 static void make_leaf(shoal_grower *grower, const shoal_node_rows *rows, int32_t node) {
     if (grower->table->classes && rows->is_pure)
-        shoal_end_in_class(grower->builder, node, rows->drawn[0].label, rows->weight);
+        shoal_end_in_class(grower->builder, node, shoal_group_label(rows, 0), rows->weight);
     else
         shoal_node_values(rows, grower->table,
                           shoal_end_in_values(grower->builder, node, rows->weight));
@@ -72,7 +74,7 @@ static void make_leaf(shoal_grower *grower, const shoal_node_rows *rows, int32_t
 /* Moves the rows that go left to the front, keeping each side's order, and gives their number. */
 static int32_t divide_rows(shoal_grower *grower, const shoal_split *split) {
     shoal_drawn_row *restrict drawn = grower->rows.drawn, *restrict spare = grower->spare;
-    const uint8_t *keys = split->keys, threshold = (uint8_t)split->cut.threshold;
+    const uint8_t *keys = split->own_keys, threshold = (uint8_t)split->cut.threshold;
     const int64_t count = grower->rows.sums.rows;
     int64_t right = 0;
 #pragma GCC unroll 2
@@ -128,94 +130,120 @@ static int32_t make_bound(const shoal_grower *grower, int32_t node, const shoal_
 
 /* Gives the left child. */
 static int32_t make_split(shoal_grower *grower, int32_t node, const shoal_split *split,
-                          bool is_right_larger, double *gains) {
-    gains[split->column] += (double)split->cut.gain * grower->rows.gain_unit;
+                          bool is_right_larger) {
+    const double gain = (double)split->cut.gain * grower->rows.gain_unit;
+    if (grower->column_gains)
+        grower->column_gains[split->column] += gain;
+    else
+        grower->split_gains[shoal_split_count(grower->builder)] = gain;
     if (split->kind == SHOAL_SIDE_KEY)
         return make_bound(grower, node, split, is_right_larger);
     return split->kind == SHOAL_RANK_KEY ? make_set(grower, node, split, is_right_larger)
                                          : make_threshold(grower, node, split, is_right_larger);
 }
 
-static bool is_within_limits(const shoal_grower *grower, pending_node at) {
+static bool is_within_limits(const shoal_grower *grower, shoal_open_node at) {
     return at.depth < grower->growth.depth && at.count / 2 >= grower->growth.min_leaf;
 }
 
 /* A node's draws do not depend on which others were grown, and so not on the limit of depth. */
-static shoal_random random_at(const shoal_grower *grower, pending_node at) {
+static shoal_random random_at(const shoal_grower *grower, shoal_open_node at) {
     return shoal_random_stream(grower->key, (uint32_t)at.depth, (uint64_t)at.first);
 }
 
-static void reserve_rest(shoal_grower *grower, pending_node *at) {
+static void reserve_rest(shoal_grower *grower, shoal_open_node *at) {
     shoal_take_rest(grower->sparse, grower->spare);
-    shoal_set_node_rows(&grower->rest, grower->table, grower->spare, at->count);
+    shoal_set_node_rows(&grower->rest, grower->table, grower->spare, at->own_count);
     make_leaf(grower, &grower->rest, shoal_open_reserve(grower->builder, &at->node));
 }
 
-/* This and the next write the nodes that they leave open, and give their number. */
-static int32_t split_dense(shoal_grower *grower, pending_node at, pending_node *open,
-                           double *gains) {
+/* The child that has the first `count` of a node's rows, of which `own` are this rank's. */
+static shoal_open_node front_of(shoal_open_node at, int32_t child, int32_t count, int32_t own) {
+    return (shoal_open_node){child, at.depth + 1, at.first, count, at.own_first, own};
+}
+
+static shoal_open_node back_of(shoal_open_node at, int32_t child, int32_t count, int32_t own) {
+    return (shoal_open_node){child,
+                             at.depth + 1,
+                             at.first + count,
+                             at.count - count,
+                             at.own_first + own,
+                             at.own_count - own};
+}
+
+/* This and the next tell whether they have dealt with the node. */
+static bool split_dense(shoal_grower *grower, shoal_open_node at) {
     const shoal_split *split =
         shoal_find_split(grower->splitter, &grower->rows, random_at(grower, at));
     if (!split)
-        return 0;
-    const int32_t left = divide_rows(grower, split), right = at.count - left;
-    const int32_t child = make_split(grower, at.node, split, right > left, gains);
+        return false;
+    const shoal_shards *shards = grower->table->shards;
+    const int32_t own = divide_rows(grower, split);
+    const int32_t left = shards ? (int32_t)shoal_total(shards->world, own) : own;
+    const bool is_right_larger = at.count - left > left;
+    const int32_t child = make_split(grower, at.node, split, is_right_larger);
     /* The larger child grows first, which puts the likelier path's nodes side by side. */
-    open[right > left] = (pending_node){child + 1, at.depth + 1, at.first + left, right};
-    open[right <= left] = (pending_node){child, at.depth + 1, at.first, left};
-    return 2;
+    shoal_open_node *open = grower->pending + grower->waiting;
+    open[is_right_larger] = back_of(at, child + 1, left, own);
+    open[!is_right_larger] = front_of(at, child, left, own);
+    grower->waiting += 2;
+    return true;
 }
 
-static int32_t split_sparse(shoal_grower *grower, pending_node at, pending_node *open,
-                            double *gains) {
+static bool split_sparse(shoal_grower *grower, shoal_open_node at) {
     shoal_sparse_node *node = grower->sparse;
     shoal_set_sparse_node(node, &grower->rows);
-    int32_t splits = 0;
+    bool is_split = false;
     shoal_random random = random_at(grower, at);
     do {
-        if (splits && at.depth < grower->growth.reserved_levels)
+        if (is_split && at.depth < grower->growth.reserved_levels)
             reserve_rest(grower, &at);
         const shoal_split *split =
             shoal_find_sparse_split(node, grower->splitter, grower->growth.features, &random);
         if (!split)
             break;
         bool is_right = false;
-        const int32_t taken = shoal_take_side(node, split, grower->drawn + at.first, &is_right);
-        const int32_t rest = at.count - taken;
+        const int32_t own = shoal_take_side(node, split, grower->drawn + at.own_first, &is_right);
+        const int32_t rest = shoal_rows_left(node), taken = at.count - rest;
         const int32_t child =
-            make_split(grower, at.node, split, is_right ? taken > rest : rest > taken, gains);
-        open[splits++] = (pending_node){child + is_right, at.depth + 1, at.first, taken};
-        at = (pending_node){child + !is_right, at.depth + 1, at.first + taken, rest};
+            make_split(grower, at.node, split, is_right ? taken > rest : rest > taken);
+        grower->pending[grower->waiting++] = front_of(at, child + is_right, taken, own);
+        at = back_of(at, child + !is_right, taken, own);
+        is_split = true;
+        if (!make_room(grower))
+            return true;
     } while (is_within_limits(grower, at) && !shoal_is_spent(node));
-    if (splits == 0)
-        return 0;
-    shoal_take_rest(node, grower->drawn + at.first);
-    open[splits] = at;
-    return splits + 1;
+    if (is_split) {
+        shoal_take_rest(node, grower->drawn + at.own_first);
+        grower->pending[grower->waiting++] = at;
+    }
+    return is_split;
 }
 
-/* Makes a leaf, or splits whose open children it writes to `open`. Gives their number. */
-static int32_t grow_node(shoal_grower *grower, pending_node at, pending_node *open, double *gains) {
-    shoal_set_node_rows(&grower->rows, grower->table, grower->drawn + at.first, at.count);
-    int32_t opened = 0;
+void shoal_grow_node(shoal_grower *grower, shoal_open_node at) {
+    if (!make_room(grower))
+        return;
+    shoal_set_node_rows(&grower->rows, grower->table, grower->drawn + at.own_first, at.own_count);
     if (!grower->rows.is_pure && is_within_limits(grower, at)) {
         if (at.depth < grower->growth.reserved_levels)
             make_leaf(grower, &grower->rows, shoal_open_reserve(grower->builder, &at.node));
-        opened = grower->sparse ? split_sparse(grower, at, open, gains)
-                                : split_dense(grower, at, open, gains);
+        if (grower->sparse ? split_sparse(grower, at) : split_dense(grower, at))
+            return;
     }
-    if (!opened)
-        make_leaf(grower, &grower->rows, at.node);
-    return opened;
+    make_leaf(grower, &grower->rows, at.node);
+}
+
+shoal_tree shoal_grow_below(shoal_arena *arena, shoal_grower *grower, shoal_open_node at) {
+    grower->pending[0] = at;
+    for (grower->waiting = 1; grower->waiting && !shoal_has_failed(arena->world);)
+        shoal_grow_node(grower, grower->pending[--grower->waiting]);
+    return shoal_finish_tree(arena, grower->builder);
 }
 
 shoal_tree shoal_grow_tree(shoal_arena *arena, shoal_grower *grower, const uint8_t *draws,
                            shoal_random random, double *gains) {
     grower->key = shoal_random_64(&random);
-    grower->pending[0] = (pending_node){.count = list_drawn_rows(grower, draws)};
-    for (int64_t waiting = 1; waiting && !shoal_has_failed(arena->world);) {
-        waiting--;
-        waiting += grow_node(grower, grower->pending[waiting], grower->pending + waiting, gains);
-    }
-    return shoal_finish_tree(arena, grower->builder);
+    grower->column_gains = gains;
+    const int32_t count = shoal_list_drawn_rows(grower, draws);
+    return shoal_grow_below(arena, grower, (shoal_open_node){.count = count, .own_count = count});
 }

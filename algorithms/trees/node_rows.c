@@ -3,6 +3,7 @@
 #include "algorithms/trees/node_rows.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double FULL_SCALE = 1 << 30;
 
@@ -11,18 +12,66 @@ shoal_node_rows shoal_new_node_rows(shoal_arena *arena, const shoal_binned_table
     const int64_t rows = table->usable, channels = table->classes + 3;
     const int64_t number_rows = table->classes ? 0 : rows, counted_rows = min_leaf > 1 ? rows : 0;
     const int64_t batch = (int64_t)SHOAL_CUT_BATCH * SHOAL_BINS;
-    const shoal_node_rows node = {.sums = {.criterion = criterion,
-                                           .min_leaf = (int32_t)shoal_min(min_leaf, rows),
-                                           .channels = SHOAL_NEW(arena, shoal_channel, channels),
-                                           .histograms = SHOAL_NEW(arena, int32_t, 2 * batch),
-                                           .left = SHOAL_NEW(arena, int32_t, channels * batch)},
-                                  .weights = SHOAL_RESERVE(arena, int32_t, rows),
-                                  .targets = SHOAL_RESERVE(arena, int32_t, number_rows),
-                                  .ones = SHOAL_NEW(arena, int32_t, counted_rows),
-                                  .products = SHOAL_RESERVE(arena, double, number_rows)};
+    const shoal_node_rows node = {
+        .sums = {.criterion = criterion,
+                 .min_leaf = (int32_t)shoal_min(min_leaf, shoal_all_usable(table)),
+                 .channels = SHOAL_NEW(arena, shoal_channel, channels),
+                 .histograms = SHOAL_NEW(arena, int32_t, 2 * batch),
+                 .left = SHOAL_NEW(arena, int32_t, channels * batch)},
+        .weights = SHOAL_RESERVE(arena, int32_t, rows),
+        .targets = SHOAL_RESERVE(arena, int32_t, number_rows),
+        .ones = SHOAL_NEW(arena, int32_t, counted_rows),
+        .products = SHOAL_RESERVE(arena, double, table->weights ? rows : number_rows),
+        .weight_mask = -1,
+        .groups = table->shards ? SHOAL_NEW(arena, shoal_row_group, channels) : NULL};
     for (int64_t i = 0; node.ones && i < counted_rows; i++)
         node.ones[i] = 1;
     return node;
+}
+
+/* The sum of some numbers or of their sizes, in chains that do not wait for each other. */
+static inline double sum_of(const double *terms, int64_t count, bool by_size) {
+    double sums[4] = {0};
+    int64_t at = 0;
+    for (; at + 4 <= count; at += 4)
+        for (int i = 0; i < 4; i++)
+            sums[i] += by_size ? fabs(terms[at + i]) : terms[at + i];
+    double sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+    for (; at < count; at++)
+        sum += by_size ? fabs(terms[at]) : terms[at];
+    return sum;
+}
+
+/* The same in fixed point, as finely as the largest term allows, over all ranks that have any. */
+static inline double sum_in_any_order(const shoal_shards *shards, const double *terms,
+                                      int32_t count, int32_t all_terms, bool by_size) {
+    enum { NOT_FINITE = 0x7ff, BIAS = 1022 }; /* a term is below 2^(exponent - BIAS) */
+    int32_t exponent = 0;
+    for (int32_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, terms + i, sizeof bits);
+        const int32_t own = (int32_t)(bits >> 52) & NOT_FINITE;
+        exponent = own > exponent ? own : exponent;
+    }
+    if (shards)
+        SHOAL_ALLREDUCE(shards->world, &exponent, 1, SHOAL_GREATEST);
+    if (exponent == NOT_FINITE)
+        return HUGE_VAL;
+    const int term_bits = 31 + __builtin_clz((uint32_t)all_terms);
+    const int shift = (int)shoal_min(term_bits - (exponent - BIAS), BIAS);
+    const double scale = ldexp(1, shift);
+    int64_t sum = 0;
+    for (int32_t i = 0; i < count; i++)
+        sum += (int64_t)((by_size ? fabs(terms[i]) : terms[i]) * scale);
+    return ldexp((double)(shards ? shoal_total(shards->world, sum) : sum), -shift);
+}
+
+static inline double sum_products(const shoal_node_rows *node, const shoal_binned_table *table,
+                                  bool by_size) {
+    return node->all_rows <= SHOAL_MOST_ORDERED_ROWS
+               ? sum_of(node->products, node->sums.rows, by_size)
+               : sum_in_any_order(table->shards, node->products, node->sums.rows, node->all_rows,
+                                  by_size);
 }
 
 static double weight_of(const shoal_binned_table *table, shoal_drawn_row drawn) {
@@ -32,12 +81,11 @@ static double weight_of(const shoal_binned_table *table, shoal_drawn_row drawn) 
 /* No row rounds to 0, so a side without weight is a side without rows. */
 static void scale_weights(shoal_node_rows *node, const shoal_binned_table *table) {
     const int32_t count = node->sums.rows;
-    node->weight = 0;
     for (int32_t i = 0; i < count; i++)
-        node->weight += weight_of(table, node->drawn[i]);
+        node->products[i] = weight_of(table, node->drawn[i]);
+    node->weight = sum_products(node, table, false);
     for (int32_t i = 0; i < count; i++)
-        node->weights[i] =
-            1 + (int32_t)(weight_of(table, node->drawn[i]) / node->weight * FULL_SCALE);
+        node->weights[i] = 1 + (int32_t)(node->products[i] / node->weight * FULL_SCALE);
 }
 
 /* The rows from `first` that share its label. Without weights, this also fills their amounts. */
@@ -56,30 +104,53 @@ static shoal_channel class_channel(shoal_node_rows *node, bool has_weights, int3
     return (shoal_channel){.amounts = weights, .first = first, .end = last + 1, .total = total};
 }
 
-/* The sum of some numbers or of their sizes, in chains that do not wait for each other. */
-static inline double sum_of(const double *terms, int64_t count, bool by_size) {
-    double sums[4] = {0};
-    int64_t at = 0;
-    for (; at + 4 <= count; at += 4)
-        for (int i = 0; i < 4; i++)
-            sums[i] += by_size ? fabs(terms[at + i]) : terms[at + i];
-    double sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
-    for (; at < count; at++)
-        sum += by_size ? fabs(terms[at]) : terms[at];
-    return sum;
+/* Replaces a rank's channels by one for each class that any rank has, and gives their number. */
+static int32_t unite_channels(shoal_node_rows *node, const shoal_binned_table *table,
+                              int32_t own_channels) {
+    const int64_t labels = shoal_max(table->classes, 1);
+    shoal_channel *channels = node->sums.channels;
+    shoal_row_group *groups = node->groups;
+    memset(groups, 0, (size_t)labels * sizeof *groups);
+    for (const shoal_channel *own = channels; own < channels + own_channels; own++)
+        groups[node->drawn[own->first].label] =
+            (shoal_row_group){.rows = own->end - own->first, .weight = own->total};
+    shoal_allreduce(table->shards->world, groups, 3 * labels, SHOAL_INT32, SHOAL_ADD);
+    int32_t count = 0;
+    for (int32_t label = 0, end = 0; label < labels; label++) {
+        if (groups[label].rows == 0)
+            continue;
+        const int32_t first = end;
+        while (end < node->sums.rows && node->drawn[end].label == label)
+            end++;
+        channels[count] = (shoal_channel){node->weights, first, end, groups[label].weight};
+        groups[count] = groups[label];
+        groups[count++].label = label;
+    }
+    return count;
+}
+
+static double first_number(const shoal_node_rows *node, const shoal_binned_table *table) {
+    double number = node->sums.rows ? table->numbers[node->drawn[0].row] : 0;
+    if (table->shards) {
+        shoal_world *world = table->shards->world;
+        int32_t holder = node->sums.rows ? world->rank : world->size;
+        SHOAL_ALLREDUCE(world, &holder, 1, SHOAL_LEAST);
+        shoal_broadcast(world, &number, sizeof number, holder);
+    }
+    return number;
 }
 
 /* Targets become their departures from the node's mean, which is exact if they are all equal. */
 static shoal_channel target_channel(shoal_node_rows *node, const shoal_binned_table *table) {
     const int32_t count = node->sums.rows;
-    const double origin = table->numbers[node->drawn[0].row], weight = node->sums.weight;
+    const double origin = first_number(node, table), weight = node->sums.weight;
     double *products = node->products;
     for (int32_t i = 0; i < count; i++)
         products[i] = (table->numbers[node->drawn[i].row] - origin) * node->weights[i];
-    const double shift = sum_of(products, count, false) / weight;
+    const double shift = sum_products(node, table, false) / weight;
     for (int32_t i = 0; i < count; i++)
         products[i] -= shift * node->weights[i];
-    const double scale = FULL_SCALE / sum_of(products, count, true);
+    const double scale = FULL_SCALE / sum_products(node, table, true);
     shoal_channel channel = {.amounts = node->targets, .end = count};
     node->mean = origin + shift;
     node->is_pure = !isnormal(scale);
@@ -90,6 +161,8 @@ static shoal_channel target_channel(shoal_node_rows *node, const shoal_binned_ta
         targets[i] = (int32_t)(products[i] * scale);
         channel.total += targets[i];
     }
+    if (table->shards)
+        channel.total = (int32_t)shoal_total(table->shards->world, channel.total);
     const double step = table->per_unit / scale;
     node->gain_unit *= step * step;
     return channel;
@@ -119,6 +192,7 @@ void shoal_set_node_rows(shoal_node_rows *node, const shoal_binned_table *table,
     shoal_node_sums *sums = &node->sums;
     node->drawn = drawn;
     sums->rows = count;
+    node->all_rows = table->shards ? (int32_t)shoal_total(table->shards->world, count) : count;
     if (table->weights)
         scale_weights(node, table);
     int32_t channels = 0, weight = 0;
@@ -126,6 +200,12 @@ void shoal_set_node_rows(shoal_node_rows *node, const shoal_binned_table *table,
         sums->channels[channels] = class_channel(node, table->weights, first);
         weight += sums->channels[channels].total;
         first = sums->channels[channels].end;
+    }
+    if (table->shards) {
+        channels = unite_channels(node, table, channels);
+        weight = 0;
+        for (int32_t i = 0; i < channels; i++)
+            weight += sums->channels[i].total;
     }
     sums->weight = weight;
     if (!table->weights)
@@ -137,7 +217,8 @@ void shoal_set_node_rows(shoal_node_rows *node, const shoal_binned_table *table,
         sums->channels[0] = target_channel(node, table);
     }
     sums->channel_count = channels;
-    count_rows(node);
+    if (!table->shards) /* or else digests count */
+        count_rows(node);
 }
 
 void shoal_node_values(const shoal_node_rows *node, const shoal_binned_table *table,
@@ -148,6 +229,6 @@ void shoal_node_values(const shoal_node_rows *node, const shoal_binned_table *ta
     }
     for (int32_t i = 0; i < node->sums.channel_count; i++) {
         const shoal_channel *channel = &node->sums.channels[i];
-        values[node->drawn[channel->first].label] = (double)channel->total / node->sums.weight;
+        values[shoal_group_label(node, i)] = (double)channel->total / node->sums.weight;
     }
 }

@@ -15,6 +15,7 @@ enum { LOSS, WEIGHT, TOTALS };
 typedef struct verdicts {
     const shoal_binned_table *table;
     shoal_partition rows;
+    int64_t own_first; /* of those rows in the table */
     double *sums, *losses;
     int32_t *voters, *leaders; /* the likeliest class */
     uint8_t *draws;
@@ -25,7 +26,7 @@ typedef struct verdicts {
 static double add_verdict(const verdicts *so_far, const shoal_tree *tree, int64_t local,
                           uint32_t outcome) {
     const shoal_binned_table *table = so_far->table;
-    const int64_t row = so_far->rows.first + local;
+    const int64_t row = so_far->own_first + local;
     double *sums = so_far->sums + local * shoal_outputs(table->classes);
     shoal_add_outcome(tree, outcome, sums);
     so_far->voters[local]++;
@@ -46,7 +47,7 @@ static double add_verdict(const verdicts *so_far, const shoal_tree *tree, int64_
 static void hear_tree(const verdicts *so_far, const shoal_tree *tree, const uint32_t *known,
                       int64_t first, int64_t count, double *changes) {
     const shoal_binned_table *table = so_far->table;
-    const int64_t global_first = so_far->rows.first + first;
+    const int64_t table_first = so_far->own_first + first;
     uint16_t left_out[SHOAL_WALK_ROWS] = {0};
     int64_t walking = 0;
     for (int64_t row = 0; row < count; row++) {
@@ -55,19 +56,19 @@ static void hear_tree(const verdicts *so_far, const shoal_tree *tree, const uint
     }
     uint32_t found[SHOAL_WALK_ROWS];
     if (tree->bounds) {
-        const int64_t cell = global_first * table->columns;
+        const int64_t cell = table_first * table->columns;
         const shoal_rows rows = {count, table->columns, SHOAL_FLOAT64,
                                  .values = table->values + cell};
         shoal_descend_by_bounds(tree, &rows, table->bins + cell, so_far->draws + first, found);
     } else if (!known) {
-        const shoal_binned_rows rows = {table->bins + global_first * table->columns, table->columns,
+        const shoal_binned_rows rows = {table->bins + table_first * table->columns, table->columns,
                                         table->has_gaps};
         SHOAL_KERNELS(descent)->find_outcomes(tree, &rows, left_out, walking, found);
     }
     const uint32_t *outcomes = known ? known + first : found;
     double more_loss = 0, more_weight = 0;
     for (int64_t i = 0; i < walking; i++) {
-        const int64_t local = first + left_out[i], row = global_first + left_out[i];
+        const int64_t local = first + left_out[i], row = table_first + left_out[i];
         const double weight = table->weights ? table->weights[row] : 1;
         if (weight == 0)
             continue;
@@ -97,11 +98,11 @@ static void hear_tree_on_all_rows(const verdicts *so_far, const shoal_ensemble *
 }
 
 static shoal_sparse_descent *descent_for(shoal_arena *arena, const shoal_ensemble *forest,
-                                         shoal_sparse_bins all, shoal_partition rows) {
+                                         shoal_sparse_bins all, int64_t first, int64_t count) {
     if (!all.starts)
         return NULL;
-    all.starts += rows.first;
-    return shoal_new_sparse_descent(arena, all, rows.local, forest->columns);
+    all.starts += first;
+    return shoal_new_sparse_descent(arena, all, count, forest->columns);
 }
 
 shoal_status shoal_score_out_of_bag(shoal_fitting *fitting, const shoal_binned_table *table,
@@ -111,12 +112,14 @@ shoal_status shoal_score_out_of_bag(shoal_fitting *fitting, const shoal_binned_t
     const verdicts so_far = {
         .table = table,
         .rows = rows,
+        .own_first = rows.first - table->first_row,
         .sums = SHOAL_NEW(scratch, double, rows.local *shoal_outputs(table->classes)),
         .losses = SHOAL_NEW(scratch, double, rows.local),
         .voters = SHOAL_NEW(scratch, int32_t, rows.local),
         .leaders = SHOAL_NEW(scratch, int32_t, rows.local),
         .draws = SHOAL_NEW(scratch, uint8_t, rows.local),
-        .sparse = descent_for(scratch, forest, table->sparse, rows)};
+        .sparse =
+            descent_for(scratch, forest, table->sparse, rows.first - table->first_row, rows.local)};
     shoal_block_sum *changes = shoal_block_sum_new(scratch, &rows, TOTALS, NULL);
     TRY(shoal_agree(fitting->world));
     const char *name = table->classes ? "oob_accuracy" : "oob_rmse";

@@ -1,10 +1,12 @@
-/* Split search sees one column as a small dense node, its digest. That has a row for each run of
- * cells with one class and bin, and a row for each class's zeros. */
+/* Split search sees one column as its digest, which has a row for each class's zeros. */
 #include "algorithms/trees/sparse_node.h"
+
+#include "algorithms/trees/digest.h"
+#include "mpi/sort.h"
 
 #include <string.h>
 
-enum { SPENT_ROWS = 8, SPENT_SCALE = 64 }; /* the factors by which a node may shrink */
+enum { SPENT_SCALE = 64 }; /* the factor by which a node's weight and squares may shrink */
 
 enum { LOOK_AHEAD = 8, FETCHED_CELLS = 64, CELLS_PER_LINE = 16 };
 
@@ -19,15 +21,7 @@ typedef struct listed_column {
     uint32_t first;
 } listed_column;
 
-typedef struct sums {
-    int32_t rows, weight, target;
-} sums;
-
-/* The rows of one class, or all rows if the target is a number. */
-typedef struct group {
-    int32_t end;
-    sums left_over;
-} group;
+typedef shoal_row_sums sums;
 
 struct shoal_sparse_node {
     const shoal_binned_table *table;
@@ -39,13 +33,17 @@ struct shoal_sparse_node {
     shoal_drawn_row *drawn;
     int32_t *weights;       /* 0 once a row is taken */
     const int32_t *targets; /* NULL for classes */
-    group *groups;
-    int32_t group_count;
+    int32_t own_rows, group_count;
+    int32_t *group_ends;
+    sums *groups; /* what is left of each */
     sums at_start, left_over;
-    double squares_at_start, squares; /* of weight x target^2 */
+    int64_t squares_at_start, squares; /* of weight x target^2 */
 
-    shoal_node_rows digest;
-    uint8_t *digest_bins;
+    int64_t *firsts; /* this and the next two serve unite_columns */
+    shoal_pair *ranking;
+    listed_column *own_columns;
+
+    shoal_digest *digest;
     listed_column digested;
 };
 
@@ -54,17 +52,19 @@ shoal_sparse_node *shoal_new_sparse_node(shoal_arena *arena, const shoal_binned_
     shoal_sparse_node *node = SHOAL_NEW(arena, shoal_sparse_node, 1);
     if (!node)
         return NULL;
-    *node = (shoal_sparse_node){
-        .table = table,
-        .places = SHOAL_NEW(arena, uint32_t, table->columns),
-        .cells = SHOAL_RESERVE(arena, cell, table->sparse.starts[table->rows]),
-        .columns = SHOAL_NEW(arena, listed_column, table->columns + 1),
-        .drawn = SHOAL_NEW(arena, shoal_drawn_row, table->usable + LOOK_AHEAD),
-        .groups = SHOAL_NEW(arena, group, table->classes + 1),
-        .digest = shoal_new_node_rows(arena, table, criterion, min_leaf),
-        .digest_bins = SHOAL_NEW(arena, uint8_t, table->usable + SHOAL_CUT_SLACK)};
-    node->digest.weight_mask = -1;
-    node->digest.sums.counting = min_leaf > 1 ? SHOAL_COUNTED_APART : SHOAL_UNCOUNTED;
+    const int64_t united = table->shards ? table->columns : 0;
+    *node =
+        (shoal_sparse_node){.table = table,
+                            .places = SHOAL_NEW(arena, uint32_t, table->columns),
+                            .cells = SHOAL_RESERVE(arena, cell, table->sparse.starts[table->rows]),
+                            .columns = SHOAL_NEW(arena, listed_column, table->columns + 1),
+                            .drawn = SHOAL_NEW(arena, shoal_drawn_row, table->usable + LOOK_AHEAD),
+                            .group_ends = SHOAL_NEW(arena, int32_t, table->classes + 1),
+                            .groups = SHOAL_NEW(arena, sums, table->classes + 1),
+                            .firsts = SHOAL_NEW(arena, int64_t, united),
+                            .ranking = SHOAL_NEW(arena, shoal_pair, 2 * united),
+                            .own_columns = SHOAL_NEW(arena, listed_column, united),
+                            .digest = shoal_new_digest(arena, table, criterion, min_leaf)};
     return node;
 }
 
@@ -111,8 +111,38 @@ static void index_cells(shoal_sparse_node *node, int32_t rows) {
     node->column_count = count;
 }
 
-static double square_of(const shoal_sparse_node *node, int32_t row) {
-    return node->targets ? (double)node->targets[row] * node->targets[row] / node->weights[row] : 0;
+/* Lists the columns that any rank has, in the order in which index_cells would meet them. */
+static void unite_columns(shoal_sparse_node *node) {
+    const shoal_binned_table *table = node->table;
+    for (int32_t column = 0; column < table->columns; column++) {
+        node->firsts[column] = INT64_MAX;
+        node->own_columns[column] = (listed_column){.column = column};
+    }
+    for (const listed_column *own = node->columns; own < node->columns + node->column_count;
+         own++) {
+        const shoal_drawn_row first = node->drawn[node->cells[own->first].row];
+        node->firsts[own->column] = (int64_t)first.label << 32 | (table->first_row + first.row);
+        node->own_columns[own->column] = *own;
+    }
+    SHOAL_ALLREDUCE(table->shards->world, node->firsts, table->columns, SHOAL_LEAST);
+    node->column_count = 0;
+    for (int64_t column = 0; column < table->columns; column++)
+        if (node->firsts[column] < INT64_MAX)
+            node->ranking[node->column_count++] =
+                (shoal_pair){(uint64_t)node->firsts[column], column};
+    shoal_sort_pairs(node->ranking, node->column_count, node->ranking + table->columns);
+    for (int64_t i = 0; i < node->column_count; i++)
+        node->columns[i] = node->own_columns[node->ranking[i].value];
+}
+
+static int64_t square_of(const shoal_sparse_node *node, int32_t row) {
+    return node->targets
+               ? (int64_t)((double)node->targets[row] * node->targets[row] / node->weights[row])
+               : 0;
+}
+
+static sums sums_of(const shoal_sparse_node *node, int32_t row) {
+    return (sums){1, node->weights[row], node->targets ? node->targets[row] : 0};
 }
 
 void shoal_set_sparse_node(shoal_sparse_node *node, shoal_node_rows *rows) {
@@ -126,16 +156,23 @@ void shoal_set_sparse_node(shoal_sparse_node *node, shoal_node_rows *rows) {
         node->weights[row] &= rows->weight_mask;
         node->squares += square_of(node, row);
     }
+    const shoal_shards *shards = node->table->shards;
+    if (shards)
+        node->squares = shoal_total(shards->world, node->squares);
+    node->own_rows = all->rows;
     node->squares_at_start = node->squares;
-    node->left_over = (sums){all->rows, all->weight, has_classes ? 0 : all->channels[0].total};
+    node->left_over = (sums){rows->all_rows, all->weight, has_classes ? 0 : all->channels[0].total};
     node->at_start = node->left_over;
-    node->group_count = has_classes ? all->channel_count : 1;
+    node->group_count = shoal_group_count(rows, node->table);
     for (int32_t i = 0; i < node->group_count; i++) {
         const shoal_channel *channel = all->channels + i + !has_classes;
-        node->groups[i] = (group){
-            channel->end, {channel->end - channel->first, channel->total, node->left_over.target}};
+        node->group_ends[i] = channel->end;
+        node->groups[i] = (sums){shards ? rows->groups[i].rows : channel->end - channel->first,
+                                 channel->total, node->left_over.target};
     }
     index_cells(node, all->rows);
+    if (shards)
+        unite_columns(node);
 }
 
 static void drop_taken_rows(shoal_sparse_node *node, listed_column *listed) {
@@ -150,58 +187,66 @@ static void drop_taken_rows(shoal_sparse_node *node, listed_column *listed) {
     listed->count = kept;
 }
 
-static void subtract(sums *from, sums part) {
-    *from = (sums){from->rows - part.rows, from->weight - part.weight, from->target - part.target};
-}
-
-static void add_to_digest(shoal_sparse_node *node, uint8_t bin, sums run) {
-    shoal_node_rows *digest = &node->digest;
-    const int32_t at = digest->sums.rows++;
-    node->digest_bins[at] = bin;
-    digest->weights[at] = run.weight;
-    if (node->targets)
-        digest->targets[at] = run.target;
-    if (digest->sums.counting == SHOAL_COUNTED_APART)
-        digest->ones[at] = run.rows;
-}
-
-static void digest_column(shoal_sparse_node *node, listed_column listed) {
-    shoal_node_rows *digest = &node->digest;
-    shoal_channel *channel = digest->sums.channels + (node->targets != NULL);
+static bool digest_cells(shoal_sparse_node *node, listed_column listed) {
+    if (listed.count == 0)
+        return false;
+    shoal_digest *digest = node->digest;
     const cell *at = node->cells + listed.first, *end = at + listed.count;
-    digest->sums.rows = 0;
-    for (const group *own = node->groups; own < node->groups + node->group_count; own++) {
-        const int32_t first = digest->sums.rows;
-        sums zeros = own->left_over;
-        while (at < end && at->row < own->end) {
+    shoal_start_digest(digest);
+    for (int32_t group = 0; group < node->group_count; group++) {
+        const int32_t first = digest->node.sums.rows, group_end = node->group_ends[group];
+        sums zeros = node->groups[group];
+        while (at < end && at->row < group_end) {
             const uint8_t bin = at->bin;
             sums run = {0};
-            for (; at < end && at->row < own->end && at->bin == bin; at++)
-                run = (sums){run.rows + 1, run.weight + node->weights[at->row],
-                             node->targets ? run.target + node->targets[at->row] : 0};
-            add_to_digest(node, bin, run);
-            subtract(&zeros, run);
+            for (; at < end && at->row < group_end && at->bin == bin; at++)
+                shoal_add_sums(&run, sums_of(node, at->row));
+            shoal_add_to_digest(digest, bin, run);
+            shoal_subtract_sums(&zeros, run);
         }
         if (zeros.rows)
-            add_to_digest(node, node->table->sparse.zero_bins[listed.column], zeros);
-        if (own->left_over.rows)
-            *channel++ =
-                (shoal_channel){digest->weights, first, digest->sums.rows, own->left_over.weight};
+            shoal_add_to_digest(digest, node->table->sparse.zero_bins[listed.column], zeros);
+        shoal_end_group(digest, first, node->groups[group]);
     }
-    const sums all = node->left_over;
-    if (node->targets)
-        digest->sums.channels[0] =
-            (shoal_channel){digest->targets, 0, digest->sums.rows, all.target};
-    *channel = (shoal_channel){digest->ones, 0, digest->sums.rows, all.rows};
-    digest->sums.channel_count = (int32_t)(channel - digest->sums.channels);
-    digest->sums.weight = all.weight;
-    node->digested = listed;
+    shoal_end_digest(digest, node->left_over);
+    return true;
 }
 
-static const shoal_split *split_column(shoal_sparse_node *node, shoal_splitter *splitter,
-                                       listed_column listed) {
-    digest_column(node, listed);
-    return shoal_split_column(splitter, &node->digest, listed.column, node->digest_bins);
+static bool digest_shards(shoal_sparse_node *node, listed_column listed) {
+    const shoal_binned_table *table = node->table;
+    const int64_t bins = table->last_bins[listed.column] + 1;
+    sums *tallies = node->digest->tallies;
+    memset(tallies, 0, (size_t)(node->group_count * bins) * sizeof *tallies);
+    const cell *at = node->cells + listed.first, *end = at + listed.count;
+    for (int32_t group = 0; group < node->group_count; group++)
+        for (; at < end && at->row < node->group_ends[group]; at++)
+            shoal_add_sums(tallies + group * bins + at->bin, sums_of(node, at->row));
+    shoal_total_sums(table->shards->world, tallies, node->group_count * bins);
+    bool has_cells = false;
+    for (int32_t group = 0; group < node->group_count; group++) {
+        sums zeros = node->groups[group];
+        for (int64_t bin = 0; bin < bins; bin++)
+            shoal_subtract_sums(&zeros, tallies[group * bins + bin]);
+        tallies[group * bins + table->sparse.zero_bins[listed.column]] = zeros;
+        has_cells |= zeros.rows < node->groups[group].rows;
+    }
+    if (has_cells)
+        shoal_digest_tallies(node->digest, tallies, node->group_count, bins, (int)bins - 1);
+    return has_cells;
+}
+
+/* Gives false, and keeps the digest that it has, if the column has no cells left. */
+static bool digest_column(shoal_sparse_node *node, listed_column listed) {
+    const bool has_cells =
+        node->table->shards ? digest_shards(node, listed) : digest_cells(node, listed);
+    if (has_cells)
+        node->digested = listed;
+    return has_cells;
+}
+
+static const shoal_split *split_digested(shoal_sparse_node *node, shoal_splitter *splitter) {
+    return shoal_split_column(splitter, &node->digest->node, node->digested.column,
+                              node->digest->bins);
 }
 
 /* Columns that are all zero here cannot split, so it draws only the others' share of `features`. */
@@ -218,13 +263,13 @@ const shoal_split *shoal_find_sparse_split(shoal_sparse_node *node, shoal_splitt
             tried + (features < all ? (int64_t)shoal_random_32(random) * choices >> 32 : 0);
         listed_column listed = columns[drawn];
         drop_taken_rows(node, &listed);
-        if (listed.count == 0) {
+        if (!digest_column(node, listed)) {
             columns[drawn] = columns[--node->column_count];
             continue;
         }
         columns[drawn] = columns[tried];
         columns[tried++] = listed;
-        latest = split_column(node, splitter, listed);
+        latest = split_digested(node, splitter);
         if (latest && latest->cut.gain > most) {
             most = latest->cut.gain;
             best = listed;
@@ -232,49 +277,65 @@ const shoal_split *shoal_find_sparse_split(shoal_sparse_node *node, shoal_splitt
     }
     if (most < 0)
         return NULL;
-    return node->digested.column == best.column ? latest : split_column(node, splitter, best);
+    if (node->digested.column == best.column)
+        return latest;
+    digest_column(node, best);
+    return split_digested(node, splitter);
 }
 
 int32_t shoal_take_side(shoal_sparse_node *node, const shoal_split *split, shoal_drawn_row *taken,
                         bool *is_right) {
     bool goes_right[SHOAL_BINS] = {0};
     for (int32_t i = 0; i < split->key_count; i++)
-        goes_right[node->digest_bins[i]] = split->keys[i] > split->cut.threshold;
+        goes_right[node->digest->bins[i]] = split->keys[i] > split->cut.threshold;
     *is_right = !goes_right[node->table->sparse.zero_bins[split->column]];
     const cell *cells = node->cells + node->digested.first;
-    group *own = node->groups;
-    int32_t count = 0;
+    const shoal_shards *shards = node->table->shards;
+    if (shards && shards->world->rank) { /* so that the ranks' totals are what is left */
+        memset(node->groups, 0, (size_t)node->group_count * sizeof *node->groups);
+        node->squares = 0;
+    }
+    int32_t count = 0, group = 0;
     for (const cell *at = cells; at < cells + node->digested.count; at++) {
         if (goes_right[at->bin] != *is_right)
             continue;
-        while (at->row >= own->end)
-            own++;
-        const sums row = {1, node->weights[at->row], node->targets ? node->targets[at->row] : 0};
-        subtract(&own->left_over, row);
-        subtract(&node->left_over, row);
+        while (at->row >= node->group_ends[group])
+            group++;
+        shoal_subtract_sums(node->groups + group, sums_of(node, at->row));
         node->squares -= square_of(node, at->row);
         node->weights[at->row] = 0;
         taken[count++] = node->drawn[at->row];
     }
+    if (shards) {
+        shoal_total_sums(shards->world, node->groups, node->group_count);
+        node->squares = node->targets ? shoal_total(shards->world, node->squares) : 0;
+    }
+    node->left_over = (sums){0};
+    for (int32_t i = 0; i < node->group_count; i++)
+        shoal_add_sums(&node->left_over, node->groups[i]);
     return count;
+}
+
+int32_t shoal_rows_left(const shoal_sparse_node *node) {
+    return node->left_over.rows;
 }
 
 bool shoal_is_spent(const shoal_sparse_node *node) {
     const sums now = node->left_over;
-    if (now.rows <= node->at_start.rows / SPENT_ROWS ||
+    if (now.rows <= node->at_start.rows / SHOAL_SPENT_ROWS ||
         now.weight <= node->at_start.weight / SPENT_SCALE)
         return true;
     if (node->targets)
-        return node->squares - (double)now.target * now.target / now.weight <=
-               node->squares_at_start / SPENT_SCALE;
+        return (double)node->squares - (double)now.target * now.target / now.weight <=
+               (double)node->squares_at_start / SPENT_SCALE;
     int32_t classes = 0;
     for (int32_t i = 0; i < node->group_count; i++)
-        classes += node->groups[i].left_over.rows > 0;
+        classes += node->groups[i].rows > 0;
     return classes == 1;
 }
 
 void shoal_take_rest(const shoal_sparse_node *node, shoal_drawn_row *taken) {
-    for (int32_t row = 0; row < node->at_start.rows; row++)
+    for (int32_t row = 0; row < node->own_rows; row++)
         if (node->weights[row])
             *taken++ = node->drawn[row];
 }

@@ -1,5 +1,7 @@
 #include "algorithms/trees/split.h"
 
+#include "algorithms/trees/digest.h"
+
 #include <string.h>
 
 enum {
@@ -34,7 +36,9 @@ struct shoal_splitter {
 shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table *table,
                                    int64_t features) {
     shoal_splitter *splitter = SHOAL_NEW(arena, shoal_splitter, 1);
-    const int64_t room = table->usable + SHOAL_CUT_SLACK;
+    const int64_t room =
+        shoal_max(table->usable, table->shards ? shoal_tallies_per_column(table) : 0) +
+        SHOAL_CUT_SLACK;
     if (splitter)
         *splitter = (shoal_splitter){
             .table = table,
@@ -233,7 +237,7 @@ static void try_columns(shoal_splitter *splitter, const shoal_node_rows *node,
 
 static bool find_varying(shoal_splitter *splitter, const shoal_node_rows *node) {
     splitter->knows_varying = true;
-    if (splitter->sweep) /* values may vary within a bin */
+    if (splitter->sweep || node->digest) /* values may vary within a bin, or between ranks */
         return true;
     return splitter->node_bins->find_varying(splitter->table->bins, splitter->table->columns,
                                              node->drawn, node->sums.rows, splitter->varies);
@@ -252,6 +256,46 @@ static void try_columns_exactly(shoal_splitter *splitter, const shoal_node_rows 
                     splitter->kept))
             splitter->best.exact = cut;
     }
+}
+
+/* Ties go to the earlier, so this takes the steps of try_columns in their order. */
+static void try_sharded_columns(shoal_splitter *splitter, const shoal_node_rows *node,
+                                const int32_t *columns, int64_t count) {
+    enum { THRESHOLDS, GAPS_LAST, CATEGORIES, STEPS };
+    const shoal_binned_table *table = splitter->table;
+    shoal_digest *digest = node->digest;
+    const shoal_node_sums *sums = &digest->node.sums;
+    int32_t starts[SHOAL_CUT_BATCH + 1];
+    shoal_tally_columns(digest, table, node, columns, count, starts);
+    for (int step = 0; step < STEPS; step++)
+        for (int64_t i = 0; i < count; i++) {
+            const shoal_binned_column kind = table->column[columns[i]];
+            if (kind.has_categories != (step == CATEGORIES) ||
+                (step == GAPS_LAST && !kind.has_gaps))
+                continue;
+            const int last_bin = table->last_bins[columns[i]];
+            const float before = splitter->best.cut.gain;
+            shoal_digest_tallies(digest, digest->tallies + starts[i],
+                                 shoal_group_count(node, table), starts[count], last_bin);
+            if (step == THRESHOLDS) {
+                const uint8_t *keys = memcpy(splitter->trial, digest->bins, (size_t)sums->rows);
+                improve_by_trial(splitter, splitter->cuts->in_keys(sums, keys, last_bin),
+                                 columns[i], SHOAL_BIN_KEY);
+            } else {
+                try_other_keys(splitter, &digest->node, columns[i], digest->bins);
+            }
+            if (splitter->best.cut.gain > before)
+                splitter->best.key_count = sums->rows;
+        }
+}
+
+static const uint8_t *find_own_keys(shoal_splitter *splitter, const shoal_node_rows *node) {
+    const shoal_split *best = &splitter->best;
+    uint8_t *keys = splitter->single;
+    copy_column(splitter, node, best->column, keys);
+    for (int32_t i = 0; best->kind != SHOAL_BIN_KEY && i < node->sums.rows; i++)
+        keys[i] = (uint8_t)(best->kind == SHOAL_RANK_KEY ? best->ranks[keys[i]] : keys[i] - 1);
+    return keys;
 }
 
 const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node,
@@ -278,6 +322,8 @@ const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_r
         draw_columns(splitter, tried, count);
         if (splitter->sweep)
             try_columns_exactly(splitter, node, splitter->columns + tried, count);
+        else if (node->digest)
+            try_sharded_columns(splitter, node, splitter->columns + tried, count);
         else
             try_columns(splitter, node, splitter->columns + tried, count);
         tried += count;
@@ -288,6 +334,7 @@ const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_r
         shoal_find_sides(splitter->table, node, best->column, best->exact, splitter->kept);
     if (!best->keys)
         best->keys = copy_column(splitter, node, best->column, splitter->kept);
+    best->own_keys = node->digest ? find_own_keys(splitter, node) : best->keys;
     return best;
 }
 

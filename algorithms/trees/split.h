@@ -1,4 +1,5 @@
-/* Finds a node's best split among randomly drawn columns. All calls are local.
+/* Finds a node's best split among randomly drawn columns. All calls are local, but
+ * on a sharded table all ranks search a node together.
  *
  * Every kind of split is a threshold on one key per row. The key is the bin; or the bin less 1,
  * which moves gaps to the far right; or the category's rank by its mean target; or, where
@@ -20,7 +21,8 @@ typedef struct shoal_split {
     shoal_cut cut;
     int64_t column;
     shoal_key_kind kind;
-    const uint8_t *keys; /* by row of the node */
+    const uint8_t *keys;     /* by row of the node, or of its digest */
+    const uint8_t *own_keys; /* by this rank's row of a dense node */
     int32_t key_count;
     int32_t ranks[SHOAL_BINS]; /* by bin, for SHOAL_RANK_KEY; SHOAL_NO_RANK if no row has it */
     shoal_exact_cut exact;     /* for SHOAL_SIDE_KEY */

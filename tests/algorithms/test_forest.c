@@ -1,9 +1,11 @@
 #include "algorithms/trees/bag.h"
 #include "algorithms/trees/ensemble.h"
 #include "io/model_file.h"
+#include "mpi/messages.h"
 #include "tests/support/training.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { COLUMNS = 5, CATEGORY_COLUMN = 3, GAPPY_COLUMN = 4, THIN_WIDTH = 12 * COLUMNS };
@@ -117,6 +119,44 @@ static void check_same_on_all_layouts(test_data data, const char *options) {
     const shoal_model on_nodes = train_on(test_arena_on_nodes(2), data, options);
     check_same(&together, &alone);
     check_same(&on_nodes, &alone);
+}
+
+static bool was_sharded;
+
+static void hear_note(const char *message) {
+    was_sharded |= strstr(message, "stay sharded") != NULL;
+}
+
+static void ignore_progress(const char *unit, int64_t done, int64_t total) {
+    (void)unit, (void)done, (void)total;
+}
+
+static void check_same_when_sharded(test_data data, const char *options) {
+    static const shoal_listener LISTENER = {hear_note, hear_note, ignore_progress};
+    const shoal_model whole = train(data, options);
+    shoal_arena *arena = test_arena_on_nodes(2);
+    arena->world->listener = test_world->rank ? NULL : &LISTENER;
+    was_sharded = false;
+    setenv("SHOAL_MEMORY", "1K", 1);
+    const shoal_model sharded = train_on(arena, data, options);
+    unsetenv("SHOAL_MEMORY");
+    CHECK(was_sharded || test_world->rank);
+    check_same(&sharded, &whole);
+}
+
+/* 16,000 rows are enough for a trunk of a few levels. */
+static void sharded_rows_give_the_same_forest(void **state) {
+    (void)state;
+    static const char *const OPTIONS[] = {"trees=2 features=2", "trees=2 min-leaf=40 prune=1e-4",
+                                          "trees=2 features=3 depth=2"};
+    for (int kind = 0; test_world->size > 1 && kind < 12; kind++) {
+        const test_data data = random_data(16000, kind % 2, kind / 2 % 2, 11);
+        check_same_when_sharded(data, OPTIONS[kind / 4]);
+        check_same_when_sharded(thinned(data, THIN_WIDTH), OPTIONS[kind / 4]);
+        shoal_arena_clear(test_arena);
+    }
+    if (test_world->size > 1) /* some ranks have no rows */
+        check_same_when_sharded(random_data(20, false, true, 11), "trees=5");
 }
 
 static void ranks_and_nodes_do_not_change_the_model(void **state) {
@@ -461,7 +501,7 @@ static void damaged_models_are_refused_or_safe(void **state) {
 int main(void) {
     return RUN_TESTS(
         TEST(ranks_and_nodes_do_not_change_the_model), TEST(sparse_and_dense_rows_give_one_forest),
-        TEST(a_sparse_tree_fits_targets_of_any_size),
+        TEST(sharded_rows_give_the_same_forest), TEST(a_sparse_tree_fits_targets_of_any_size),
         TEST(the_validation_curve_scores_each_smaller_forest),
         TEST(classes_that_a_rank_lacks_have_probabilities), TEST(probabilities_are_weighted_shares),
         TEST(close_and_huge_values_split_also_after_saving),

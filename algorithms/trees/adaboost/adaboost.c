@@ -9,6 +9,7 @@
 #include "algorithms/trees/adaboost/verdicts.h"
 #include "algorithms/trees/averaged.h"
 #include "algorithms/trees/explain/explain.h"
+#include "algorithms/trees/packed.h"
 #include "algorithms/trees/sharded/rounding.h"
 #include "algorithms/trees/sharded/store.h"
 #include "mpi/isa.h"
@@ -51,7 +52,24 @@ typedef struct boosting {
     double highest; /* of the log weights on any rank */
     double total_votes;
     double *importance;
+    double alpha; /* the latest tree's, which the weights have yet to follow */
+
+    shoal_arena *arena; /* owns the trees */
+    shoal_tree *trees;
+    int64_t count;
 } boosting;
+
+static void list_boosting(shoal_state *state, void *context) {
+    boosting *work = context;
+    SHOAL_KEEP(state, "rounds", &work->count, 1);
+    SHOAL_KEEP(state, "alpha", &work->alpha, 1);
+    SHOAL_KEEP(state, "highest", &work->highest, 1);
+    SHOAL_KEEP(state, "total_votes", &work->total_votes, 1);
+    SHOAL_KEEP(state, "importance", work->importance, work->table->columns);
+    SHOAL_KEEP_ROWS(state, "log_weights", work->log_weights, &work->table->rows, 1);
+    SHOAL_KEEP_ROWS(state, "losses", work->losses, &work->table->rows, 1);
+    shoal_checkpoint_trees(state, work->arena, work->trees, work->world->rank ? 0 : work->count);
+}
 
 static int32_t class_of(const boosting *work, const shoal_grown_tree *grown, int64_t at) {
     const int64_t *weights = grown->class_weights + at * work->classes;
@@ -178,40 +196,43 @@ static double alpha_of(const boosting *work, double error, double rate) {
     return error > 0 ? alpha : alpha + 2 * work->total_votes;
 }
 
-static shoal_status grow_trees(shoal_arena *arena, shoal_fitting *fitting, boosting *work,
-                               shoal_tree *trees, int64_t *count) {
+static shoal_status grow_trees(shoal_fitting *fitting, boosting *work) {
     const settings *chosen = fitting->settings;
     const shoal_split_rules rules = {
         .kind = work->classes ? SHOAL_GINI_GAIN : SHOAL_SQUARES_GAIN,
         .min_leaf = 1,
         .min_category = shoal_min(LEAST_CATEGORY, work->table->rows.global / ROWS_PER_CATEGORY_ROW),
         .least_gain = work->classes ? -1 : 0};
-    for (double alpha = 0; *count < chosen->rounds;) {
-        reweigh(work, alpha);
+    const shoal_resumable resumable = {"adaboost", list_boosting, work};
+    TRY(shoal_resume(fitting->checkpoints, &resumable, NULL));
+    while (work->count < chosen->rounds) {
+        reweigh(work, work->alpha);
         shoal_grown_tree grown;
         TRY(shoal_grow_sharded(work->grower, &work->rounding.targets, &rules, &grown));
         (work->classes ? find_wrong_classes : find_errors)(work, &grown);
         const double error = weighted_error(work, &grown);
-        alpha = alpha_of(work, error, chosen->rate);
-        if (alpha == 0 && *count) {
+        const double alpha = work->alpha = alpha_of(work, error, chosen->rate);
+        if (alpha == 0 && work->count) {
             shoal_note(work->world,
                        "stopped after round %" PRId64 ": the next tree is no better than chance",
-                       *count);
+                       work->count);
             break;
         }
-        trees[(*count)++] =
-            store_tree(arena, work, &grown, fmax(alpha, DBL_EPSILON * (alpha == 0)));
+        work->trees[work->count++] =
+            store_tree(work->arena, work, &grown, fmax(alpha, DBL_EPSILON * (alpha == 0)));
         work->total_votes += alpha;
         shoal_record_add(&fitting->history, "weighted_error", error);
         shoal_record_add(&fitting->history, "alpha", alpha);
-        shoal_progress(work->world, "rounds", *count, chosen->rounds);
+        shoal_progress(work->world, "rounds", work->count, chosen->rounds);
         TRY(shoal_agree(work->world));
         if (alpha == 0)
             shoal_warn(work->world, "the first tree is too weak to boost; try a greater --depth");
         if (error == 0)
-            shoal_note(work->world, "stopped after round %" PRId64 ": its tree is perfect", *count);
+            shoal_note(work->world, "stopped after round %" PRId64 ": its tree is perfect",
+                       work->count);
         if (alpha == 0 || error == 0)
             break;
+        TRY(shoal_offer_checkpoint(fitting->checkpoints, &resumable));
     }
     return SHOAL_OK;
 }
@@ -229,8 +250,9 @@ static shoal_status boost(shoal_fitting *fitting, shoal_ensemble *model) {
                      .log_weights = SHOAL_NEW(scratch, double, rows),
                      .weights = SHOAL_NEW(scratch, double, rows),
                      .losses = SHOAL_NEW(scratch, float, rows),
-                     .importance = SHOAL_NEW(fitting->arena, double, table->columns)};
-    shoal_tree *trees = SHOAL_NEW(scratch, shoal_tree, chosen->rounds);
+                     .importance = SHOAL_NEW(fitting->arena, double, table->columns),
+                     .arena = scratch,
+                     .trees = SHOAL_NEW(scratch, shoal_tree, chosen->rounds)};
     TRY(shoal_agree(fitting->world));
     for (int64_t row = 0; table->weights && row < rows; row++)
         work.log_weights[row] = log(table->weights[row]);
@@ -239,11 +261,12 @@ static shoal_status boost(shoal_fitting *fitting, shoal_ensemble *model) {
     TRY(shoal_learn_shard(scratch, table, chosen->bins, fitting->arena, &binning, &shard));
     const shoal_tree_limits limits = {work.classes, chosen->depth, .leaves = INT64_MAX};
     TRY(shoal_new_sharded_grower(scratch, &shard, limits, &work.grower));
-    TRY(grow_trees(scratch, fitting, &work, trees, &model->trees));
+    TRY(grow_trees(fitting, &work));
+    model->trees = work.count;
     shoal_set_binning(model, &binning);
     model->leaf_classes = work.classes;
     shoal_set_importance(model, work.importance);
-    return shoal_keep_trees(fitting->arena, trees, model);
+    return shoal_keep_trees(fitting->arena, work.trees, model);
 }
 
 static shoal_status fit(shoal_fitting *fitting, void *model) {

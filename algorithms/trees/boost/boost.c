@@ -3,6 +3,7 @@
  * and second derivatives of its rows' losses. A tree costs under rows x columns x depth. */
 #include "algorithms/trees/boost/booster.h"
 #include "algorithms/trees/explain/explain.h"
+#include "algorithms/trees/packed.h"
 #include "algorithms/trees/stages.h"
 #include "algorithms/votes.h"
 #include "mpi/messages.h"
@@ -57,40 +58,82 @@ static shoal_status settle_options(const shoal_fitting *fitting) {
     return shoal_agree(fitting->world);
 }
 
+/* The rounds so far, of which the model is to have the first `kept`. */
+typedef struct course {
+    shoal_arena *arena;
+    shoal_booster *booster;
+    int64_t rounds, kept, room;
+    shoal_tree *trees;
+    double least_loss, *gains; /* as of the last round that is kept */
+} course;
+
+static void make_room(course *run) {
+    if (run->rounds < run->room)
+        return;
+    run->room = 2 * run->rounds + 1;
+    run->trees = SHOAL_RESIZE(run->arena, shoal_tree, run->trees,
+                              run->room * run->booster->objective.outputs);
+}
+
+static void list_course(shoal_state *state, void *context) {
+    course *run = context;
+    shoal_booster *booster = run->booster;
+    SHOAL_KEEP(state, "rounds", &run->rounds, 1);
+    SHOAL_KEEP(state, "kept", &run->kept, 1);
+    SHOAL_KEEP(state, "least_loss", &run->least_loss, 1);
+    SHOAL_KEEP(state, "kept_gains", run->gains, booster->shard.columns);
+    SHOAL_KEEP(state, "gains", booster->gains, booster->shard.columns);
+    shoal_checkpoint_scores(state, &booster->training, "training");
+    if (booster->validation.shard)
+        shoal_checkpoint_scores(state, &booster->validation, "validation");
+    if (shoal_is_restoring(state))
+        make_room(run);
+    shoal_checkpoint_trees(state, run->arena, run->trees,
+                           run->arena->world->rank ? 0 : run->rounds * booster->objective.outputs);
+}
+
+static shoal_status add_round(shoal_fitting *fitting, course *run) {
+    shoal_booster *booster = run->booster;
+    if (run->rounds == run->room) {
+        make_room(run);
+        TRY(shoal_agree(fitting->world));
+    }
+    TRY(shoal_boost_round(run->arena, booster, run->rounds,
+                          run->trees + run->rounds * booster->objective.outputs));
+    shoal_progress(fitting->world, "rounds", ++run->rounds, booster->settings->rounds);
+    shoal_measure_rows(&booster->training, &fitting->history, "training");
+    const double loss = fitting->validation ? shoal_measure_rows(&booster->validation,
+                                                                 &fitting->history, "validation")
+                                            : 0;
+    if (booster->settings->patience < 0 || run->rounds == 1 || loss < run->least_loss) {
+        run->least_loss = loss;
+        run->kept = run->rounds;
+        memcpy(run->gains, booster->gains, (size_t)booster->shard.columns * sizeof *run->gains);
+    }
+    return SHOAL_OK;
+}
+
 static shoal_status add_rounds(shoal_arena *arena, shoal_fitting *fitting, shoal_booster *booster,
                                shoal_ensemble *model) {
     const settings *chosen = fitting->settings;
-    const int64_t outputs = model->outputs;
-    double *gains = SHOAL_NEW(fitting->arena, double, model->columns), least = HUGE_VAL;
-    shoal_tree *trees = NULL;
-    int64_t kept = 0;
-    for (int64_t round = 0; round < chosen->rounds; round++) {
-        if ((round & (round - 1)) == 0) {
-            trees = SHOAL_RESIZE(arena, shoal_tree, trees, (2 * round + 1) * outputs);
-            TRY(shoal_agree(fitting->world));
-        }
-        TRY(shoal_boost_round(arena, booster, round, trees + round * outputs));
-        shoal_progress(fitting->world, "rounds", round + 1, chosen->rounds);
-        shoal_measure_rows(&booster->training, &fitting->history, "training");
-        const double loss =
-            fitting->validation
-                ? shoal_measure_rows(&booster->validation, &fitting->history, "validation")
-                : 0;
-        if (chosen->patience < 0 || round == 0 || loss < least) {
-            least = loss;
-            kept = round + 1;
-            memcpy(gains, booster->gains, (size_t)model->columns * sizeof *gains);
-        } else if (round + 1 - kept >= chosen->patience) {
+    course run = {arena, booster, .gains = SHOAL_NEW(fitting->arena, double, model->columns)};
+    const shoal_resumable work = {"boost", list_course, &run};
+    TRY(shoal_agree(fitting->world));
+    TRY(shoal_resume(fitting->checkpoints, &work, NULL));
+    while (run.rounds < chosen->rounds) {
+        TRY(add_round(fitting, &run));
+        if (run.rounds - run.kept == chosen->patience) {
             shoal_note(fitting->world,
-                       "stopped after %" PRId64 " rounds, and kept the best %" PRId64, round + 1,
-                       kept);
+                       "stopped after %" PRId64 " rounds, and kept the best %" PRId64, run.rounds,
+                       run.kept);
             break;
         }
+        TRY(shoal_offer_checkpoint(fitting->checkpoints, &work));
     }
-    shoal_set_importance(model, gains);
-    model->trees = kept * outputs;
-    shoal_record_add(&fitting->metrics, "rounds", (double)kept);
-    return shoal_keep_trees(fitting->arena, trees, model);
+    shoal_set_importance(model, run.gains);
+    model->trees = run.kept * model->outputs;
+    shoal_record_add(&fitting->metrics, "rounds", (double)run.kept);
+    return shoal_keep_trees(fitting->arena, run.trees, model);
 }
 
 static shoal_status fit(shoal_fitting *fitting, void *learned) {

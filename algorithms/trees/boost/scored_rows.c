@@ -176,3 +176,14 @@ double shoal_measure_rows(shoal_scored_rows *rows, shoal_record *history, const 
         record(history, prefix, "r2", 1 - sums[0] / rows->spread);
     return sqrt(loss) * unit;
 }
+
+void shoal_checkpoint_scores(shoal_state *state, shoal_scored_rows *rows, const char *prefix) {
+    for (int64_t output = 0; output < rows->all.outputs; output++) {
+        char name[SHOAL_NUMBER_BYTES];
+        snprintf(name, sizeof name, "%s_%" PRId64, prefix, output);
+        SHOAL_KEEP_ROWS(state, name, rows->all.scores + output * rows->all.stride,
+                        &rows->shard->rows, 1);
+    }
+    if (shoal_is_restoring(state))
+        sum_losses(rows); /* for the shifts */
+}

@@ -2,6 +2,7 @@
  * weights are float32, in units that keep them near 1. */
 #pragma once
 
+#include "algorithms/checkpoint.h"
 #include "algorithms/kernels/losses.h"
 #include "algorithms/record.h"
 #include "algorithms/trees/sharded/grower.h"
@@ -59,3 +60,6 @@ void shoal_take_steps(shoal_scored_rows *rows, int64_t output, const float *step
 /* Collective. Ends a round: records the usual scores, named after `prefix`, and gives the log-loss
  * or the RMSE. */
 double shoal_measure_rows(shoal_scored_rows *rows, shoal_record *history, const char *prefix);
+
+/* For a checkpoint's `list`, between rounds. */
+void shoal_checkpoint_scores(shoal_state *state, shoal_scored_rows *rows, const char *prefix);

@@ -132,6 +132,19 @@ static shoal_status send_sparse_bins(shoal_arena *arena, const shoal_sparse_bins
     return SHOAL_OK;
 }
 
+static shoal_status send_bins(shoal_arena *arena, const shoal_handover *from, const shipment *sent,
+                              shoal_binned_table *received) {
+    const shoal_sparse_bins *sparse = from->shard ? &from->shard->sparse : &from->binned->sparse;
+    if (sparse->starts)
+        return send_sparse_bins(arena, sparse, sent, received);
+    if (from->shard)
+        return send_dense_bins(arena, from->shard, sent, received);
+    const void *bins = NULL;
+    TRY(send_items(arena, sent, from->binned->bins, (size_t)received->columns, &bins));
+    received->bins = bins;
+    return SHOAL_OK;
+}
+
 /* Keeps the order of rows whose keys are equal. NULL stands for all rows in their own order. */
 static const uint32_t *sort_rows(shoal_arena *arena, const uint32_t *rows, int64_t count,
                                  const int32_t *keys, int64_t key_count) {
@@ -149,16 +162,19 @@ static const uint32_t *sort_rows(shoal_arena *arena, const uint32_t *rows, int64
 }
 
 shoal_status shoal_hand_over(shoal_arena *arena, const shoal_handover *from,
-                             const shoal_twig *twigs, int64_t count, shoal_binned_table *received) {
+                             const shoal_twig *twigs, int64_t count, shoal_binned_table *received,
+                             const uint8_t **draws) {
     const shoal_table *table = from->table;
     shipment sent;
     shoal_parcel twig_of_row;
     TRY(list_rows(arena, from, twigs, count, &sent));
     TRY(shoal_exchange(arena, sent.twigs, sent.counts, sizeof *sent.twigs, &twig_of_row));
     received->rows = received->usable = twig_of_row.count;
-    TRY(from->shard->sparse.starts ? send_sparse_bins(arena, &from->shard->sparse, &sent, received)
-                                   : send_dense_bins(arena, from->shard, &sent, received));
-    const void *targets = NULL, *weights = NULL;
+    TRY(send_bins(arena, from, &sent, received));
+    const void *targets = NULL, *weights = NULL, *times = NULL;
+    if (from->draws)
+        TRY(send_items(arena, &sent, from->draws, 1, &times));
+    *draws = times;
     TRY(received->classes ? send_items(arena, &sent, table->labels, sizeof(int32_t), &targets)
                           : send_items(arena, &sent, table->numbers, sizeof(double), &targets));
     if (from->has_weights)

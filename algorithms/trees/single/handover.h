@@ -12,13 +12,16 @@ typedef struct shoal_twig {
 
 typedef struct shoal_handover {
     const shoal_table *table;
-    const shoal_shard *shard;
-    const uint32_t *order; /* the grown tree's */
-    bool has_weights;      /* on any rank */
+    const shoal_shard *shard;         /* the local bins; or NULL, and then */
+    const shoal_binned_table *binned; /* has them */
+    const uint8_t *draws;             /* by local row, or NULL */
+    const uint32_t *order;            /* the grown tree's */
+    bool has_weights;                 /* on any rank */
 } shoal_handover;
 
 /* Collective. Sets the rows of `received`, which are those of this rank's twigs. Its `order` has
- * them twig by twig, then class by class, and then as in the table. */
+ * them twig by twig, then class by class, and then as in the table. `draws` is set if there are
+ * any. */
 SHOAL_CHECKED shoal_status shoal_hand_over(shoal_arena *arena, const shoal_handover *from,
                                            const shoal_twig *twigs, int64_t count,
-                                           shoal_binned_table *received);
+                                           shoal_binned_table *received, const uint8_t **draws);

@@ -33,7 +33,8 @@ static shoal_status grow_batch(shoal_arena *arena, const nursery *work, const sh
     shoal_world *world = arena->world;
     SHOAL_SCRATCH(batch, world);
     shoal_binned_table table = work->shape;
-    TRY(shoal_hand_over(batch, work->from, twigs, count, &table));
+    const uint8_t *draws = NULL;
+    TRY(shoal_hand_over(batch, work->from, twigs, count, &table, &draws));
     for (int64_t i = 0; i < count && !shoal_has_failed(world); i++) {
         if (twigs[i].owner != world->rank)
             continue;
@@ -44,7 +45,7 @@ static shoal_status grow_batch(shoal_arena *arena, const nursery *work, const sh
         table.usable = twigs[i].node->rows;
         shoal_grower *grower = shoal_new_grower(scratch, &table, growth);
         if (!shoal_has_failed(world))
-            grown[i] = shoal_grow_tree(arena, grower, NULL, (shoal_random){0}, work->gains);
+            grown[i] = shoal_grow_tree(arena, grower, draws, (shoal_random){0}, work->gains);
         table.order += table.usable;
     }
     return shoal_agree(world);
