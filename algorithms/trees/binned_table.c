@@ -16,7 +16,7 @@ enum { MOST_ROWS = 1000 * 1000 * 1000 };
 enum { DENSE_SHARE = 20 };
 
 /* Bytes: of a whole table, and of a grower, which has room for any node of it. */
-enum { TABLE_ROW = 20, GROWER_ROW = 96, SPARSE_CELL = 5 };
+enum { TABLE_ROW = 20, GROWER_ROW = 80, SPARSE_CELL = 5 };
 
 /* Collective. Every rank's values, or NULL with a noted failure. */
 static const void *share(shoal_arena *arena, const shoal_partition *rows, const void *own,
