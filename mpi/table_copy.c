@@ -70,7 +70,10 @@ shoal_status shoal_table_hold(shoal_arena *arena, const shoal_table *table, shoa
 
 static const void *chosen_items(shoal_arena *arena, const void *items, size_t size,
                                 const bool *is_chosen, int64_t count) {
-    char *chosen = items ? shoal_allocate(arena, count, size) : NULL;
+    int64_t room = 0;
+    for (int64_t row = 0; items && row < count; row++)
+        room += is_chosen[row];
+    char *chosen = items ? shoal_allocate(arena, room, size) : NULL;
     for (size_t row = 0, kept = 0; chosen && row < (size_t)count; row++)
         if (is_chosen[row])
             memcpy(chosen + size * kept++, (const char *)items + size * row, size);

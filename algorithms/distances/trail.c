@@ -21,7 +21,7 @@ shoal_trail shoal_new_trail(shoal_arena *arena, const double *points, int64_t co
                                .count = count,
                                .columns = columns,
                                .dates = dates,
-                               .past = SHOAL_NEW(arena, double, count *dates *columns),
+                               .past = SHOAL_RESERVE(arena, double, count *dates *columns),
                                .travel = SHOAL_NEW(arena, float, count *SHOAL_DATES)};
     for (int64_t point = 0; trail.past && point < count; point++)
         record_today(&trail, point);

@@ -116,7 +116,7 @@ shoal_status shoal_score_out_of_bag(shoal_fitting *fitting, const shoal_binned_t
         .sums = SHOAL_NEW(scratch, double, rows.local *shoal_outputs(table->classes)),
         .losses = SHOAL_NEW(scratch, double, rows.local),
         .voters = SHOAL_NEW(scratch, int32_t, rows.local),
-        .leaders = SHOAL_NEW(scratch, int32_t, rows.local),
+        .leaders = SHOAL_RESERVE(scratch, int32_t, rows.local),
         .draws = SHOAL_NEW(scratch, uint8_t, rows.local),
         .sparse =
             descent_for(scratch, forest, table->sparse, rows.first - table->first_row, rows.local)};

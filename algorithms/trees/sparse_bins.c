@@ -36,8 +36,8 @@ shoal_status shoal_bin_sparse_table(shoal_arena *arena, const shoal_table *table
     const int64_t stored = shoal_count_stored(table);
     const uint8_t *zero_bins = shoal_new_zero_bins(arena, binning, table->column);
     int64_t *starts = SHOAL_NEW(arena, int64_t, table->rows.local + 1);
-    int32_t *columns = SHOAL_NEW(arena, int32_t, stored);
-    uint8_t *bins = SHOAL_NEW(arena, uint8_t, stored);
+    int32_t *columns = SHOAL_RESERVE(arena, int32_t, stored);
+    uint8_t *bins = SHOAL_RESERVE(arena, uint8_t, stored);
     TRY(shoal_agree(arena->world));
     for (int64_t first = 0, kept = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows block = shoal_table_block(table, first);

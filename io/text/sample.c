@@ -81,8 +81,8 @@ static shoal_sample sample_as(shoal_arena *arena, const shoal_text_file *file,
                               shoal_dialect dialect) {
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_record record = {.room = shoal_min(file->end, SHOAL_MOST_TEXT_COLUMNS) + 1};
-    record.starts = SHOAL_NEW(scratch, uint32_t, record.room);
-    record.ends = SHOAL_NEW(scratch, uint32_t, record.room);
+    record.starts = SHOAL_RESERVE(scratch, uint32_t, record.room);
+    record.ends = SHOAL_RESERVE(scratch, uint32_t, record.room);
     shoal_sample_row *rows = SHOAL_NEW(arena, shoal_sample_row, SHOAL_MOST_SAMPLE_ROWS);
     shoal_sample sample = {.dialect = dialect, .rows = rows};
     shoal_records records =
