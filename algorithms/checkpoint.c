@@ -132,7 +132,8 @@ static shoal_status save(shoal_checkpoints *self, const shoal_resumable *work) {
     const shoal_status status = state.store->finish(state.store, state.at);
     self->last_offered = self->last_saved = shoal_seconds_running();
     self->seconds_to_save = fmax(self->seconds_to_save, self->last_saved - started);
-    self->cost = self->last_saved - started + self->seconds_waited;
+    const int64_t waited = shoal_total(self->world, llround(self->seconds_waited));
+    self->cost = self->last_saved - started + (double)waited / self->world->size;
     SHOAL_ALLREDUCE(self->world, &self->cost, 1, SHOAL_GREATEST);
     self->seconds_waited = 0;
     return status;

@@ -41,5 +41,5 @@ void shoal_checkpoint_records(shoal_checkpoints *checkpoints, shoal_record *hist
 /* Local. Every later checkpoint also holds this finished work, which a later run resumes first. */
 void shoal_checkpoint_finished(shoal_checkpoints *checkpoints, const shoal_resumable *work);
 
-/* Local. Counts time that this rank stood idle for the next checkpoint as part of its cost. */
+/* Local. Adds to the next checkpoint's cost the seconds that ranks stood idle for it, in sum. */
 void shoal_count_waiting(shoal_checkpoints *checkpoints, double seconds);

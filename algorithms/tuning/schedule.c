@@ -134,7 +134,10 @@ static void run_apart(shoal_search *search, int own_group, shoal_batch *batches,
         shoal_fail(world, "%s", group.failure);
     const double left = shoal_now();
     shoal_finish_relaying_stops();
-    shoal_count_waiting(search->checkpoints, shoal_now() - left);
+    const bool left_early =
+        group.rank == 0 && count > 0 &&
+        !shoal_is_trial_over(search, batches[count - 1].fold, batches[count - 1].candidates[0]);
+    shoal_count_waiting(search->checkpoints, left_early ? (shoal_now() - left) * group.size : 0);
     world->bytes_sent += group.bytes_sent;
     world->messages_sent += group.messages_sent;
     shoal_world_close(&group);

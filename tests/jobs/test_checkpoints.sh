@@ -4,10 +4,12 @@
 # shellcheck source=tests/support/jobs.sh
 source "$(dirname "$0")/../support/jobs.sh"
 
+# results FILE train|tune
 results() {
     dump "$1" /model
     dump "$1" /history
     dump "$1" /metrics
+    [[ $2 == train ]] || h5dump --format=%.17g --dataset=/sweep/{training,validation} "$1" | tail -n +2
 }
 
 # in_steps ARGS...: run after run, the first few on several ranks, ends as one unbroken run does.
@@ -21,7 +23,7 @@ in_steps() {
         ((runs < 50)) || fail "no progress in: $*"
     done
     ((status == 0 && runs > 3)) || fail "status $status after $runs runs of: $*"
-    same "$(results steps.h5)" "$(results whole.h5)"
+    same "$(results steps.h5 "$1")" "$(results whole.h5 "$1")"
     same "$(echo steps.h5*)" steps.h5
 }
 
@@ -37,7 +39,7 @@ not_resumed() {
     cp kept m.h5.checkpoint
     ok "${@:2}" -o m.h5
     has "$err" "warning: starting afresh.*$1"
-    same "$(results m.h5)" "$(results fresh.h5)"
+    same "$(results m.h5 train)" "$(results fresh.h5 train)"
 }
 
 cp penguins.csv held.csv
@@ -121,3 +123,4 @@ has "$err" "resuming from" "ahead of the time limit"
 # Of three fits on two ranks the first is shared and short. Both groups then start an endless one.
 signalled 75 USR1 rank "$MPIEXEC" -n 2 "$SHOAL" tune kmeans penguins.csv --folds 2 \
     --grid restarts=1,1e9,999999999
+! grep -q "stopped by" long.h5.checkpoint || fail "a stop was kept as a candidate's failure"
