@@ -3,6 +3,7 @@
 #include "io/output_lock.h"
 #include "io/path.h"
 #include "mpi/collectives.h"
+#include "mpi/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -173,6 +174,7 @@ static bool is_safe_to_rename(const shoal_output *output) {
 
 shoal_status shoal_finish_output(const shoal_output *output) {
     TRY(shoal_agree(output->world));
+    shoal_defer_stops(true); /* a job that has its result is not told to run again */
     if (output->world->rank == 0 &&
         !(is_safe_to_rename(output) && rename(output->temporary, output->final) == 0))
         shoal_fail_to_write(output, strerror(errno));

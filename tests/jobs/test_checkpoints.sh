@@ -9,7 +9,7 @@ results() {
     dump "$1" /model
     dump "$1" /history
     dump "$1" /metrics
-    [[ $2 == train ]] || h5dump --format=%.17g --dataset=/sweep/{training,validation} "$1" | tail -n +2
+    [[ $2 == train ]] || h5dump --format=%.17g --dataset=/sweep/{training,validation}_by_fold "$1" | tail -n +2
 }
 
 # in_steps ARGS...: run after run, the first few on several ranks, ends as one unbroken run does.
