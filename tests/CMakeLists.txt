@@ -52,3 +52,4 @@ foreach(script IN LISTS scripts)
   string(REGEX REPLACE "test_(.*)\\.sh$" "\\1" name ${script})
   shoal_add_test(${name} "${script_environment}" bash ${CMAKE_CURRENT_SOURCE_DIR}/${script})
 endforeach()
+set_tests_properties(jobs/kills PROPERTIES TIMEOUT 3600) # SHOAL_KILLS can make it long

@@ -5,7 +5,7 @@
 # shellcheck source=tests/support/jobs.sh
 . "$(dirname "$0")/../support/jobs.sh"
 kills=${SHOAL_KILLS:-8}
-RANDOM=1
+RANDOM=${SHOAL_KILLS_SEED:-1}
 
 # Open MPI's own files go to TMPDIR too, where they can be told from other programs'.
 export TMPDIR=$work/tmp OMPI_MCA_btl_vader_backing_directory=$work/tmp

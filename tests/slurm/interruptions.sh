@@ -2,7 +2,7 @@
 # Sourced by check.sh: jobs that are warned, cancelled, killed or out of time.
 # shellcheck disable=SC2154,SC2034 # variables are shared with queue.sh and check.sh
 
-long=(boost "my mail.csv" --target type --rounds 150 --depth 3 --sample-rows 0.5)
+long=(kmeans "my mail.csv" --target type --scale log1p --clusters 20 --restarts 10 --tolerance 0)
 
 # The ranks are frozen after their first checkpoint, so the job lasts as long as a check needs.
 start_and_freeze() {
@@ -56,7 +56,7 @@ is_time_nearly_up() {
 
 # With a harmless signal in place of the warning, shoal must watch the time itself.
 check_time_limit() {
-    start_and_freeze --time=1 --signal=B:WINCH@1
+    start_and_freeze --time=1 --signal=B:CONT@1
     await is_time_nearly_up
     resumes_to_same_bits
 }
