@@ -32,6 +32,19 @@ fail() {
     exit 2
 }
 
+# Under srun the other ranks would wait for one that was killed. --kill-on-bad-exit would end them,
+# but it also loses shoal's status when they all stop in good order.
+# shellcheck disable=SC2016
+readonly watch_rank='trap : USR1 TERM; "$@"; status=$?
+if [ $status -gt 128 ]; then
+    signal=$(kill -l $status)
+    if [ "$signal" != USR1 ] && [ "$signal" != TERM ]; then
+        echo "$0: rank $SLURM_PROCID on $SLURMD_NODENAME was ended by $signal" >&2
+        scancel --signal=KILL "$SLURM_JOB_ID.$SLURM_STEP_ID"
+    fi
+fi
+exit $status'
+
 # Sets `launcher`. Open MPI starts under srun only through PMIx, which not every Slurm has.
 choose_launcher() {
     if [[ -z ${SLURM_MPI_TYPE:-} && $(srun --mpi=list 2>&1) == *pmix* ]]; then
@@ -39,8 +52,7 @@ choose_launcher() {
     fi
     local name=${SHOAL_LAUNCHER:-${SLURM_MPI_TYPE:+srun}}
     case ${name:-mpirun} in
-    # --wait ends the job if a rank is killed. Unlike --kill-on-bad-exit it keeps shoal's status.
-    srun) launcher=(srun --wait=10) ;;
+    srun) launcher=(srun --wait=30 sh -c "$watch_rank" shoal.sbatch) ;;
     mpirun) launcher=(mpirun ${SLURM_NTASKS:+-n "$SLURM_NTASKS"}) ;;
     *) fail "SHOAL_LAUNCHER is '$name'; it takes srun or mpirun" ;;
     esac

@@ -113,6 +113,7 @@ check_killed_rank() {
         kill -CONT "${ranks[@]}" 2>/dev/null || true
         await_empty_queue
         same "$(field "$job" JobState) $(field "$job" Restarts)" "FAILED 0"
+        has "$err" 'rank [0-2] .*(ended by KILL|signal 9)'
         submit -- train "${long[@]}" -o "long run.h5"
         await_empty_queue
         same "$(echo "long run"*)" "long run.h5"
