@@ -40,6 +40,7 @@ if [ $status -gt 128 ]; then
     signal=$(kill -l $status)
     if [ "$signal" != USR1 ] && [ "$signal" != TERM ]; then
         echo "$0: rank $SLURM_PROCID on $SLURMD_NODENAME was ended by $signal" >&2
+        sleep 1 # for that line to reach the log
         scancel --signal=KILL "$SLURM_JOB_ID.$SLURM_STEP_ID"
     fi
 fi
