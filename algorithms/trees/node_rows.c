@@ -42,28 +42,37 @@ static inline double sum_of(const double *terms, int64_t count, bool by_size) {
     return sum;
 }
 
-/* The same in fixed point, as finely as the largest term allows, over all ranks that have any. */
-static inline double sum_in_any_order(const shoal_shards *shards, const double *terms,
-                                      int32_t count, int32_t all_terms, bool by_size) {
+static inline uint64_t bits_of(double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* The same in fixed point, as finely as the largest term allows, over all ranks that have any.
+ * Adding ROUNDER leaves the nearest integer in a number's low bits, which vectors can do. */
+static __attribute__((noinline)) double sum_in_any_order(const shoal_shards *shards,
+                                                         const double *terms, int32_t count,
+                                                         int32_t all_terms, bool by_size) {
     enum { NOT_FINITE = 0x7ff, BIAS = 1022 }; /* a term is below 2^(exponent - BIAS) */
-    int32_t exponent = 0;
+    static const double ROUNDER = 0x1.8p52;
+    int16_t greatest = 0;
     for (int32_t i = 0; i < count; i++) {
-        uint64_t bits = 0;
-        memcpy(&bits, terms + i, sizeof bits);
-        const int32_t own = (int32_t)(bits >> 52) & NOT_FINITE;
-        exponent = own > exponent ? own : exponent;
+        const int16_t own = (int16_t)(bits_of(terms[i]) >> 52 & NOT_FINITE);
+        greatest = own > greatest ? own : greatest;
     }
+    int32_t exponent = greatest;
     if (shards)
         SHOAL_ALLREDUCE(shards->world, &exponent, 1, SHOAL_GREATEST);
     if (exponent == NOT_FINITE)
         return HUGE_VAL;
-    const int term_bits = 31 + __builtin_clz((uint32_t)all_terms);
+    const int64_t term_bits = shoal_min(31 + __builtin_clz((uint32_t)all_terms), 51);
     const int shift = (int)shoal_min(term_bits - (exponent - BIAS), BIAS);
     const double scale = ldexp(1, shift);
-    int64_t sum = 0;
+    uint64_t sum = 0;
     for (int32_t i = 0; i < count; i++)
-        sum += (int64_t)((by_size ? fabs(terms[i]) : terms[i]) * scale);
-    return ldexp((double)(shards ? shoal_total(shards->world, sum) : sum), -shift);
+        sum += bits_of((by_size ? fabs(terms[i]) : terms[i]) * scale + ROUNDER) - bits_of(ROUNDER);
+    return ldexp((double)(shards ? shoal_total(shards->world, (int64_t)sum) : (int64_t)sum),
+                 -shift);
 }
 
 static inline double sum_products(const shoal_node_rows *node, const shoal_binned_table *table,
@@ -105,8 +114,8 @@ static shoal_channel class_channel(shoal_node_rows *node, bool has_weights, int3
 }
 
 /* Replaces a rank's channels by one for each class that any rank has, and gives their number. */
-static int32_t unite_channels(shoal_node_rows *node, const shoal_binned_table *table,
-                              int32_t own_channels) {
+static __attribute__((cold)) int32_t
+unite_channels(shoal_node_rows *node, const shoal_binned_table *table, int32_t own_channels) {
     const int64_t labels = shoal_max(table->classes, 1);
     shoal_channel *channels = node->sums.channels;
     shoal_row_group *groups = node->groups;

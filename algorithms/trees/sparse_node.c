@@ -2,33 +2,19 @@
 #include "algorithms/trees/sparse_node.h"
 
 #include "algorithms/trees/digest.h"
-#include "mpi/sort.h"
+#include "algorithms/trees/sparse_index.h"
 
 #include <string.h>
 
 enum { SPENT_SCALE = 64 }; /* the factor by which a node's weight and squares may shrink */
 
-enum { LOOK_AHEAD = 8, FETCHED_CELLS = 64, CELLS_PER_LINE = 16 };
-
-typedef struct __attribute__((packed)) cell {
-    int32_t row; /* of the node */
-    uint8_t bin;
-} cell;
-
-/* Its cells rise by row. Those of rows that were taken are dropped when it is next read. */
-typedef struct listed_column {
-    int32_t column, count;
-    uint32_t first;
-} listed_column;
-
+typedef shoal_listed_cell cell;
+typedef shoal_listed_column listed_column;
 typedef shoal_row_sums sums;
 
 struct shoal_sparse_node {
     const shoal_binned_table *table;
-    uint32_t *places; /* by column of the table; zeros between uses */
-    cell *cells;
-    listed_column *columns;
-    int64_t column_count;
+    shoal_sparse_index index;
 
     shoal_drawn_row *drawn;
     int32_t *weights;       /* 0 once a row is taken */
@@ -39,10 +25,6 @@ struct shoal_sparse_node {
     sums at_start, left_over;
     int64_t squares_at_start, squares; /* of weight x target^2 */
 
-    int64_t *firsts; /* this and the next two serve unite_columns */
-    shoal_pair *ranking;
-    listed_column *own_columns;
-
     shoal_digest *digest;
     listed_column digested;
 };
@@ -52,87 +34,14 @@ shoal_sparse_node *shoal_new_sparse_node(shoal_arena *arena, const shoal_binned_
     shoal_sparse_node *node = SHOAL_NEW(arena, shoal_sparse_node, 1);
     if (!node)
         return NULL;
-    const int64_t united = table->shards ? table->columns : 0;
-    *node =
-        (shoal_sparse_node){.table = table,
-                            .places = SHOAL_NEW(arena, uint32_t, table->columns),
-                            .cells = SHOAL_RESERVE(arena, cell, table->sparse.starts[table->rows]),
-                            .columns = SHOAL_NEW(arena, listed_column, table->columns + 1),
-                            .drawn = SHOAL_NEW(arena, shoal_drawn_row, table->usable + LOOK_AHEAD),
-                            .group_ends = SHOAL_NEW(arena, int32_t, table->classes + 1),
-                            .groups = SHOAL_NEW(arena, sums, table->classes + 1),
-                            .firsts = SHOAL_NEW(arena, int64_t, united),
-                            .ranking = SHOAL_NEW(arena, shoal_pair, 2 * united),
-                            .own_columns = SHOAL_NEW(arena, listed_column, united),
-                            .digest = shoal_new_digest(arena, table, criterion, min_leaf)};
+    *node = (shoal_sparse_node){
+        .table = table,
+        .index = shoal_new_sparse_index(arena, table),
+        .drawn = SHOAL_NEW(arena, shoal_drawn_row, table->usable + SHOAL_INDEX_AHEAD),
+        .group_ends = SHOAL_NEW(arena, int32_t, table->classes + 1),
+        .groups = SHOAL_NEW(arena, sums, table->classes + 1),
+        .digest = shoal_new_digest(arena, table, criterion, min_leaf)};
     return node;
-}
-
-/* Rows lie anywhere in the table. */
-static inline __attribute__((always_inline)) void fetch_ahead(const shoal_sparse_bins *table,
-                                                              const shoal_drawn_row *drawn) {
-    __builtin_prefetch(table->starts + drawn[LOOK_AHEAD].row);
-    const int64_t first = table->starts[drawn[LOOK_AHEAD / 2].row];
-    for (int64_t at = first; at < first + FETCHED_CELLS; at += CELLS_PER_LINE)
-        __builtin_prefetch(table->columns + at);
-    __builtin_prefetch(table->bins + first);
-}
-
-static void index_cells(shoal_sparse_node *node, int32_t rows) {
-    const shoal_sparse_bins table = node->table->sparse;
-    const shoal_drawn_row *drawn = node->drawn;
-    uint32_t *restrict places = node->places;
-    listed_column *restrict columns = node->columns;
-    cell *restrict cells = node->cells;
-    int64_t count = 0;
-    for (int32_t row = 0; row < rows; row++) {
-        fetch_ahead(&table, drawn + row);
-        const int64_t *starts = table.starts + drawn[row].row;
-        for (int64_t at = starts[0], end = starts[1]; at < end; at++) {
-            columns[count].column = table.columns[at];
-            count += places[table.columns[at]]++ == 0;
-        }
-    }
-    uint32_t first = 0;
-    for (listed_column *listed = columns; listed < columns + count; listed++) {
-        listed->first = first;
-        listed->count = (int32_t)places[listed->column];
-        places[listed->column] = first;
-        first += (uint32_t)listed->count;
-    }
-    for (int32_t row = 0; row < rows; row++) {
-        fetch_ahead(&table, drawn + row);
-        const int64_t *starts = table.starts + drawn[row].row;
-        for (int64_t at = starts[0], end = starts[1]; at < end; at++)
-            cells[places[table.columns[at]]++] = (cell){row, table.bins[at]};
-    }
-    for (int64_t i = 0; i < count; i++)
-        places[columns[i].column] = 0;
-    node->column_count = count;
-}
-
-/* Lists the columns that any rank has, in the order in which index_cells would meet them. */
-static void unite_columns(shoal_sparse_node *node) {
-    const shoal_binned_table *table = node->table;
-    for (int32_t column = 0; column < table->columns; column++) {
-        node->firsts[column] = INT64_MAX;
-        node->own_columns[column] = (listed_column){.column = column};
-    }
-    for (const listed_column *own = node->columns; own < node->columns + node->column_count;
-         own++) {
-        const shoal_drawn_row first = node->drawn[node->cells[own->first].row];
-        node->firsts[own->column] = (int64_t)first.label << 32 | (table->first_row + first.row);
-        node->own_columns[own->column] = *own;
-    }
-    SHOAL_ALLREDUCE(table->shards->world, node->firsts, table->columns, SHOAL_LEAST);
-    node->column_count = 0;
-    for (int64_t column = 0; column < table->columns; column++)
-        if (node->firsts[column] < INT64_MAX)
-            node->ranking[node->column_count++] =
-                (shoal_pair){(uint64_t)node->firsts[column], column};
-    shoal_sort_pairs(node->ranking, node->column_count, node->ranking + table->columns);
-    for (int64_t i = 0; i < node->column_count; i++)
-        node->columns[i] = node->own_columns[node->ranking[i].value];
 }
 
 static int64_t square_of(const shoal_sparse_node *node, int32_t row) {
@@ -170,13 +79,11 @@ void shoal_set_sparse_node(shoal_sparse_node *node, shoal_node_rows *rows) {
         node->groups[i] = (sums){shards ? rows->groups[i].rows : channel->end - channel->first,
                                  channel->total, node->left_over.target};
     }
-    index_cells(node, all->rows);
-    if (shards)
-        unite_columns(node);
+    shoal_index_rows(&node->index, node->drawn, all->rows);
 }
 
 static void drop_taken_rows(shoal_sparse_node *node, listed_column *listed) {
-    cell *cells = node->cells + listed->first;
+    cell *cells = node->index.cells + listed->first;
     const int32_t *weights = node->weights;
     int32_t kept = 0;
     for (int32_t i = 0, count = listed->count; i < count; i++) {
@@ -191,7 +98,7 @@ static bool digest_cells(shoal_sparse_node *node, listed_column listed) {
     if (listed.count == 0)
         return false;
     shoal_digest *digest = node->digest;
-    const cell *at = node->cells + listed.first, *end = at + listed.count;
+    const cell *at = node->index.cells + listed.first, *end = at + listed.count;
     shoal_start_digest(digest);
     for (int32_t group = 0; group < node->group_count; group++) {
         const int32_t first = digest->node.sums.rows, group_end = node->group_ends[group];
@@ -217,7 +124,7 @@ static bool digest_shards(shoal_sparse_node *node, listed_column listed) {
     const int64_t bins = table->last_bins[listed.column] + 1;
     sums *tallies = node->digest->tallies;
     memset(tallies, 0, (size_t)(node->group_count * bins) * sizeof *tallies);
-    const cell *at = node->cells + listed.first, *end = at + listed.count;
+    const cell *at = node->index.cells + listed.first, *end = at + listed.count;
     for (int32_t group = 0; group < node->group_count; group++)
         for (; at < end && at->row < node->group_ends[group]; at++)
             shoal_add_sums(tallies + group * bins + at->bin, sums_of(node, at->row));
@@ -253,18 +160,19 @@ static const shoal_split *split_digested(shoal_sparse_node *node, shoal_splitter
 const shoal_split *shoal_find_sparse_split(shoal_sparse_node *node, shoal_splitter *splitter,
                                            int64_t features, shoal_random *random) {
     const int64_t all = node->table->columns;
-    int64_t wanted = (features * node->column_count + shoal_random_below(random, all)) / all;
-    listed_column *columns = node->columns, best = {0};
+    int64_t wanted = (features * node->index.column_count + shoal_random_below(random, all)) / all;
+    listed_column *columns = node->index.columns, best = {0};
     const shoal_split *latest = NULL;
     float most = -1;
-    for (int64_t tried = 0; tried < node->column_count && (wanted > 0 || most < 0); wanted--) {
-        const int64_t choices = node->column_count - tried;
+    for (int64_t tried = 0; tried < node->index.column_count && (wanted > 0 || most < 0);
+         wanted--) {
+        const int64_t choices = node->index.column_count - tried;
         const int64_t drawn =
             tried + (features < all ? (int64_t)shoal_random_32(random) * choices >> 32 : 0);
         listed_column listed = columns[drawn];
         drop_taken_rows(node, &listed);
         if (!digest_column(node, listed)) {
-            columns[drawn] = columns[--node->column_count];
+            columns[drawn] = columns[--node->index.column_count];
             continue;
         }
         columns[drawn] = columns[tried];
@@ -289,7 +197,7 @@ int32_t shoal_take_side(shoal_sparse_node *node, const shoal_split *split, shoal
     for (int32_t i = 0; i < split->key_count; i++)
         goes_right[node->digest->bins[i]] = split->keys[i] > split->cut.threshold;
     *is_right = !goes_right[node->table->sparse.zero_bins[split->column]];
-    const cell *cells = node->cells + node->digested.first;
+    const cell *cells = node->index.cells + node->digested.first;
     const shoal_shards *shards = node->table->shards;
     if (shards && shards->world->rank) { /* so that the ranks' totals are what is left */
         memset(node->groups, 0, (size_t)node->group_count * sizeof *node->groups);

@@ -1,5 +1,6 @@
 #include "algorithms/trees/split.h"
 
+#include "algorithms/trees/column_draw.h"
 #include "algorithms/trees/digest.h"
 
 #include <string.h>
@@ -9,17 +10,12 @@ enum {
     MOST_COMPARED = 1 << 16, /* cells of a node that is searched for constant columns up front */
 };
 
-static const uint64_t MOST_USED = (uint64_t)1 << 40;
-
 struct shoal_splitter {
     const shoal_binned_table *table;
     const shoal_cuts_kernels *cuts;
     const shoal_node_bins_kernels *node_bins;
     int64_t features;
-    shoal_random random;
-    uint64_t fraction, used;
-    int64_t drawn;
-    int32_t *columns;      /* shuffled as they are drawn */
+    shoal_column_draw draw;
     uint8_t *copies;       /* a batch of columns, of a node that has few rows */
     uint8_t *single;       /* one column of any node */
     uint8_t *trial, *kept; /* keys that are being tried, and those of the best split */
@@ -46,52 +42,13 @@ shoal_splitter *shoal_new_splitter(shoal_arena *arena, const shoal_binned_table 
             .node_bins = SHOAL_KERNELS(node_bins),
             .features = features,
             .sweep = table->values ? shoal_new_sweep(arena, table) : NULL,
-            .columns = SHOAL_NEW(arena, int32_t, table->columns),
+            .draw = shoal_new_column_draw(arena, table->columns, features),
             .copies = SHOAL_NEW(arena, uint8_t, (int64_t)SHOAL_CUT_BATCH * SHOAL_CUT_SLACK),
             .single = SHOAL_RESERVE(arena, uint8_t, room),
             .varies = SHOAL_NEW(arena, uint8_t, table->columns + SHOAL_CUT_SLACK),
             .trial = SHOAL_RESERVE(arena, uint8_t, room),
             .kept = SHOAL_RESERVE(arena, uint8_t, room)};
-    for (int32_t column = 0; splitter && splitter->columns && column < table->columns; column++)
-        splitter->columns[column] = column;
     return splitter;
-}
-
-/* Puts the columns back in order. A later place has changed only if its column was drawn. */
-static void start_drawing(shoal_splitter *splitter, shoal_random random) {
-    int32_t *columns = splitter->columns;
-    for (int32_t i = 0; i < splitter->drawn; i++) {
-        const int32_t place = columns[i] < splitter->drawn ? i : columns[i];
-        columns[place] = place;
-        columns[i] = i;
-    }
-    splitter->drawn = 0;
-    splitter->random = random;
-    splitter->used = MOST_USED;
-}
-
-/* A random fraction times the choices gives a draw, and leaves a fraction for the next. One serves
- * until 40 of its 64 bits are used. */
-static void draw_columns(shoal_splitter *splitter, int64_t first, int64_t count) {
-    const int64_t all = splitter->table->columns;
-    int32_t *columns = splitter->columns;
-    uint64_t fraction = splitter->fraction, used = splitter->used;
-    for (int64_t i = first; splitter->features < all && i < first + count; i++) {
-        const uint64_t choices = (uint64_t)(all - i);
-        if (used * choices >= MOST_USED) {
-            fraction = shoal_random_64(&splitter->random);
-            used = 1;
-        }
-        const int64_t other = i + (int64_t)((__uint128_t)fraction * choices >> 64);
-        fraction *= choices;
-        used *= choices;
-        const int32_t drawn = columns[other];
-        columns[other] = columns[i];
-        columns[i] = drawn;
-    }
-    splitter->fraction = fraction;
-    splitter->used = used;
-    splitter->drawn = splitter->features < all ? first + count : 0;
 }
 
 /* `keys` is NULL for a column's own bins, which are copied only if it wins in the end. */
@@ -300,7 +257,7 @@ static const uint8_t *find_own_keys(shoal_splitter *splitter, const shoal_node_r
 
 const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_rows *node,
                                     shoal_random random) {
-    start_drawing(splitter, random);
+    shoal_start_drawing(&splitter->draw, random);
     const int64_t columns = splitter->table->columns, features = splitter->features;
     shoal_split *best = &splitter->best;
     best->cut.gain = -1;
@@ -319,13 +276,13 @@ const shoal_split *shoal_find_split(shoal_splitter *splitter, const shoal_node_r
         if (best->keys && best->keys != splitter->kept)
             best->keys = memcpy(splitter->kept, best->keys, (size_t)node->sums.rows);
         const int64_t count = tried < features ? shoal_min(SHOAL_CUT_BATCH, features - tried) : 1;
-        draw_columns(splitter, tried, count);
+        shoal_draw_columns(&splitter->draw, tried, count);
         if (splitter->sweep)
-            try_columns_exactly(splitter, node, splitter->columns + tried, count);
+            try_columns_exactly(splitter, node, splitter->draw.columns + tried, count);
         else if (node->digest)
-            try_sharded_columns(splitter, node, splitter->columns + tried, count);
+            try_sharded_columns(splitter, node, splitter->draw.columns + tried, count);
         else
-            try_columns(splitter, node, splitter->columns + tried, count);
+            try_columns(splitter, node, splitter->draw.columns + tried, count);
         tried += count;
     }
     if (best->cut.gain < 0)

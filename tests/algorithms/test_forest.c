@@ -1,3 +1,4 @@
+#include "algorithms/trees/averaged.h"
 #include "algorithms/trees/bag.h"
 #include "algorithms/trees/ensemble.h"
 #include "io/model_file.h"
@@ -110,7 +111,7 @@ static void check_same(const shoal_model *model, const shoal_model *expected) {
         CHECK(memcmp(a.values, b.values, (size_t)a.shape[0] * shoal_type_bytes(a.type)) == 0);
     }
     const shoal_series *a = model->history.first, *b = expected->history.first;
-    CHECK(memcmp(a->values, b->values, (size_t)a->count * sizeof(double)) == 0);
+    CHECK(a == b || memcmp(a->values, b->values, (size_t)a->count * sizeof(double)) == 0);
 }
 
 static void check_same_on_all_layouts(test_data data, const char *options) {
@@ -131,14 +132,25 @@ static void ignore_progress(const char *unit, int64_t done, int64_t total) {
     (void)unit, (void)done, (void)total;
 }
 
-static void check_same_when_sharded(test_data data, const char *options) {
+/* A sweep has the trees keep reserves. */
+static shoal_model train_reserving(shoal_arena *arena, test_data data, const char *options,
+                                   int64_t levels) {
+    shoal_lesson lesson =
+        test_lesson(arena, shoal_find_algorithm("forest"), test_table(arena, data), options);
+    ((shoal_tree_settings *)lesson.settings)->reserved_levels = levels;
+    shoal_model model;
+    CHECK_OK(shoal_train(arena, &lesson, &model));
+    return model;
+}
+
+static void check_same_when_sharded(test_data data, const char *options, int64_t reserved_levels) {
     static const shoal_listener LISTENER = {hear_note, hear_note, ignore_progress};
-    const shoal_model whole = train(data, options);
+    const shoal_model whole = train_reserving(test_arena, data, options, reserved_levels);
     shoal_arena *arena = test_arena_on_nodes(2);
     arena->world->listener = test_world->rank ? NULL : &LISTENER;
     was_sharded = false;
     setenv("SHOAL_MEMORY", "1K", 1);
-    const shoal_model sharded = train_on(arena, data, options);
+    const shoal_model sharded = train_reserving(arena, data, options, reserved_levels);
     unsetenv("SHOAL_MEMORY");
     CHECK(was_sharded || test_world->rank);
     check_same(&sharded, &whole);
@@ -148,15 +160,15 @@ static void check_same_when_sharded(test_data data, const char *options) {
 static void sharded_rows_give_the_same_forest(void **state) {
     (void)state;
     static const char *const OPTIONS[] = {"trees=2 features=2", "trees=2 min-leaf=40 prune=1e-4",
-                                          "trees=2 features=3 depth=2"};
+                                          "trees=2 features=3 depth=6"};
     for (int kind = 0; test_world->size > 1 && kind < 12; kind++) {
         const test_data data = random_data(16000, kind % 2, kind / 2 % 2, 11);
-        check_same_when_sharded(data, OPTIONS[kind / 4]);
-        check_same_when_sharded(thinned(data, THIN_WIDTH), OPTIONS[kind / 4]);
+        check_same_when_sharded(data, OPTIONS[kind / 4], kind / 8 * 4);
+        check_same_when_sharded(thinned(data, THIN_WIDTH), OPTIONS[kind / 4], kind / 8 * 4);
         shoal_arena_clear(test_arena);
     }
     if (test_world->size > 1) /* some ranks have no rows */
-        check_same_when_sharded(random_data(20, false, true, 11), "trees=5");
+        check_same_when_sharded(random_data(20, true, true, 11), "trees=5 criterion=entropy", 0);
 }
 
 static void ranks_and_nodes_do_not_change_the_model(void **state) {
