@@ -59,7 +59,8 @@ static const void *take_part(const char **next, const shoal_tree *tree, shoal_tr
 }
 
 void shoal_unpack_trees(shoal_kept_bytes packs, shoal_tree *trees) {
-    for (const char *next = packs.bytes; next - (const char *)packs.bytes < packs.count;) {
+    const char *const start = packs.bytes;
+    for (const char *next = start; next && next - start < packs.count;) {
         heading head;
         memcpy(&head, next, sizeof head);
         next += sizeof head;
