@@ -61,19 +61,41 @@ await_moment() {
     ((RANDOM % 2)) || until is_writing || ! is_running; do :; done
 }
 
+have_ranks_ended() {
+    ! ps -o state= -p "$(paste -s -d , "$work/ranks")" | grep -q -v Z
+}
+
+has_launcher_ended() {
+    ! is_running
+}
+
+# within SECONDS COMMAND...
+within() {
+    local deadline=$((SECONDS + $1))
+    until "${@:2}"; do
+        ((SECONDS < deadline)) || return 1
+        sleep 0.02
+    done
+}
+
+# Open MPI 4.1's mpirun can deadlock as it exits, if a rank died while connecting to it.
+end_stuck_launcher() {
+    kill -KILL -- -"$job_id"
+    rm -rf "${TMPDIR:?}"/*
+    count "launchers stuck after all ranks had ended"
+}
+
+# Fails if the job finished first.
 kill_ranks() {
-    local kind=all status=0 began took rank
+    local kind=all began took
     ((RANDOM % 2)) || kind=one
     [[ $kind == all ]] || ranks=("${ranks[RANDOM % ${#ranks[@]}]}")
     ! is_running || kill -KILL "${ranks[@]}" 2>/dev/null || true
     began=$(microseconds)
-    wait "$job_id" || status=$?
-    ((status != 0)) || return 1
-    ((status != 124)) || fail "the job hung"
-    while read -r rank; do
-        timeout 30 tail --pid="$rank" -s 0.02 -f /dev/null || fail "a rank outlived the job"
-    done <"$work/ranks"
+    within 60 have_ranks_ended || fail "the job hung"
     took=$((($(microseconds) - began) / 1000))
+    within 10 has_launcher_ended || end_stuck_launcher
+    ! wait "$job_id" 2>/dev/null || return 1
     ((took < slowest_end)) || slowest_end=$took
     count "kills of $kind"
     ! is_writing || count "kills during a write"
@@ -123,6 +145,6 @@ for ((round = 0; done_kills < kills && round < 10 * kills; round++)); do
 done
 
 for what in "${!tally[@]}"; do echo "$what: ${tally[$what]}"; done | sort
-echo "slowest end after a kill: $slowest_end ms"
+echo "slowest end of all ranks after a kill: $slowest_end ms"
 strays=$(find "$TMPDIR" -type f)
 [[ -z $strays ]] || fail "left in TMPDIR: $strays"
