@@ -19,10 +19,10 @@ while (($#)); do
     --) sbatch_options=("${@:2}") && break ;;
     -*)
         [[ ${given[${name:--}]+known} ]] || fail "there is no option $1; sbatch's go after --"
-        [[ $1 == *=* ]] || { (($# > 1)) && shift && set -- "=$1" "${@:2}"; } || fail "$1 needs a value"
-        given[$name]=${1#*=}
+        [[ $1 == *=* || $# -gt 1 ]] || fail "$1 needs a value"
+        if [[ $1 == *=* ]]; then given[$name]=${1#*=}; else given[$name]=$2 && shift; fi
         ;;
-    *) [[ -z $folder ]] || usage 2 && folder=$1 ;;
+    *) if [[ -z $folder ]]; then folder=$1; else usage 2; fi ;;
     esac
     shift
 done

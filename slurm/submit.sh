@@ -21,8 +21,8 @@ withdraw_on_failure() {
 }
 trap withdraw_on_failure EXIT
 
-# submit NAME AFTER [SBATCH_OPTION...] -- ARGS... sets `job`. It starts once the jobs in AFTER, which
-# is ID:ID... or empty, have succeeded, and is cancelled if one does not.
+# submit NAME AFTER [SBATCH_OPTION...] -- ARGS... sets `job`. It starts once the jobs in AFTER,
+# which is ID:ID... or empty, have succeeded, and is cancelled if one does not.
 submit() {
     local name=$1 after=$2 own=()
     shift 2

@@ -1,7 +1,7 @@
 #!/bin/bash
-# Kills one rank or all at random moments, SHOAL_KILLS times, and runs the job again on another number
-# of ranks. Whatever moment a kill hits, nothing hangs, the earlier file stays whole, strays do not
-# pile up, and each job ends with the bits of an unbroken run.
+# Kills one rank or all at random moments, SHOAL_KILLS times, and runs the job again on another
+# number of ranks. Whatever moment a kill hits, nothing hangs, the earlier file stays whole, strays
+# do not pile up, and each job ends with the bits of an unbroken run.
 # shellcheck source=tests/support/jobs.sh
 . "$(dirname "$0")/../support/jobs.sh"
 kills=${SHOAL_KILLS:-8}
@@ -54,11 +54,16 @@ is_writing() {
     return 1
 }
 
-# Any moment of a run, or for half of the kills the next write after it.
+await_write() {
+    until is_writing || ! is_running; do sleep 0.001; done
+}
+
+# A third each: any moment from the launch on, any from the first write on, and during a write.
 await_moment() {
-    local delay=$((RANDOM * run_time / 32768))
-    sleep "${delay}e-6"
-    ((RANDOM % 2)) || until is_writing || ! is_running; do :; done
+    local kind=$((RANDOM % 3))
+    ((kind == 0)) || await_write
+    sleep "$((RANDOM * run_time / 32768 / (kind ? 3 : 1)))e-6"
+    ((kind < 2)) || await_write
 }
 
 have_ranks_ended() {
@@ -146,5 +151,6 @@ done
 
 for what in "${!tally[@]}"; do echo "$what: ${tally[$what]}"; done | sort
 echo "slowest end of all ranks after a kill: $slowest_end ms"
-strays=$(find "$TMPDIR" -type f)
+echo "sessions that mpirun left: $(find "$TMPDIR" -name 'pid.*' | wc -l)"
+strays=$(find "$TMPDIR" -type f -not -path '*/ompi.*' -not -name 'vader_segment.*')
 [[ -z $strays ]] || fail "left in TMPDIR: $strays"

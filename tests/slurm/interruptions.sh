@@ -16,16 +16,17 @@ start_and_freeze() {
 }
 
 is_warning_pending() {
-    local rank
+    local rank pending
     for rank in "${ranks[@]}"; do
-        (($(sed -n 's/^ShdPnd:\s*/0x/p' "/proc/$rank/status") >> ($(kill -l USR1) - 1) & 1)) || return
+        pending=$(sed -n 's/^ShdPnd:\s*/0x/p' "/proc/$rank/status")
+        ((pending >> ($(kill -l USR1) - 1) & 1)) || return
     done
 }
 
 resumes_to_same_bits() {
     kill -CONT "${ranks[@]}"
     release_requeued
-    [[ -e "long run.h5.checkpoint" && ! -e "long run.h5" ]] || fail "it did not stop at a checkpoint"
+    [[ -e "long run.h5.checkpoint" && ! -e "long run.h5" ]] || fail "no stop at a checkpoint"
     login scontrol update JobId="$job" TimeLimit=10
     await_empty_queue
     same "$(outcome "$job")" "COMPLETED 0"
