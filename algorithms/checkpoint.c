@@ -21,7 +21,7 @@ struct shoal_checkpoints {
     shoal_record *history, *metrics;
     shoal_resumable finished;
 
-    bool has_looked, has_warned;
+    bool has_looked, has_warned, has_stopped;
     int64_t found_bytes; /* of an earlier run's checkpoint, until the fit has caught up with it */
     int64_t offers;
     double last_offered, longest_gap;
@@ -46,6 +46,18 @@ void shoal_checkpoint_records(shoal_checkpoints *checkpoints, shoal_record *hist
 void shoal_checkpoint_finished(shoal_checkpoints *checkpoints, const shoal_resumable *work) {
     if (checkpoints)
         checkpoints->finished = *work;
+}
+
+void shoal_end_checkpointed_fit(shoal_checkpoints *checkpoints) {
+    if (checkpoints) {
+        checkpoints->history = checkpoints->metrics = NULL;
+        checkpoints->finished = (shoal_resumable){0};
+        checkpoints->found_bytes = 0;
+    }
+}
+
+bool shoal_has_stopped_at_offer(const shoal_checkpoints *checkpoints) {
+    return checkpoints && checkpoints->has_stopped;
 }
 
 void shoal_count_waiting(shoal_checkpoints *checkpoints, double seconds) {
@@ -153,6 +165,7 @@ static shoal_status save_and_stop(shoal_checkpoints *self, const shoal_resumable
                                   int32_t wish) {
     shoal_world *world = self->world;
     const char *cause = shoal_stop_cause(wish - STOP);
+    self->has_stopped = true;
     if (!self->found_bytes && save(self, work) != SHOAL_OK) {
         shoal_explain_failure(world, "stopped %s, with the latest work unsaved", cause);
         return world->status;

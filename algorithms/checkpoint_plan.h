@@ -41,5 +41,12 @@ void shoal_checkpoint_records(shoal_checkpoints *checkpoints, shoal_record *hist
 /* Local. Every later checkpoint also holds this finished work, which a later run resumes first. */
 void shoal_checkpoint_finished(shoal_checkpoints *checkpoints, const shoal_resumable *work);
 
+/* Local. Ends a fit that was one among several: what is left of its checkpoint is not resumed, and
+ * later ones hold neither its records nor the finished work. */
+void shoal_end_checkpointed_fit(shoal_checkpoints *checkpoints);
+
+/* Local. Whether an offer has ended the job, which must then make no other. */
+bool shoal_has_stopped_at_offer(const shoal_checkpoints *checkpoints);
+
 /* Local. Adds to the next checkpoint's cost the seconds that ranks stood idle for it, in sum. */
 void shoal_count_waiting(shoal_checkpoints *checkpoints, double seconds);

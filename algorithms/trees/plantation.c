@@ -8,6 +8,7 @@
 #include "algorithms/trees/prune.h"
 #include "mpi/messages.h"
 #include "mpi/shared.h"
+#include "mpi/stop.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -121,7 +122,11 @@ static shoal_status grow_apart(plantation *work, int64_t first, int64_t end) {
     _Atomic int64_t *taken = SHOAL_NEW_SHARED(scratch, _Atomic int64_t, 1);
     shoal_grower *grower = shoal_new_grower(scratch, work->table, work->growth);
     TRY(shoal_agree(world));
+    if (work->checkpoints)
+        shoal_catch_term(); /* trees are finished well before the first offer */
     for (bool has_more = true; shoal_total(world, has_more);) {
+        if (work->checkpoints)
+            shoal_start_relaying_stops(world);
         while (has_more && !shoal_has_failed(world)) {
             const int64_t next = first + atomic_fetch_add(taken, 1);
             has_more = next < end;
@@ -136,6 +141,8 @@ static shoal_status grow_apart(plantation *work, int64_t first, int64_t end) {
             if (shoal_is_checkpoint_due(work->checkpoints))
                 break;
         }
+        if (work->checkpoints)
+            shoal_finish_relaying_stops();
         TRY(offer_checkpoint(work));
     }
     return SHOAL_OK;

@@ -7,6 +7,7 @@
 #include "mpi/table_gather.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_COPIED_BYTES = 64 << 20 };
 
@@ -113,13 +114,16 @@ static shoal_status share_outcomes(shoal_search *search) {
     return SHOAL_OK;
 }
 
-/* A request to stop ends the fit that is under way, and then waits for the offer. */
+/* A request to stop ends the fit that is under way. Unless the checkpoint holds that fit's steps,
+ * the request then waits for the offer. */
 static shoal_status run_until_stopped(shoal_search *search, shoal_world *group,
                                       shoal_batch *batches, int64_t count, const progress *told) {
+    const bool is_resuming_fit = search->under_way.exists;
     shoal_defer_stops(false);
     const shoal_status status = run_in_group(search, group, batches, count, told);
     shoal_defer_stops(true);
-    if (status == SHOAL_STOPPED)
+    if (status == SHOAL_STOPPED && !is_resuming_fit &&
+        !shoal_has_stopped_at_offer(search->checkpoints))
         group->status = SHOAL_OK;
     return group->status;
 }
@@ -171,12 +175,31 @@ static shoal_status run_wave(shoal_search *search, const shoal_batch *batches, i
     return share_outcomes(search);
 }
 
+/* Moves the batch of the fit that an earlier run left under way to the front, if it is there. */
+static bool put_resumed_first(const shoal_search *search, shoal_batch *batches, int64_t count) {
+    for (int64_t at = 0; search->under_way.exists && at < count; at++) {
+        const shoal_batch batch = batches[at];
+        if (batch.count == 1 && batch.fold == search->under_way.fold &&
+            batch.candidates[0] == search->under_way.candidate) {
+            memmove(batches + 1, batches, (size_t)at * sizeof *batches);
+            batches[0] = batch;
+            return true;
+        }
+    }
+    return false;
+}
+
 shoal_status shoal_run_batches(shoal_search *search, shoal_batch *batches, int64_t count) {
     const int64_t ranks = search->copied_folds ? search->arena->world->size : 1;
     qsort(batches, (size_t)count, sizeof *batches, costliest_first);
     while (count > 0) {
         /* Batches that do not go evenly round the ranks get several ranks each, so none waits. */
-        const int64_t odd = count % ranks;
+        const bool is_resuming_fit = put_resumed_first(search, batches, count);
+        const int64_t odd = is_resuming_fit ? 1 : count % ranks;
+        if (!is_resuming_fit) {
+            shoal_end_checkpointed_fit(search->checkpoints);
+            search->under_way.exists = false;
+        }
         TRY(run_wave(search, batches, odd ? odd : count, odd ? odd : ranks));
         TRY(shoal_offer_checkpoint(search->checkpoints, &search->work));
         int64_t left = 0;

@@ -68,6 +68,7 @@ static void list_search(shoal_state *state, void *context) {
     const int64_t candidates = search->candidates.count, folds = search->folds.count;
     SHOAL_KEEP(state, "trials", search->trials, (folds + 1) * candidates);
     SHOAL_KEEP(state, "failures", search->failures, candidates);
+    SHOAL_KEEP(state, "under way", &search->under_way, 1);
     for (int64_t fold = 0; fold < folds; fold++)
         for (int64_t candidate = 0; candidate < candidates; candidate++)
             if (shoal_trial_of(search, fold, candidate)->is_pooled)

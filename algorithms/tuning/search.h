@@ -46,6 +46,10 @@ typedef struct shoal_search {
     shoal_pool *pool;
     int64_t *first_pooled; /* by candidate: its predictions are kept from this fold on */
     shoal_resumable work;
+    /* The trial whose own steps are in the checkpoint, if any. */
+    struct {
+        int64_t exists, fold, candidate;
+    } under_way;
     shoal_table copy; /* all rows, where fits are shared out */
     const int32_t *copied_folds;
 } shoal_search;

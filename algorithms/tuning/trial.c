@@ -1,5 +1,8 @@
 #include "algorithms/tuning/trial.h"
 
+#include "algorithms/checkpoint_plan.h"
+#include "mpi/stop.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -47,11 +50,28 @@ static shoal_status take(void *context, int64_t at, const shoal_prediction *trai
     return SHOAL_OK;
 }
 
+/* A fit that has all the ranks is checkpointed step by step, so it may outlast a run. */
+static shoal_status fit_in_steps(const attempt *self, shoal_fitting *fitting) {
+    shoal_search *search = self->search;
+    search->under_way.exists = true;
+    search->under_way.fold = self->batch->fold;
+    search->under_way.candidate = self->batch->candidates[0];
+    fitting->checkpoints = search->checkpoints;
+    shoal_checkpoint_records(search->checkpoints, &fitting->history, &fitting->metrics);
+    shoal_checkpoint_finished(search->checkpoints, &search->work);
+    const shoal_status status = fitting->algorithm->fit(fitting, self->model.learned);
+    shoal_end_checkpointed_fit(search->checkpoints);
+    search->under_way.exists = false;
+    return status;
+}
+
 static shoal_status fit_alone(attempt *self) {
     shoal_fitting fitting = self->fitting;
     const shoal_algorithm *algorithm = fitting.algorithm;
     fitting.validation = NULL; /* or it would be scored after every iteration */
-    TRY(algorithm->fit(&fitting, self->model.learned));
+    TRY(fitting.world == self->search->arena->world && !self->batch->is_retry
+            ? fit_in_steps(self, &fitting)
+            : algorithm->fit(&fitting, self->model.learned));
     TRY(shoal_require_finite(fitting.world, &self->model));
     if (!self->fitting.validation) {
         self->trials->training = shoal_record_last(&fitting.metrics, "inertia");
@@ -88,9 +108,9 @@ static shoal_status try_together(shoal_search *search, shoal_world *group, const
                                       &(shoal_sweep){batch->count, settings, take, &self}));
     TRY(shoal_agree(group));
     const double seconds = (shoal_now() - started) * group->size / (double)batch->count;
-    for (int64_t at = 0; group->rank == 0 && at < batch->count; at++) {
+    for (int64_t at = 0; at < batch->count; at++) {
         shoal_trial *trial = shoal_trial_of(search, batch->fold, batch->candidates[at]);
-        if (!trial->is_done)
+        if (group->rank == 0 && !trial->is_done)
             *trial = (shoal_trial){self.trials[at].training, self.trials[at].validation, seconds,
                                    .is_done = true};
         trial->is_pooled = batch->fold >= search->first_pooled[batch->candidates[at]];
@@ -109,7 +129,9 @@ shoal_status shoal_try_batch(shoal_search *search, shoal_world *group, const sho
                              const shoal_table *training, const shoal_table *validation) {
     shoal_failure failure = {batch->candidates[0], batch->fold,
                              .status = try_together(search, group, batch, training, validation)};
-    if (failure.status == SHOAL_OK || failure.status == SHOAL_STOPPED)
+    shoal_defer_stops(false); /* the fit's own offers deferred them */
+    if (failure.status == SHOAL_OK || failure.status == SHOAL_STOPPED ||
+        shoal_has_stopped_at_offer(search->checkpoints))
         return failure.status;
     snprintf(failure.message, sizeof failure.message, "%.255s", group->failure);
     group->status = SHOAL_OK;
@@ -117,8 +139,9 @@ shoal_status shoal_try_batch(shoal_search *search, shoal_world *group, const sho
         shoal_keep_failure(search, &failure);
     else /* perhaps only one of them is at fault */
         for (int64_t at = 0; at < batch->count; at++)
-            TRY(shoal_try_batch(
-                search, group, &(shoal_batch){batch->fold, 1, .candidates = batch->candidates + at},
-                training, validation));
+            TRY(shoal_try_batch(search, group,
+                                &(shoal_batch){batch->fold, 1, .candidates = batch->candidates + at,
+                                               .is_retry = true},
+                                training, validation));
     return SHOAL_OK;
 }

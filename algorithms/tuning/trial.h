@@ -7,7 +7,8 @@
 typedef struct shoal_batch {
     int64_t fold, count;
     const int64_t *candidates;
-    double cost; /* in seconds, as far as it is known */
+    double cost;   /* in seconds, as far as it is known */
+    bool is_retry; /* of one candidate from a batch that failed, where no later run would look */
 } shoal_batch;
 
 /* Collective in `group`. Its first rank writes the trials. All note a candidate's failure in the

@@ -29,7 +29,8 @@ in_steps() {
 
 kmeans=(train kmeans penguins.csv --clusters 5 --iterations 3 --restarts 2 --tolerance 0)
 in_steps "${kmeans[@]}" --validate 0.2
-in_steps tune kmeans penguins.csv --grid clusters=3,4,300 --iterations 3 --folds 2
+in_steps tune kmeans penguins.csv --grid clusters=3,4,300 --iterations 2 --restarts 1 --folds 2
+in_steps tune boost penguins.csv --target species --folds 2 --grid depth=2,3 --rounds 3 --share rows
 in_steps tune tree knn penguins.csv --target species --folds 3 --grid tree:depth=1..3 \
     --grid knn:neighbors=1,5
 
@@ -119,6 +120,24 @@ signalled 75 USR1 rank "$MPIEXEC" -n 3 "$SHOAL" "${endless[@]}"
 SLURM_JOB_END_TIME=$(($(date +%s) + 2)) gives 75 on 1 "${endless[@]}" -o long.h5 \
     --checkpoint-every never
 has "$err" "resuming from" "ahead of the time limit"
+
+# One fit to a fold outlasts the run, and its steps are saved.
+signalled 75 TERM launcher "$SHOAL" tune kmeans penguins.csv --grid restarts=1e9
+
+# A forest's ranks meet only when a checkpoint is due, so here the signal alone brings them together.
+catches_term() {
+    (($(sed -n 's/^SigCgt:\s*/0x/p' "/proc/$1/status") >> 14 & 1))
+}
+forest=(train forest "$shipped/spambase.csv" --target type --trees 1e5 -o long.h5)
+gives 75 on 1 "${forest[@]}" --time-limit 0
+"$MPIEXEC" -n 2 "$SHOAL" "${forest[@]}" --checkpoint-every never >"$out" 2>"$err" </dev/null &
+until grep -q resuming "$err" && rank=$(pgrep --newest --parent $!) && catches_term "$rank"; do
+    kill -0 $! || fail "the forest never caught TERM"
+    sleep 0.02
+done
+kill -TERM "$rank"
+wait $! || same $? 75
+has "$err" "stopped by TERM, at the checkpoint"
 
 # Of three fits on two ranks the first is shared and short. Both groups then start an endless one.
 signalled 75 USR1 rank "$MPIEXEC" -n 2 "$SHOAL" tune kmeans penguins.csv --folds 2 \
