@@ -22,6 +22,7 @@ pipeline() {
         --target type --kmeans '--clusters 4' --pca='--components 3' -- --nodes=3 --time=10
     cp "$out" submitted
     await_empty_queue
+    tail -n 5 "$1"/*.log >"$err" # shown if a check fails
 }
 
 job_named() {

@@ -6,7 +6,8 @@
 # for a run that is still loading.
 start_cluster() {
     cluster=$work/cluster
-    trap '[[ ! -e $cluster/down ]] || "$cluster/down"; rm -rf "$work"' EXIT
+    trap '(($? == 0)) || tail -n 30 "$cluster/log/controller.log" >&2
+        [[ ! -e $cluster/down ]] || "$cluster/down"; rm -rf "$work"' EXIT
     "$root/tests/slurm/cluster.sh" "$cluster" 3 2 >/dev/null
     mkdir "$work/my programs"
     cp "$SHOAL" "$work/shoal"
