@@ -6,9 +6,11 @@
 #include "mpi/spill.h"
 #include "mpi/traffic.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,6 +59,23 @@ static int reserve_share(const shoal_world *world, int file, bool is_memory, int
     return posix_fallocate(file, first, own);
 }
 
+/* A window's file has a name, with its maker's process id, until all ranks have opened it. A job
+ * that is killed just then leaves it. */
+static void remove_abandoned(const char *folder) {
+    static const char prefix[] = "shoal-window-";
+    DIR *files = opendir(folder);
+    if (!files)
+        return;
+    for (const struct dirent *file = readdir(files); file; file = readdir(files)) {
+        if (strncmp(file->d_name, prefix, strlen(prefix)) != 0)
+            continue;
+        const pid_t maker = (pid_t)strtol(file->d_name + strlen(prefix), NULL, 10);
+        if (maker > 0 && kill(maker, 0) != 0 && errno == ESRCH)
+            unlinkat(dirfd(files), file->d_name, 0);
+    }
+    closedir(files);
+}
+
 typedef struct backing {
     int error;
     char path[PATH_MAX];
@@ -67,7 +86,9 @@ static int open_backing(shoal_world *world, const char *folder, bool is_memory, 
     backing made = {0};
     int file = -1;
     if (world->node_rank == 0) {
-        snprintf(made.path, PATH_MAX, "%s/shoal-window-XXXXXX", folder);
+        snprintf(made.path, PATH_MAX, "%s/shoal-window-%d-XXXXXX", folder, getpid());
+        if (is_memory) /* TMPDIR may be shared with other nodes, whose process ids mean nothing */
+            remove_abandoned(folder);
         errno = ENOSPC;
         if (has_room(folder, bytes, is_memory ? (size_t)world->node_size * RANK_BUFFER_BYTES : 0))
             file = mkstemp(made.path);

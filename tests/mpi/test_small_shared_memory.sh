@@ -9,3 +9,12 @@ mkdir spill
 TMPDIR=$PWD/spill ok with_small_disk /dev/shm 10m \
     on 2 train forest wide.h5 --trees 2 --depth 3 -o forest.h5
 [[ -s forest.h5 && -z $(find spill -name 'shoal-*') ]] || fail "a shared table was left behind"
+
+# A window that a killed job left goes with the next job, and a living job's stays.
+train_beside_windows() {
+    touch /dev/shm/shoal-window-{2147483647,$$}-abcdef
+    on 2 train forest penguins.csv --target species --trees 2 -o forest.h5
+    [[ $(echo /dev/shm/shoal-*) == "/dev/shm/shoal-window-$$-abcdef" ]]
+}
+export -f train_beside_windows
+ok with_small_disk /dev/shm 100m train_beside_windows

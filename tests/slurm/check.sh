@@ -43,6 +43,7 @@ check_pipeline() {
 }
 
 check_failure_cancels_dependants() {
+    rm -rf broken
     pipeline broken --forest '--tress 5'
     same "$(outcome "$(job_named forest)")" "FAILED 2"
     same "$(grep -c -e --tress broken/forest.log)" 1
