@@ -146,18 +146,26 @@ static bool inherit_access(int file, const struct stat *old) {
            errno == EPERM || errno == EOPNOTSUPP;
 }
 
-shoal_status shoal_begin_output(const shoal_output *output) {
+static shoal_status begin(const shoal_output *output, bool is_private) {
     if (output->world->rank == 0) {
         struct stat old;
-        const bool replaces = stat(output->final, &old) == 0;
-        const int file =
-            open(output->temporary, O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600 : 0666);
-        if (file < 0 || (replaces && !inherit_access(file, &old)))
+        const bool inherits = !is_private && stat(output->final, &old) == 0;
+        const int file = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL,
+                              is_private || inherits ? 0600 : 0666);
+        if (file < 0 || (inherits && !inherit_access(file, &old)))
             shoal_fail_to_write(output, strerror(errno));
         if (file >= 0)
             close(file);
     }
     return shoal_agree(output->world);
+}
+
+shoal_status shoal_begin_output(const shoal_output *output) {
+    return begin(output, false);
+}
+
+shoal_status shoal_begin_private_output(const shoal_output *output) {
+    return begin(output, true);
 }
 
 /* A crash soon after a rename can leave the new file empty. That loses data only if it replaced

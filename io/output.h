@@ -21,6 +21,9 @@ SHOAL_CHECKED shoal_status shoal_plan_output(shoal_arena *arena, const char *pat
 /* Makes the empty temporary file. */
 SHOAL_CHECKED shoal_status shoal_begin_output(const shoal_output *output);
 
+/* The same, but from the first moment only its owner can open it. */
+SHOAL_CHECKED shoal_status shoal_begin_private_output(const shoal_output *output);
+
 /* Gives it its name, once every rank has closed it. */
 SHOAL_CHECKED shoal_status shoal_finish_output(const shoal_output *output);
 

@@ -84,19 +84,18 @@ static shoal_status identify(checkpoint_file *self) {
     return self->lines ? SHOAL_OK : shoal_spell_identity(self->arena, self->identity, &self->lines);
 }
 
+/* A checkpoint tells as much as a model, which may be private. */
 static void begin(shoal_store *store) {
     checkpoint_file *self = (checkpoint_file *)store;
     close_descriptor(self);
     self->checksum = 0;
     if (identify(self) != SHOAL_OK ||
         shoal_plan_output(&self->writing, store->name, self->inputs, &self->output) != SHOAL_OK ||
-        shoal_begin_output(self->output) != SHOAL_OK)
+        shoal_begin_private_output(self->output) != SHOAL_OK)
         return;
     self->descriptor = open(self->output->temporary, O_WRONLY);
     if (self->descriptor < 0)
         fail_to(self, "write", errno);
-    else if (self->arena->world->rank == 0) /* it tells as much as a model that may be private */
-        fchmod(self->descriptor, S_IRUSR | S_IWUSR);
 }
 
 static shoal_status seal(checkpoint_file *self, int64_t bytes) {

@@ -50,6 +50,9 @@ sed -i '/,,\|,NA,/d' penguins.csv start.csv
 gives 75 on 1 "${from_files[@]}" -o m.h5 --time-limit 0
 has "$err" "^shoal: stopped ahead of the time limit, at the checkpoint m.h5.checkpoint"
 same "$(stat -c %a m.h5.checkpoint)" 600
+chmod 666 m.h5.checkpoint
+gives 75 on 1 "${from_files[@]}" -o m.h5 --time-limit 0
+same "$(stat -c %a m.h5.checkpoint)" 600
 mv m.h5.checkpoint kept
 not_resumed "with --seed 0, and this run has --seed 1" on 1 "${from_files[@]}" --seed 1
 for change in "penguins.csv:39.1:data" "penguins.csv:3750:data" "held.csv:39.1:validation data" \
