@@ -35,7 +35,7 @@ if(SHOAL_SANITIZE)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS mpi/*.c algorithms/*.c io/*.c)
-file(GLOB kernels CONFIGURE_DEPENDS algorithms/kernels/*.c)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS algorithms/kernels/*.c)
 list(REMOVE_ITEM sources ${kernels})
 add_library(shoal_core STATIC ${sources})
 target_link_libraries(shoal_core PUBLIC shoal_settings)

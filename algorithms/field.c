@@ -1,6 +1,6 @@
 #include "algorithms/field.h"
 
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/columns/rows.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@
 #include "algorithms/columns/profile.h"
 #include "algorithms/columns/target.h"
 #include "algorithms/columns/weights.h"
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/columns/rows.h"
 #include "algorithms/scores/hold_out.h"
 #include "mpi/messages.h"
 #include "mpi/spill.h"

@@ -19,8 +19,9 @@ function(shoal_add_kernels library)
   endif()
   set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
   # An exact distance has the same bits whichever search and instruction set finds it.
-  set_source_files_properties(algorithms/kernels/exact.c algorithms/kernels/kd_walk.c
-                              algorithms/kernels/pairs.c
+  set_source_files_properties(algorithms/kernels/distances/exact.c
+                              algorithms/kernels/distances/kd_walk.c
+                              algorithms/kernels/distances/pairs.c
                               PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
   foreach(isa IN LISTS instruction_sets)
     add_library(kernels_${isa} OBJECT ${ARGN})

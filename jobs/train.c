@@ -1,4 +1,4 @@
-#include "algorithms/linear/pca.h"
+#include "algorithms/linear/pca/pca.h"
 #include "algorithms/pictures/points.h"
 #include "io/model_file.h"
 #include "jobs/checkpoints.h"

@@ -1,7 +1,7 @@
 #include "algorithms/bayes/census.h"
 
-#include "algorithms/kernels/bayes.h"
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/bayes/bayes.h"
+#include "algorithms/kernels/columns/rows.h"
 #include "mpi/block_sum.h"
 #include "mpi/exact_sum.h"
 

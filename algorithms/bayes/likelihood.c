@@ -1,8 +1,8 @@
 /* Prediction adds up logarithms, so no product underflows. */
 #include "algorithms/bayes/bayes.h"
 
-#include "algorithms/kernels/bayes.h"
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/bayes/bayes.h"
+#include "algorithms/kernels/columns/rows.h"
 #include "algorithms/votes.h"
 
 #include <math.h>

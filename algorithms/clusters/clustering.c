@@ -1,7 +1,7 @@
 #include "algorithms/clusters/clustering.h"
 
 #include "algorithms/distances/nearest.h"
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/columns/rows.h"
 
 #include <math.h>
 #include <string.h>

@@ -6,8 +6,8 @@
 #include "algorithms/clusters/greedy.h"
 
 #include "algorithms/distances/probes.h"
-#include "algorithms/kernels/exact.h"
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/columns/rows.h"
+#include "algorithms/kernels/distances/exact.h"
 
 #include <math.h>
 #include <string.h>

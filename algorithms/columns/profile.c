@@ -2,7 +2,7 @@
  * pairwise formula of Chan, Golub and LeVeque, which large offsets do not harm. */
 #include "algorithms/columns/profile.h"
 
-#include "algorithms/kernels/moments.h"
+#include "algorithms/kernels/columns/moments.h"
 #include "mpi/block_sum.h"
 #include "mpi/stop.h"
 

@@ -1,7 +1,7 @@
 #include "algorithms/columns/view.h"
 
 #include "algorithms/columns/profile.h"
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/columns/rows.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-/* Makes the 16-bit codes that the distance tiles read (see kernels/tiles.h). All calls are local,
- * and those that allocate note a failure when memory runs out. */
+/* Makes the 16-bit codes that the distance tiles read (see kernels/distances/tiles.h). All calls
+ * are local, and those that allocate note a failure when memory runs out. */
 #pragma once
 
-#include "algorithms/kernels/tiles.h"
+#include "algorithms/kernels/distances/tiles.h"
 #include "mpi/table.h"
 
 #include <float.h>

@@ -4,7 +4,7 @@
 #include "algorithms/distances/method.h"
 
 #include "algorithms/distances/trail.h"
-#include "algorithms/kernels/dated.h"
+#include "algorithms/kernels/distances/dated.h"
 
 #include <float.h>
 #include <math.h>

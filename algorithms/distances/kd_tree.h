@@ -2,7 +2,7 @@
  * neighbours that neighbors.h defines. All calls are local. */
 #pragma once
 
-#include "algorithms/kernels/kd_walk.h"
+#include "algorithms/kernels/distances/kd_walk.h"
 #include "mpi/sort.h"
 
 /* Points whose value in the column, and then whose place, come before these are on the left. */

@@ -1,7 +1,7 @@
 #include "algorithms/distances/leaves.h"
 
 #include "algorithms/distances/grouping.h"
-#include "algorithms/kernels/pairs.h"
+#include "algorithms/kernels/distances/pairs.h"
 
 enum { LEAST_BYTE_COLUMNS = 32, PROBES = 16, MOST_CONFUSED = 6 };
 

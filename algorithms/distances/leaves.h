@@ -14,7 +14,7 @@ typedef struct shoal_leaves {
     shoal_box *boxes; /* all 0 if the sketcher does not project */
 } shoal_leaves;
 
-/* Local. Room for what kernels/sift.h shortens codes of so many pairs to. */
+/* Local. Room for what kernels/distances/sift.h shortens codes of so many pairs to. */
 shoal_codes shoal_new_byte_codes(shoal_arena *arena, int64_t rows, int64_t pairs);
 
 /* Local; notes a failure when memory runs out. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "algorithms/distances/chunks.h"
-#include "algorithms/kernels/exact.h"
+#include "algorithms/kernels/distances/exact.h"
 
 typedef struct shoal_nearest shoal_nearest;
 

@@ -1,6 +1,6 @@
 #include "algorithms/distances/neighbors.h"
 
-#include "algorithms/kernels/pairs.h"
+#include "algorithms/kernels/distances/pairs.h"
 
 enum { MOST_SCANNED_QUERIES = 8, MOST_CODED_COLUMNS = 1 << 20 };
 

@@ -1,6 +1,6 @@
 #include "algorithms/distances/probes.h"
 
-#include "algorithms/kernels/exact.h"
+#include "algorithms/kernels/distances/exact.h"
 
 /* A distance that is this much less than the rows' lengths is not taken from their product. */
 #define MOST_CANCELLATION 0x1p16

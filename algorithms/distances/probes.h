@@ -2,7 +2,7 @@
  * are local. */
 #pragma once
 
-#include "algorithms/kernels/sparse_products.h"
+#include "algorithms/kernels/distances/sparse_products.h"
 
 enum { SHOAL_PROBES = 16 };
 

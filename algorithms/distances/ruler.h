@@ -2,7 +2,7 @@
  * its stored values. All calls are local. */
 #pragma once
 
-#include "algorithms/kernels/exact.h"
+#include "algorithms/kernels/distances/exact.h"
 
 typedef struct shoal_ruler {
     const double *points;

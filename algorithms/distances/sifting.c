@@ -3,7 +3,7 @@
  * Then each leaf, while it is in the cache, meets all the queries that can reach it. */
 #include "algorithms/distances/leaves.h"
 #include "algorithms/distances/neighbors.h"
-#include "algorithms/kernels/pairs.h"
+#include "algorithms/kernels/distances/pairs.h"
 
 enum {
     MOST_QUERIES = 8192,

@@ -1,6 +1,6 @@
 #include "algorithms/distances/sketch.h"
 
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/columns/rows.h"
 #include "algorithms/linear/tile.h"
 #include "mpi/random.h"
 

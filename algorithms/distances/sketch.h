@@ -7,13 +7,13 @@
 #pragma once
 
 #include "algorithms/distances/codes.h"
-#include "algorithms/kernels/products.h"
-#include "algorithms/kernels/sift.h"
+#include "algorithms/kernels/distances/sift.h"
+#include "algorithms/kernels/linear/products.h"
 
 typedef struct shoal_sketcher {
     const double *origin;
     int64_t directions;     /* 0 if it does not project */
-    float *basis;           /* groups of directions, as kernels/products.h takes them */
+    float *basis;           /* groups of directions, as kernels/linear/products.h takes them */
     bool codes_projection;  /* whose last place then has the length of what it leaves out */
     double least_remainder; /* shorter ones are raised to this, as their rounding is worst */
     int64_t coded_columns;

@@ -2,7 +2,7 @@
  * the ruler settles the close calls. */
 #include "algorithms/distances/method.h"
 #include "algorithms/distances/ruler.h"
-#include "algorithms/kernels/sparse_products.h"
+#include "algorithms/kernels/distances/sparse_products.h"
 
 #include <math.h>
 #include <string.h>

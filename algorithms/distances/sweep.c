@@ -3,7 +3,7 @@
  * needs one byte a row. */
 #include "algorithms/distances/method.h"
 
-#include "algorithms/kernels/sweep.h"
+#include "algorithms/kernels/distances/sweep.h"
 
 #include <math.h>
 

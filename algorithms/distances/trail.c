@@ -1,8 +1,8 @@
 #include "algorithms/distances/trail.h"
 
 #include "algorithms/distances/codes.h"
-#include "algorithms/kernels/dated.h"
-#include "algorithms/kernels/exact.h"
+#include "algorithms/kernels/distances/dated.h"
+#include "algorithms/kernels/distances/exact.h"
 
 #include <string.h>
 

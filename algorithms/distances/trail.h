@@ -10,7 +10,7 @@ typedef struct shoal_trail {
     int32_t dates; /* that are kept, at most SHOAL_DATES */
     int32_t today; /* 0 again when they are used up */
     double *past;  /* point x date x column */
-    float *travel; /* as in kernels/dated.h */
+    float *travel; /* as in kernels/distances/dated.h */
 } shoal_trail;
 
 /* Starts at date 0. Notes a failure when memory runs out. */

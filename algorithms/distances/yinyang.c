@@ -6,7 +6,7 @@
 #include "algorithms/distances/method.h"
 
 #include "algorithms/distances/grouping.h"
-#include "algorithms/kernels/bounds.h"
+#include "algorithms/kernels/distances/bounds.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "algorithms/embedding/embedding.h"
 
 #include "algorithms/columns/profile.h"
-#include "algorithms/linear/pca.h"
+#include "algorithms/linear/pca/pca.h"
 #include "algorithms/neighbors/prepared.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-/* Every .c file in this folder is compiled once for each instruction set, and exports one table of
- * functions. For a file NAME.c:
+/* Every .c file under this folder is compiled once for each instruction set, and exports one table
+ * of functions. For a file NAME.c:
  *
  *     NAME.h   typedef struct shoal_NAME_kernels { ... } shoal_NAME_kernels;
  *              SHOAL_DECLARE_KERNELS(NAME);

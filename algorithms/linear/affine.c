@@ -1,7 +1,7 @@
 #include "algorithms/linear/affine.h"
 
 #include "algorithms/columns/schema.h"
-#include "algorithms/kernels/affine.h"
+#include "algorithms/kernels/linear/affine.h"
 
 #include <string.h>
 

@@ -46,8 +46,8 @@ void shoal_per_input_unit(const struct shoal_schema *schema, double *values);
 SHOAL_CHECKED shoal_status shoal_affine_check(shoal_world *world, const shoal_affine *affine,
                                               int64_t outputs);
 
-/* Local. The levels that kernels/affine.h takes for this table, whose sparse rows it does not
- * centre. NULL with a noted failure when memory runs out. */
+/* Local. The levels that kernels/linear/affine.h takes for this table, whose sparse rows it does
+ * not centre. NULL with a noted failure when memory runs out. */
 double *shoal_affine_levels(shoal_arena *arena, const shoal_affine *affine,
                             const shoal_table *table);
 

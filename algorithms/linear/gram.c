@@ -1,7 +1,7 @@
 #include "algorithms/linear/gram.h"
 
 #include "algorithms/columns/profile.h"
-#include "algorithms/kernels/affine.h"
+#include "algorithms/kernels/linear/affine.h"
 #include "mpi/block_sum.h"
 #include "mpi/messages.h"
 

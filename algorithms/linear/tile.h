@@ -1,7 +1,7 @@
-/* Filling the tiles that kernels/products.h multiplies. All calls are local. */
+/* Filling the tiles that kernels/linear/products.h multiplies. All calls are local. */
 #pragma once
 
-#include "algorithms/kernels/products.h"
+#include "algorithms/kernels/linear/products.h"
 #include "mpi/table.h"
 
 /* Notes a failure when memory runs out. */

@@ -1,6 +1,6 @@
 #include "algorithms/logistic/design.h"
 
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/columns/rows.h"
 #include "mpi/exact_sum.h"
 
 #include <math.h>

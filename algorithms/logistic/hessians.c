@@ -1,6 +1,6 @@
 #include "algorithms/logistic/hessians.h"
 
-#include "algorithms/kernels/products.h"
+#include "algorithms/kernels/linear/products.h"
 #include "algorithms/logistic/sample.h"
 
 #include <cblas.h>

@@ -1,8 +1,8 @@
 #include "algorithms/logistic/objective.h"
 
-#include "algorithms/kernels/dense_scores.h"
-#include "algorithms/kernels/losses.h"
-#include "algorithms/kernels/sparse_scores.h"
+#include "algorithms/kernels/linear/dense_scores.h"
+#include "algorithms/kernels/linear/sparse_scores.h"
+#include "algorithms/kernels/trees/losses.h"
 #include "mpi/block_sum.h"
 
 #include <math.h>

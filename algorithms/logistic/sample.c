@@ -1,7 +1,7 @@
 #include "algorithms/logistic/sample.h"
 
-#include "algorithms/kernels/dense_scores.h"
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/columns/rows.h"
+#include "algorithms/kernels/linear/dense_scores.h"
 #include "algorithms/linear/tile.h"
 #include "mpi/block_sum.h"
 

@@ -1,6 +1,6 @@
 #include "algorithms/neighbors/prepared.h"
 
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/columns/rows.h"
 
 #include <math.h>
 #include <string.h>

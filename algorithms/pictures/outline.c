@@ -1,7 +1,7 @@
 #include "algorithms/pictures/outline.h"
 
-#include "algorithms/trees/covers.h"
-#include "algorithms/trees/graft.h"
+#include "algorithms/trees/model/covers.h"
+#include "algorithms/trees/model/graft.h"
 
 /* 0 for a leaf. */
 static int64_t child_of(const shoal_tree *tree, int64_t at) {

@@ -1,7 +1,7 @@
 /* The top levels of a tree, with what reaches each node. */
 #pragma once
 
-#include "algorithms/trees/node.h"
+#include "algorithms/trees/model/node.h"
 #include "mpi/arena.h"
 
 typedef struct shoal_outline_node {

@@ -2,7 +2,7 @@
 
 #include "algorithms/columns/encode.h"
 #include "algorithms/embedding/embedding.h"
-#include "algorithms/linear/pca.h"
+#include "algorithms/linear/pca/pca.h"
 #include "mpi/random.h"
 
 #include <math.h>

@@ -5,12 +5,12 @@
  *                (Hu, Koren and Volinsky 2008)
  *
  * plus l2 times the squares of all factors and biases. An iteration improves every user with the
- * items fixed, then every item (kernels/als.c), and then balances the factors (factors.h).
+ * items fixed, then every item (kernels/ratings/als.c), and then balances the factors (factors.h).
  * It costs O(ratings x rank + (users + items) x rank^2), and lowers the objective. */
 #include "algorithms/ratings/als.h"
 
-#include "algorithms/kernels/als_start.h"
-#include "algorithms/kernels/packing.h"
+#include "algorithms/kernels/ratings/als_start.h"
+#include "algorithms/kernels/ratings/packing.h"
 #include "algorithms/ratings/routes.h"
 #include "algorithms/ratings/stints.h"
 #include "mpi/exact_sum.h"

@@ -3,7 +3,7 @@
  * once no later item can reach the worst of those. */
 #include "algorithms/ratings/best_items.h"
 
-#include "algorithms/kernels/panel_scores.h"
+#include "algorithms/kernels/ratings/panel_scores.h"
 #include "mpi/messages.h"
 #include "mpi/shared.h"
 #include "mpi/sort.h"

@@ -4,7 +4,7 @@
  * Then C D^1/2 Q S^-1/2 and F D^-1/2 Q S^1/2 have the same product, and S as their Gram matrix. */
 #include "algorithms/ratings/factors.h"
 
-#include "algorithms/kernels/packing.h"
+#include "algorithms/kernels/ratings/packing.h"
 #include "algorithms/linear/tile.h"
 #include "mpi/block_sum.h"
 #include "mpi/shared.h"

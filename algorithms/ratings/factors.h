@@ -28,7 +28,7 @@ SHOAL_CHECKED shoal_status shoal_balance_factors(shoal_world *world, shoal_facto
 
 /* One side as the other side's updates read it. */
 typedef struct shoal_packed_side {
-    int32_t *words; /* once per node, in the layout of kernels/packing.h */
+    int32_t *words; /* once per node, in the layout of kernels/ratings/packing.h */
     float *units;   /* by factor */
     float *spread;  /* each factor's mean square over the observed cells */
 } shoal_packed_side;

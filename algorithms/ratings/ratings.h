@@ -2,7 +2,7 @@
  * grouping, with about the same number of ratings as any other rank. */
 #pragma once
 
-#include "algorithms/kernels/als.h"
+#include "algorithms/kernels/ratings/als.h"
 #include "mpi/table.h"
 
 /* The table's columns. */

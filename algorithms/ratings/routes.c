@@ -1,6 +1,6 @@
 #include "algorithms/ratings/routes.h"
 
-#include "algorithms/kernels/packing.h"
+#include "algorithms/kernels/ratings/packing.h"
 #include "mpi/shared.h"
 
 #include <string.h>

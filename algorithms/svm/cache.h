@@ -2,7 +2,7 @@
  * compute. The sums have the same bits whatever is kept. All calls are local. */
 #pragma once
 
-#include "algorithms/kernels/smo.h"
+#include "algorithms/kernels/svm/smo.h"
 #include "algorithms/svm/space.h"
 
 /* Lines of kernel values, at most one for each row of the space. A full cache starts afresh, since

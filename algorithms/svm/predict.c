@@ -1,5 +1,5 @@
 /* Each kernel value between a row and a support vector is computed once, for all the machines. */
-#include "algorithms/kernels/affine.h"
+#include "algorithms/kernels/linear/affine.h"
 #include "algorithms/svm/svm.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
-/* Solves the problem of kernels/smo.h a working set at a time. Every rank has all the coefficients.
- * The rows are dealt out in turn, and a rank keeps the residuals and cached kernel values of its
- * own. No sum crosses ranks, so the result does not depend on their number. */
+/* Solves the problem of kernels/svm/smo.h a working set at a time. Every rank has all the
+ * coefficients. The rows are dealt out in turn, and a rank keeps the residuals and cached kernel
+ * values of its own. No sum crosses ranks, so the result does not depend on their number. */
 #pragma once
 
 #include "algorithms/checkpoint.h"

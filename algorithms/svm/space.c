@@ -1,6 +1,6 @@
 #include "algorithms/svm/space.h"
 
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/columns/rows.h"
 #include "mpi/shared.h"
 
 #include <math.h>

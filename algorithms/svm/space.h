@@ -1,7 +1,7 @@
 /* Rows in the form that the kernel is computed from, held once on each node. */
 #pragma once
 
-#include "algorithms/kernels/similarities.h"
+#include "algorithms/kernels/svm/similarities.h"
 
 enum { SHOAL_BATCH_LINES = 96 }; /* a strip's values for this many rows stay in the first cache */
 

@@ -1,6 +1,6 @@
 #include "algorithms/columns/profile.h"
 #include "algorithms/columns/target.h"
-#include "algorithms/kernels/rows.h"
+#include "algorithms/kernels/columns/rows.h"
 #include "io/data_file.h"
 #include "io/hdf5/columns.h"
 #include "io/json.h"

@@ -1,6 +1,6 @@
 #include "io/text/batch.h"
 
-#include "algorithms/kernels/decimals.h"
+#include "algorithms/kernels/text/decimals.h"
 
 #include <math.h>
 

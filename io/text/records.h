@@ -10,7 +10,7 @@
  * quote is text. */
 #pragma once
 
-#include "algorithms/kernels/text.h"
+#include "algorithms/kernels/text/text.h"
 #include "io/text/file.h"
 
 enum { SHOAL_LONGEST_RECORD = 64 << 20 };

@@ -1,6 +1,6 @@
 #include "io/text/words.h"
 
-#include "algorithms/kernels/text.h"
+#include "algorithms/kernels/text/text.h"
 
 #include <string.h>
 #include <wchar.h>

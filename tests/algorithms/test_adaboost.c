@@ -1,4 +1,4 @@
-#include "algorithms/trees/ensemble.h"
+#include "algorithms/trees/model/ensemble.h"
 #include "algorithms/votes.h"
 #include "mpi/random.h"
 #include "tests/support/training.h"

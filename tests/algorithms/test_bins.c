@@ -1,4 +1,4 @@
-#include "algorithms/trees/sparse_bins.h"
+#include "algorithms/trees/binning/sparse_bins.h"
 #include "mpi/random.h"
 #include "tests/support/training.h"
 

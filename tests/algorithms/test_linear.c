@@ -1,4 +1,4 @@
-#include "algorithms/linear/linear.h"
+#include "algorithms/linear/regression/linear.h"
 #include "tests/support/training.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "algorithms/linear/linear.h"
+#include "algorithms/linear/regression/linear.h"
 #include "io/libsvm/table.h"
 #include "io/text/delimited.h"
 #include "tests/support/training.h"

@@ -1,4 +1,4 @@
-#include "algorithms/linear/pca.h"
+#include "algorithms/linear/pca/pca.h"
 #include "mpi/random.h"
 #include "tests/support/training.h"
 

@@ -1,10 +1,10 @@
 /* What reports draw, against counts and closed forms worked out here. */
 #include "algorithms/clusters/kmeans.h"
-#include "algorithms/linear/pca.h"
+#include "algorithms/linear/pca/pca.h"
 #include "algorithms/pictures/outline.h"
 #include "algorithms/pictures/rating_grid.h"
 #include "algorithms/pictures/seriation.h"
-#include "algorithms/trees/ensemble.h"
+#include "algorithms/trees/model/ensemble.h"
 #include "io/hdf5/points.h"
 #include "io/model_file.h"
 #include "mpi/random.h"

@@ -1,5 +1,5 @@
 /* Split search and binning against brute force, on small random tables. */
-#include "algorithms/trees/split.h"
+#include "algorithms/trees/growing/split.h"
 #include "tests/support/check.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* What a single tree adds to the forest's tests: without a bootstrap, its results are exact. */
-#include "algorithms/trees/ensemble.h"
+#include "algorithms/trees/model/ensemble.h"
 #include "mpi/random.h"
 #include "tests/support/training.h"
 

@@ -1,6 +1,6 @@
 /* The expected figures are those of scikit-learn 1.7 on 5,629 emails with 32 word counts each. Its
  * cross-validated ones move by about 0.005 with the folds. */
-#include "algorithms/trees/ensemble.h"
+#include "algorithms/trees/model/ensemble.h"
 #include "io/text/delimited.h"
 #include "tests/support/training.h"
 

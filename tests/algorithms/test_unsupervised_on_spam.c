@@ -1,7 +1,7 @@
 /* The expected figures are those of scikit-learn 1.9.1 in float64: KMeans(10, init=X[:10],
  * n_init=1) and PCA(0.95, svd_solver="full"), on the raw columns and on standardised ones. */
 #include "algorithms/clusters/kmeans.h"
-#include "algorithms/linear/pca.h"
+#include "algorithms/linear/pca/pca.h"
 #include "io/text/delimited.h"
 #include "tests/support/training.h"
 

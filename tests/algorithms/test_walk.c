@@ -1,5 +1,5 @@
 /* Sums over random trees, by whichever method, against following each row down plain nodes. */
-#include "algorithms/trees/walk.h"
+#include "algorithms/trees/walking/walk.h"
 #include "tests/support/random_trees.h"
 
 static void check_sums(test_grove_plan plan) {

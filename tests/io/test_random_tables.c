@@ -1,5 +1,5 @@
 /* Seeded tables in random dialects must read back exactly, and damaged ones alike on any ranks. */
-#include "algorithms/kernels/decimals.h"
+#include "algorithms/kernels/text/decimals.h"
 #include "io/text/cell.h"
 #include "io/text/delimited.h"
 #include "io/text/number.h"

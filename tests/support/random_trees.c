@@ -1,6 +1,6 @@
 #include "tests/support/random_trees.h"
 
-#include "algorithms/trees/builder.h"
+#include "algorithms/trees/model/builder.h"
 #include "mpi/random.h"
 
 #include <math.h>

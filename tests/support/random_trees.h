@@ -1,7 +1,7 @@
 /* Random trees, both packed and as plain nodes that give independent answers. */
 #pragma once
 
-#include "algorithms/trees/ensemble.h"
+#include "algorithms/trees/model/ensemble.h"
 #include "tests/support/training.h"
 
 typedef struct test_grove_plan {

@@ -2,9 +2,9 @@
 
 #include "algorithms/distances/grouping.h"
 #include "algorithms/embedding/graph/method.h"
-#include "algorithms/kernels/probing.h"
-#include "algorithms/kernels/rows.h"
-#include "algorithms/kernels/sift.h"
+#include "algorithms/kernels/columns/rows.h"
+#include "algorithms/kernels/distances/sift.h"
+#include "algorithms/kernels/embedding/probing.h"
 #include "mpi/random.h"
 #include "mpi/shared.h"
 

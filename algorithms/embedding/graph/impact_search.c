@@ -4,7 +4,7 @@
 #include "algorithms/embedding/graph/impacts.h"
 #include "algorithms/embedding/graph/method.h"
 #include "algorithms/embedding/graph/shortlist.h"
-#include "algorithms/kernels/probing.h"
+#include "algorithms/kernels/embedding/probing.h"
 #include "algorithms/neighbors/prepared.h"
 #include "mpi/stop.h"
 

@@ -1,6 +1,6 @@
 #include "algorithms/embedding/graph/shortlist.h"
 
-#include "algorithms/kernels/probing.h"
+#include "algorithms/kernels/embedding/probing.h"
 
 #include <string.h>
 

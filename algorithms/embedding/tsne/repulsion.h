@@ -2,7 +2,7 @@
  * says otherwise. */
 #pragma once
 
-#include "algorithms/kernels/mesh.h"
+#include "algorithms/kernels/embedding/mesh.h"
 #include "mpi/partition.h"
 
 typedef struct shoal_box {

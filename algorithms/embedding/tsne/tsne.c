@@ -1,7 +1,7 @@
 /* t-SNE (van der Maaten and Hinton, 2008) places rows in the plane so as to minimise the
  * Kullback-Leibler divergence from Gaussian affinities among each row's nearest rows to Cauchy
  * affinities among the places. An iteration costs about 4 x perplexity x rows. */
-#include "algorithms/kernels/tsne.h"
+#include "algorithms/kernels/embedding/tsne.h"
 #include "algorithms/embedding/embedding.h"
 #include "algorithms/embedding/tsne/descent.h"
 #include "mpi/messages.h"

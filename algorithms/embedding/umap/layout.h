@@ -7,7 +7,7 @@
 #pragma once
 
 #include "algorithms/embedding/edges.h"
-#include "algorithms/kernels/umap.h"
+#include "algorithms/kernels/embedding/umap.h"
 #include "mpi/random.h"
 
 enum { SHOAL_FOR_UMAP_JITTER = SHOAL_FOR_ALGORITHM + (1 << 12), SHOAL_FOR_UMAP_SAMPLES };

@@ -1,7 +1,7 @@
 #include "algorithms/svm/linear/design.h"
 
-#include "algorithms/kernels/hinge.h"
-#include "algorithms/kernels/listed_rows.h"
+#include "algorithms/kernels/linear/listed_rows.h"
+#include "algorithms/kernels/svm/hinge.h"
 
 #include <float.h>
 #include <math.h>

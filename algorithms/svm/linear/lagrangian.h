@@ -3,7 +3,7 @@
 #pragma once
 
 #include "algorithms/checkpoint.h"
-#include "algorithms/kernels/hinge.h"
+#include "algorithms/kernels/svm/hinge.h"
 #include "algorithms/svm/linear/newton.h"
 
 typedef struct shoal_lagrangian {

@@ -7,9 +7,9 @@
  *
  * A round costs about rows x columns x depth. */
 #include "algorithms/trees/adaboost/verdicts.h"
-#include "algorithms/trees/averaged.h"
 #include "algorithms/trees/explain/explain.h"
-#include "algorithms/trees/packed.h"
+#include "algorithms/trees/forest/averaged.h"
+#include "algorithms/trees/model/packed.h"
 #include "algorithms/trees/sharded/rounding.h"
 #include "algorithms/trees/sharded/store.h"
 #include "mpi/isa.h"

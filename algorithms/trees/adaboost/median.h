@@ -5,7 +5,7 @@
  * All calls are local. */
 #pragma once
 
-#include "algorithms/trees/ensemble.h"
+#include "algorithms/trees/model/ensemble.h"
 
 typedef struct shoal_ranked_leaves {
     int64_t words;  /* in a ballot */

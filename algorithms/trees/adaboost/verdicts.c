@@ -1,9 +1,9 @@
 #include "algorithms/trees/adaboost/verdicts.h"
 
-#include "algorithms/kernels/descent.h"
+#include "algorithms/kernels/trees/descent.h"
 #include "algorithms/scores/scores.h"
 #include "algorithms/trees/adaboost/median.h"
-#include "algorithms/trees/tested.h"
+#include "algorithms/trees/walking/tested.h"
 #include "algorithms/votes.h"
 #include "mpi/block_sum.h"
 

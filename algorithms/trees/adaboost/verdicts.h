@@ -2,7 +2,7 @@
  * Every function is collective. */
 #pragma once
 
-#include "algorithms/trees/stages.h"
+#include "algorithms/trees/walking/stages.h"
 
 /* A shoal_algorithm's `predict`. The softmax of the classes' votes gives their probabilities. */
 SHOAL_CHECKED shoal_status shoal_predict_adaboost(shoal_arena *arena, const void *model,

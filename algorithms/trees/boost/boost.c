@@ -3,8 +3,8 @@
  * and second derivatives of its rows' losses. A tree costs under rows x columns x depth. */
 #include "algorithms/trees/boost/booster.h"
 #include "algorithms/trees/explain/explain.h"
-#include "algorithms/trees/packed.h"
-#include "algorithms/trees/stages.h"
+#include "algorithms/trees/model/packed.h"
+#include "algorithms/trees/walking/stages.h"
 #include "algorithms/votes.h"
 #include "mpi/messages.h"
 

@@ -3,7 +3,7 @@
 
 #include "algorithms/algorithm.h"
 #include "algorithms/trees/boost/levels.h"
-#include "algorithms/trees/builder.h"
+#include "algorithms/trees/model/builder.h"
 
 typedef struct shoal_boost_settings {
     int64_t rounds, depth, leaves, min_leaf, patience, bins; /* a negative limit is none */

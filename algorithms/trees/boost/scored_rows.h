@@ -3,7 +3,7 @@
 #pragma once
 
 #include "algorithms/checkpoint.h"
-#include "algorithms/kernels/losses.h"
+#include "algorithms/kernels/trees/losses.h"
 #include "algorithms/record.h"
 #include "algorithms/trees/sharded/grower.h"
 #include "mpi/block_sum.h"

@@ -3,7 +3,7 @@
  * than that many. Zeros keep a bin of their own, unless the column is too rare to split at all. */
 #pragma once
 
-#include "algorithms/trees/bins.h"
+#include "algorithms/trees/binning/bins.h"
 
 /* Collective. Changes only a sparse table's binning, and only if it has very many edges. Both the
  * old one and the new belong to `arena`. */

@@ -1,6 +1,6 @@
 #include "algorithms/trees/exact/descend.h"
 
-#include "algorithms/kernels/descent.h"
+#include "algorithms/kernels/trees/descent.h"
 
 /* All rows take a step in turn, so that none waits for its next node. */
 void shoal_descend_by_bounds(const shoal_tree *tree, const shoal_rows *rows, const uint8_t *bins,

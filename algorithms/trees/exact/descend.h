@@ -1,7 +1,7 @@
 /* Takes rows down a tree that has bounds. All calls are local. */
 #pragma once
 
-#include "algorithms/trees/node.h"
+#include "algorithms/trees/model/node.h"
 
 /* Writes the outcomes of up to SHOAL_WALK_ROWS rows, whose bins are row by row. It leaves out those
  * whose `skipped` is not 0, if that is given. */

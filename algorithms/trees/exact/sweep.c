@@ -1,6 +1,6 @@
 #include "algorithms/trees/exact/sweep.h"
 
-#include "algorithms/trees/edges.h"
+#include "algorithms/trees/binning/edges.h"
 
 #include <math.h>
 

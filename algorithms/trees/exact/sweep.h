@@ -4,7 +4,7 @@
  * tells. All calls are local. */
 #pragma once
 
-#include "algorithms/trees/node_rows.h"
+#include "algorithms/trees/growing/node_rows.h"
 
 typedef enum shoal_gap_side { SHOAL_GAPS_LEFT, SHOAL_GAPS_RIGHT, SHOAL_NO_GAPS } shoal_gap_side;
 

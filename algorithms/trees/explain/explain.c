@@ -1,8 +1,8 @@
 #include "algorithms/trees/explain/explain.h"
 
-#include "algorithms/trees/covers.h"
 #include "algorithms/trees/explain/methods.h"
-#include "algorithms/trees/tested.h"
+#include "algorithms/trees/model/covers.h"
+#include "algorithms/trees/walking/tested.h"
 #include "mpi/messages.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Each column's contribution to the sums of a tree model. */
 #pragma once
 
-#include "algorithms/trees/ensemble.h"
+#include "algorithms/trees/model/ensemble.h"
 
 /* Collective. Both are a shoal_algorithm's `explain`. This is for the mean of the trees, weighted
  * by their votes. */

@@ -1,7 +1,7 @@
 /* Two ways to share one tree's outcome, less its mean, among the columns. All calls are local. */
 #pragma once
 
-#include "algorithms/trees/node.h"
+#include "algorithms/trees/model/node.h"
 
 enum { SHOAL_DEEPEST_SHAPLEY = 256 };
 

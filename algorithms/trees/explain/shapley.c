@@ -11,7 +11,7 @@
  * quadrature with half as many points is exact. Going down, a branch multiplies P by the ratio of
  * its column's new f to the old. Coming up, it earns the change in g times its leaves' sum of v P.
  */
-#include "algorithms/kernels/shapley.h"
+#include "algorithms/kernels/trees/shapley.h"
 #include "algorithms/trees/explain/methods.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "algorithms/trees/joint/buds.h"
 
-#include "algorithms/trees/packed.h"
+#include "algorithms/trees/model/packed.h"
 #include "algorithms/trees/single/handover.h"
 #include "mpi/sort.h"
 

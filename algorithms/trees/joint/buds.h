@@ -1,7 +1,7 @@
 /* Finishes the small nodes of a trunk, each on one rank. */
 #pragma once
 
-#include "algorithms/trees/grower.h"
+#include "algorithms/trees/growing/grower.h"
 
 typedef struct shoal_bud {
     shoal_open_node at;

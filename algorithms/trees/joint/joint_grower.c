@@ -1,7 +1,7 @@
 #include "algorithms/trees/joint/joint_grower.h"
 
-#include "algorithms/trees/graft.h"
 #include "algorithms/trees/joint/buds.h"
+#include "algorithms/trees/model/graft.h"
 
 /* A trunk's nodes must be large even when a sparse one has shrunk as far as it may. */
 enum { LEAST_BUD_LIMIT = SHOAL_SPENT_ROWS * SHOAL_MOST_ORDERED_ROWS };

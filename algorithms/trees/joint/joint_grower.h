@@ -5,7 +5,7 @@
  * to one rank. Then one rank joins the parts, in the order in which a lone grower makes them. */
 #pragma once
 
-#include "algorithms/trees/grow.h"
+#include "algorithms/trees/growing/grow.h"
 
 typedef struct shoal_joint_grower shoal_joint_grower;
 

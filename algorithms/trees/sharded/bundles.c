@@ -1,7 +1,7 @@
 #include "algorithms/trees/sharded/bundles.h"
 
-#include "algorithms/kernels/cell_packing.h"
-#include "algorithms/trees/bins.h"
+#include "algorithms/kernels/trees/cell_packing.h"
+#include "algorithms/trees/binning/bins.h"
 
 #include <string.h>
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "algorithms/kernels/cell_packing.h"
-#include "algorithms/trees/bins.h"
+#include "algorithms/kernels/trees/cell_packing.h"
+#include "algorithms/trees/binning/bins.h"
 #include "algorithms/trees/sharded/bundles.h"
 
 typedef struct shoal_column_group {

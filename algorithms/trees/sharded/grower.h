@@ -6,7 +6,7 @@
  * and a scan of columns x bins x classes for each node. */
 #pragma once
 
-#include "algorithms/kernels/bin_scan.h"
+#include "algorithms/kernels/trees/bin_scan.h"
 #include "algorithms/trees/sharded/shard.h"
 
 /* What one tree learns from, by local row. Over all ranks, the weights and the amounts' magnitudes

@@ -1,5 +1,5 @@
 /* Sorts a node's rows into its children's, keeping their order. */
-#include "algorithms/kernels/sides.h"
+#include "algorithms/kernels/trees/sides.h"
 #include "algorithms/trees/sharded/grower.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "algorithms/trees/sharded/search.h"
 
-#include "algorithms/trees/node.h"
+#include "algorithms/trees/model/node.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "algorithms/trees/sharded/shard.h"
 
-#include "algorithms/trees/node.h"
+#include "algorithms/trees/model/node.h"
 
 #include <string.h>
 

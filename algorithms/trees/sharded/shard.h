@@ -1,9 +1,9 @@
 /* One rank's rows as bins, laid out for histograms and for dividing a node's rows. */
 #pragma once
 
-#include "algorithms/kernels/bin_sums.h"
+#include "algorithms/kernels/trees/bin_sums.h"
+#include "algorithms/trees/binning/sparse_bins.h"
 #include "algorithms/trees/sharded/groups.h"
-#include "algorithms/trees/sparse_bins.h"
 
 /* Sparse bins again, column by column. */
 typedef struct shoal_sparse_columns {

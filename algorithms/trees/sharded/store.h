@@ -1,7 +1,7 @@
 /* Passes a grown tree to a builder. */
 #pragma once
 
-#include "algorithms/trees/builder.h"
+#include "algorithms/trees/model/builder.h"
 #include "algorithms/trees/sharded/grower.h"
 
 /* Local. Makes the `open` node this split, and gives its left child. */

@@ -1,7 +1,7 @@
 /* Brings all the rows of some nodes of a sharded tree to one rank each. */
 #pragma once
 
-#include "algorithms/trees/binned_table.h"
+#include "algorithms/trees/binning/binned_table.h"
 #include "algorithms/trees/sharded/grower.h"
 
 /* A node that one rank is to finish. */

@@ -1,9 +1,9 @@
 /* One decision tree (Breiman and others, 1984), grown on every row with every column tried at
  * each split. It costs about rows x columns x its depth. */
-#include "algorithms/trees/averaged.h"
 #include "algorithms/trees/explain/explain.h"
-#include "algorithms/trees/prune.h"
-#include "algorithms/trees/rules.h"
+#include "algorithms/trees/forest/averaged.h"
+#include "algorithms/trees/model/prune.h"
+#include "algorithms/trees/model/rules.h"
 #include "algorithms/trees/single/trunk.h"
 
 static const shoal_option options[] = {SHOAL_TREE_OPTIONS, {0}};

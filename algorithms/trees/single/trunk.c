@@ -3,8 +3,8 @@
  * which rounds afresh at each node. No leaf's value is taken from rounded numbers. */
 #include "algorithms/trees/single/trunk.h"
 
-#include "algorithms/trees/graft.h"
-#include "algorithms/trees/reserves.h"
+#include "algorithms/trees/model/graft.h"
+#include "algorithms/trees/model/reserves.h"
 #include "algorithms/trees/sharded/rounding.h"
 #include "algorithms/trees/sharded/store.h"
 #include "algorithms/trees/single/twigs.h"

@@ -3,7 +3,7 @@
  * depends on the table's shape alone, so the tree is the same on any number of ranks. */
 #pragma once
 
-#include "algorithms/trees/grow.h"
+#include "algorithms/trees/growing/grow.h"
 
 /* Collective. `arena` owns the binning. The tree belongs to `tree_arena`, and only rank 0 has it.
  */

@@ -2,8 +2,8 @@
  * it gets the node's rows in the table's order. */
 #pragma once
 
-#include "algorithms/trees/ensemble.h"
-#include "algorithms/trees/grow.h"
+#include "algorithms/trees/growing/grow.h"
+#include "algorithms/trees/model/ensemble.h"
 #include "algorithms/trees/single/handover.h"
 
 /* Collective. Chooses the twigs' owners and grows their subtrees, where `growth.depth` counts from

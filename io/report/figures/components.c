@@ -1,5 +1,5 @@
 /* What a PCA has learned. */
-#include "algorithms/linear/pca.h"
+#include "algorithms/linear/pca/pca.h"
 #include "io/hdf5/points.h"
 #include "io/report/figures/learned.h"
 

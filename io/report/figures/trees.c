@@ -1,7 +1,7 @@
 /* A tree from left to right, with a line for each leaf. A split is level with its first child, so
  * the root is in the top left corner, and a long test moves only its own subtree along. */
 #include "algorithms/pictures/outline.h"
-#include "algorithms/trees/rules.h"
+#include "algorithms/trees/model/rules.h"
 #include "algorithms/votes.h"
 #include "io/report/figures/learned.h"
 

@@ -1,0 +1,50 @@
+/* Adds rows into the histograms of the sharded grower. */
+#pragma once
+
+#include "algorithms/kernels/dispatch.h"
+#include "algorithms/kernels/trees/cell_packing.h"
+
+enum {
+    SHOAL_PANEL_BYTES = 32,
+    SHOAL_LISTED_ROWS = 1024, /* whose bins stay in the cache until all groups have taken them */
+    SHOAL_ROWS_AHEAD = SHOAL_LISTED_ROWS, /* entries that are read beyond a list, to prefetch */
+};
+
+/* Bounds on what any rows of a list sum to. */
+typedef struct shoal_row_totals {
+    shoal_cell_sums sums;
+    int64_t magnitude; /* of the amounts */
+    int64_t bits;      /* that any weight or magnitude has */
+} shoal_row_totals;
+
+typedef struct shoal_listed_words {
+    const uint32_t *rows;
+    uint64_t *words; /* by place in the list */
+    int64_t count;
+    const int32_t *amounts, *weights; /* by row, or NULL */
+} shoal_listed_words;
+
+typedef struct shoal_bin_sums_kernels {
+    /* Any of the arrays may be NULL. */
+    shoal_row_totals (*total_rows)(const int32_t *amounts, const int32_t *weights,
+                                   const uint8_t *is_taken, int64_t count);
+    /* Writes one word of each listed row, and gives the greater of their weight and magnitude. */
+    int64_t (*pack_rows)(const shoal_cell_packing *packing, int word,
+                         const shoal_listed_words *list);
+
+    /* Adds to one group's cells, or to two groups' if `lanes` exceeds 8. A row's bins start at
+     * `bins` + row x SHOAL_PANEL_BYTES.  The
+     * additions leave time to fetch later rows' bins, or else the next list's amounts and weights.
+     */
+    void (*add_dense)(const shoal_listed_words *list, const uint8_t *bins, int lanes,
+                      bool fetches_bins, uint64_t *cells, uint64_t *next_cells);
+    void (*add_sparse)(const shoal_listed_words *list, const int64_t *starts,
+                       const uint32_t *stored_cells, uint64_t *cells);
+
+    /* Moves `count` cells of one word to the planes of a wider packing, adding or replacing. */
+    void (*spill)(const shoal_cell_packing *narrow, uint64_t *cells, int64_t count,
+                  const shoal_cell_packing *wide, bool adds, uint64_t *planes);
+    void (*subtract)(uint64_t *from, const uint64_t *cells, int64_t count);
+} shoal_bin_sums_kernels;
+
+SHOAL_DECLARE_KERNELS(bin_sums);

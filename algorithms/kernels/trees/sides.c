@@ -1,0 +1,49 @@
+#include "algorithms/kernels/trees/sides.h"
+
+#include "algorithms/kernels/lanes.h"
+
+enum { TILE = 16 };
+
+/* No more rows go left than have been read, so a whole vector may be stored. */
+KERNEL_INLINE int64_t move_tile(const uint32_t *rows, unsigned goes_right, uint32_t *left,
+                                uint32_t *right) {
+#if defined(__AVX512BW__)
+    const __m512i tile = _mm512_loadu_si512(rows);
+    _mm512_storeu_si512(left, _mm512_maskz_compress_epi32((__mmask16)~goes_right, tile));
+    _mm512_storeu_si512(right, _mm512_maskz_compress_epi32((__mmask16)goes_right, tile));
+    return __builtin_popcount(goes_right);
+#else
+    uint32_t tile[TILE];
+    memcpy(tile, rows, sizeof tile);
+    int64_t moved = 0;
+    UNROLLED
+    for (int i = 0; i < TILE; i++) {
+        left[i - moved] = right[moved] = tile[i];
+        moved += goes_right >> i & 1;
+    }
+    return moved;
+#endif
+}
+
+static int64_t divide(const uint8_t *bins, const uint8_t sides[256], uint32_t *rows, int64_t count,
+                      uint32_t *right) {
+    int64_t moved = 0, at = 0;
+    for (; at + TILE <= count; at += TILE) {
+        unsigned goes_right = 0;
+        UNROLLED
+        for (int i = TILE - 1; i >= 0; i--) {
+            if (i % 2 == 0)
+                __builtin_prefetch(bins + rows[at + i + SHOAL_SIDES_AHEAD]);
+            goes_right = 2 * goes_right + sides[bins[rows[at + i]]];
+        }
+        moved += move_tile(rows + at, goes_right, rows + at - moved, right + moved);
+    }
+    for (; at < count; at++) {
+        const uint32_t row = rows[at];
+        rows[at - moved] = right[moved] = row;
+        moved += sides[bins[row]];
+    }
+    return moved;
+}
+
+SHOAL_DEFINE_KERNELS(sides) = {divide};
