@@ -1,30 +1,34 @@
 """Time shoal beside the fastest peer whose result is as good as any peer's.
 
 The first run of a workload tries every peer and remembers the ranking; later runs time only
-the winners again, in turn with shoal. Exits 1 if a ratio is under the goal, quality trails
-or an algorithm is not built.
+the winners again, in turn with shoal. Exits 1 if a ratio is under the goal or quality trails.
 """
 
 import argparse
 import json
+import os
 import statistics
 import sys
 from dataclasses import asdict
 from fnmatch import fnmatch
 from pathlib import Path
 
-from contest import CACHE, Result, has_algorithm, peers_of, run_peer, run_shoal
+from contest import CACHE, Result, peers_of, run_peer, run_shoal
 from files import FILE_WORKLOADS, FileWorkload, compare_files
 from quality import MEASURES
 from recommend import RECOMMEND_WORKLOADS, RecommendWorkload, compare_recommend
+from wider import WIDER_WORKLOADS
 from workloads import WORKLOADS, Workload
 
 PEER_LIMIT = 400.0  # seconds for the first peer; later ones get a multiple of the best so far
+AVX2_CAPS = {"SHOAL_ISA": "avx2", "OPENBLAS_CORETYPE": "Haswell", "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+             "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR", "FAISS_OPT_LEVEL": "avx2",
+             "NUMBA_CPU_NAME": "haswell"}  # fmt: skip
 
 
 def survey(workload: Workload, again: bool) -> dict[str, Result]:
     """Every peer's result on this machine."""
-    path = CACHE / f"{workload.name}.peers.json"
+    path = CACHE / f"{workload.name}{os.environ.get('SHOAL_ISA', '')}.peers.json"
     if path.exists() and not again:
         return {name: Result(**fields) for name, fields in json.loads(path.read_text()).items()}
     results: dict[str, Result] = {}
@@ -69,7 +73,10 @@ def main(workloads: list[Workload | FileWorkload | RecommendWorkload]) -> int:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--goal", type=float, default=2.0)
     parser.add_argument("--survey", action="store_true", help="rank every peer afresh and leave shoal out")
+    parser.add_argument("--avx2", action="store_true", help="cap shoal, BLAS and the peers that allow it at AVX2")
     given = parser.parse_args()
+    if given.avx2:
+        os.environ.update(AVX2_CAPS)
     chosen = [w for w in workloads if any(fnmatch(w.name, pattern) for pattern in given.patterns)]
     if not chosen:
         parser.error("no such workload; there are: " + " ".join(w.name for w in workloads))
@@ -83,10 +90,6 @@ def main(workloads: list[Workload | FileWorkload | RecommendWorkload]) -> int:
         if isinstance(workload, RecommendWorkload):
             passed &= given.survey or compare_recommend(workload, given.shoal.resolve(), given.runs, given.goal)
             continue
-        if not given.survey and not has_algorithm(given.shoal.resolve(), workload.algorithm):
-            passed = False
-            print(f"{workload.name}: not built", flush=True)
-            continue
         peers = survey(workload, given.survey)
         try:
             passed &= given.survey or compare(workload, peers, given.shoal.resolve(), given.runs, given.goal)
@@ -97,4 +100,4 @@ def main(workloads: list[Workload | FileWorkload | RecommendWorkload]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main([*WORKLOADS, *RECOMMEND_WORKLOADS, *FILE_WORKLOADS]))
+    sys.exit(main([*WORKLOADS, *WIDER_WORKLOADS, *RECOMMEND_WORKLOADS, *FILE_WORKLOADS]))

@@ -2,14 +2,16 @@
 
 import multiprocessing
 import os
+import pickle
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -70,9 +72,12 @@ def _peer_process(workload: Workload, name: str, parent: Connection) -> None:
         whole = inputs.load(train)  # imports, thread pools and JIT compilation are not timed
         rows = slice(0, WARM_UP_ROWS)
         sample = whole.X.tocsr()[rows].tocoo() if whole.is_ratings else whole.X[rows].copy()
-        warm_up = peer(Table(sample, None if whole.is_ratings else whole.y[rows]), workload.options)
+        sample = Table(sample, None if whole.is_ratings else whole.y[rows])
         del whole
+        warm_up = peer(sample, workload.options)
         next(warm_up)
+        if "predict" in workload.stages:
+            warm_up.send(sample if sample.y is None else Table(sample.X[:100], sample.y[:100]))
         start = time.perf_counter()
         run = peer(inputs.load(train), workload.options)
         next(run)
@@ -80,14 +85,29 @@ def _peer_process(workload: Workload, name: str, parent: Connection) -> None:
         arrays = run.send(inputs.load(test))
         predicted = time.perf_counter()
         peak_kib = max(map(_peak_kib, [os.getpid(), *_workers(os.getpid())]))
+        if "predict" in workload.stages and workload.quality == "neighbours" and "placed" not in arrays:
+            raise NotImplementedError("cannot place new rows")
         parent.send((arrays, trained - start, predicted - trained, peak_kib / 1024))
     except Exception as error:
         parent.send(f"{type(error).__name__}: {error}"[:100])
 
 
+def _run_as_script(workload: Workload, name: str) -> Result | str:
+    with tempfile.NamedTemporaryFile() as result:
+        job = (workload.algorithm, name, repr(workload.options), *files(workload), result.name)
+        try:
+            seconds, peak_mib = timed(sys.executable, Path(__file__).with_name("script.py"), *job)
+        except RuntimeError as error:
+            return str(error)[-100:]
+        arrays, judging = pickle.load(result)
+    return _judge(workload, arrays, seconds - judging, judging, peak_mib)
+
+
 def run_peer(workload: Workload, name: str, limit: float) -> Result | str:
     """The peer's result, or why there is none."""
     files(workload)
+    if workload.whole_process:
+        return _run_as_script(workload, name)
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_peer_process, args=(workload, name, theirs))
@@ -105,11 +125,10 @@ def run_peer(workload: Workload, name: str, limit: float) -> Result | str:
     return answer if isinstance(answer, str) else _judge(workload, *answer)
 
 
-def mpirun(ranks: int, *command: object) -> tuple[float, float]:
+def timed(*command: object) -> tuple[float, float]:
     """Wall seconds and peak MiB."""
-    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
     with tempfile.NamedTemporaryFile("r") as peak:
-        line = ["/usr/bin/time", "-f", "%M", "-o", peak.name, "mpirun", *as_root, "-n", ranks, *command]
+        line = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *command]
         start = time.perf_counter()
         done = subprocess.run(list(map(str, line)), capture_output=True, text=True)
         seconds = time.perf_counter() - start
@@ -118,15 +137,14 @@ def mpirun(ranks: int, *command: object) -> tuple[float, float]:
         return seconds, int(peak.read()) / 1024
 
 
+def mpirun(ranks: int, *command: object) -> tuple[float, float]:
+    return timed("mpirun", *(["--allow-run-as-root"] if os.geteuid() == 0 else []), "-n", ranks, *command)
+
+
 @cache
 def launch_seconds(shoal: Path, ranks: int) -> float:
     """What starting MPI costs. It is left out, as the peers' imports are."""
     return min(mpirun(ranks, shoal, "info")[0] for _ in range(5))
-
-
-def has_algorithm(shoal: Path, algorithm: str) -> bool:
-    """Whether shoal knows the name. Status 2 is bad usage; other failures show when it is timed."""
-    return subprocess.run([shoal, "train", algorithm, "--help"], capture_output=True).returncode != 2
 
 
 def _flag(key: str, value: object) -> str:
@@ -141,15 +159,15 @@ def flags(workload: Workload) -> list[str]:
 
 def run_shoal(workload: Workload, shoal: Path, ranks: int = CORES) -> Result:
     train, test = files(workload)
-    launch = launch_seconds(shoal, ranks)
+    launch, run = (0.0, timed) if workload.whole_process else (launch_seconds(shoal, ranks), partial(mpirun, ranks))
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         model, output = Path(folder, "model.h5"), Path(folder, "output.h5")
         job = (workload.command, workload.algorithm, train, "-o", model, *flags(workload))
-        seconds, peak_mib = mpirun(ranks, shoal, *job)
+        seconds, peak_mib = run(shoal, *job)
         arrays, predict = _arrays(model, "model"), launch
-        if workload.quality in PREDICTED:
-            predict = mpirun(ranks, shoal, "predict", model, test, "-o", output)[0]
-            arrays |= _arrays(output, "/")
+        if workload.quality in PREDICTED or "predict" in workload.stages:
+            predict = run(shoal, "predict", model, test, "-o", output)[0]
+            arrays = _arrays(output, "/") | arrays
     return _judge(workload, arrays, seconds - launch, predict - launch, peak_mib)
 
 
