@@ -42,8 +42,6 @@ shoal_need("LibLZF" liblzf-dev LZF_INCLUDE_DIR LZF_LIBRARY)
 find_library(JANSSON_LIBRARY jansson)
 find_path(JANSSON_INCLUDE_DIR jansson.h)
 shoal_need("Jansson" libjansson-dev JANSSON_INCLUDE_DIR JANSSON_LIBRARY)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
-shoal_need("Random123" librandom123-dev RANDOM123_INCLUDE_DIR)
 
 if(BUILD_TESTING)
   find_library(CMOCKA_LIBRARY cmocka)
@@ -64,7 +62,7 @@ endif()
 add_library(shoal_dependencies INTERFACE)
 target_include_directories(shoal_dependencies SYSTEM INTERFACE
   ${HDF5_INCLUDE_DIRS} ${CBLAS_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${JANSSON_INCLUDE_DIR}
-  ${RANDOM123_INCLUDE_DIR} ${ISAL_INCLUDE_DIR} ${LZF_INCLUDE_DIR})
+  ${ISAL_INCLUDE_DIR} ${LZF_INCLUDE_DIR})
 target_link_libraries(shoal_dependencies INTERFACE
   ${HDF5_C_LIBRARIES} ${SCALAPACK_LIBRARY} ${LAPACKE_LIBRARY} LAPACK::LAPACK MPI::MPI_C
   ${JANSSON_LIBRARY} ${ISAL_LIBRARY} ${LZF_LIBRARY} m)

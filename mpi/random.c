@@ -20,9 +20,8 @@ int64_t shoal_shuffled_place(uint64_t key, int64_t index, int64_t count) {
         uint32_t left = (uint32_t)(place >> half_bits);
         uint32_t right = (uint32_t)place & mask;
         for (uint32_t round = 0; round < ROUNDS; round++) {
-            const philox2x32_ctr_t counter = {{right, (uint32_t)(key >> 32) + round}};
-            const philox2x32_key_t lower_key = {{(uint32_t)key}};
-            const uint32_t mixed = left ^ philox2x32_R(PHILOX_ROUNDS, counter, lower_key).v[0];
+            const uint32_t mixed = left ^ shoal_philox_2x32(right, (uint32_t)(key >> 32) + round,
+                                                            (uint32_t)key, PHILOX_ROUNDS);
             left = right;
             right = mixed & mask;
         }

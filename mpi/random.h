@@ -2,8 +2,8 @@
  * global index such as a row or a tree, so any rank draws the same numbers. All calls are local. */
 #pragma once
 
-#define R123_USE_SSE 0 /* unused, and its header of all intrinsics is slow to compile and lint */
-#include <Random123/philox.h>
+#include "mpi/philox.h"
+
 #include <stdint.h>
 
 /* Purposes keep the streams of one run apart. An algorithm numbers its own upwards from
@@ -16,19 +16,19 @@ enum {
 };
 
 typedef struct shoal_random {
-    philox4x32_key_t key;
-    philox4x32_ctr_t counter, words;
+    uint64_t key;
+    shoal_philox_block counter, words;
     int unused_words;
 } shoal_random;
 
 static inline shoal_random shoal_random_stream(uint64_t seed, uint32_t purpose, uint64_t index) {
-    return (shoal_random){.key = {{(uint32_t)seed, (uint32_t)(seed >> 32)}},
+    return (shoal_random){.key = seed,
                           .counter = {{0, purpose, (uint32_t)index, (uint32_t)(index >> 32)}}};
 }
 
 static inline uint32_t shoal_random_32(shoal_random *random) {
     if (random->unused_words == 0) {
-        random->words = philox4x32(random->counter, random->key);
+        random->words = shoal_philox_4x32(random->counter, random->key);
         random->counter.v[0]++;
         random->unused_words = 4;
     }
