@@ -24,8 +24,9 @@ target_compile_definitions(shoal_settings INTERFACE
 # Outside the kernels a * b + c is never fused, so those results are the same on every CPU.
 target_compile_options(shoal_settings INTERFACE
   -ffp-contract=off -fno-math-errno
-  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Wformat=2 -Wundef
-  -Wstrict-prototypes -Wmissing-prototypes -Wcast-qual -Wwrite-strings
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+  $<$<C_COMPILER_ID:GNU>:-Wdouble-promotion> # Clang's also objects to NAN as a double
+  -Wformat=2 -Wundef -Wstrict-prototypes -Wmissing-prototypes -Wcast-qual -Wwrite-strings
   $<$<BOOL:${SHOAL_STRICT}>:-Werror>)
 target_link_libraries(shoal_settings INTERFACE shoal_dependencies)
 if(SHOAL_SANITIZE)

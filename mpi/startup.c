@@ -55,7 +55,7 @@ static void use_one_thread(void) {
         openblas_set_num_threads(1);
 }
 
-static bool is_limited(int resource) {
+static bool is_limited(unsigned resource) {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }

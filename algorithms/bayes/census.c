@@ -173,7 +173,7 @@ static void add_stored(taker *self, const shoal_rows *block, int64_t first) {
 /* Chan, Golub and LeVeque's pairwise formula, which large offsets do not harm. */
 void shoal_merge_class_moments(shoal_class_moments *a, const shoal_class_moments *b) {
     if (a->weight == 0 || b->weight == 0) {
-        *a = b->weight ? *b : *a;
+        *a = b->weight != 0 ? *b : *a;
         return;
     }
     const double step = b->mean - a->mean;

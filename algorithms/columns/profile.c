@@ -28,7 +28,7 @@ struct shoal_profiler {
 
 static void merge_one(summary *a, const summary *b) {
     if (a->count == 0 || b->count == 0) {
-        *a = b->count ? *b : *a;
+        *a = b->count != 0 ? *b : *a;
         return;
     }
     const double step = b->mean - a->mean;
@@ -152,7 +152,7 @@ void shoal_finish_profile(shoal_profiler *self, shoal_profile *profile) {
                             .least = total->least,
                             .greatest = total->greatest,
                             .mean = total->mean,
-                            .variance = total->count ? total->deviations / total->count : 0};
+                            .variance = total->count != 0 ? total->deviations / total->count : 0};
 }
 
 static shoal_rows copy_rows_with_weight(const shoal_rows *block, const double *weights,

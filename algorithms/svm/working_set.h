@@ -13,8 +13,9 @@ SHOAL_CHECKED shoal_status shoal_find_extremes(shoal_solver *solver,
 /* Local. Whether a row could rise or fall with profit, given those extremes. */
 static inline bool shoal_is_unsettled(const shoal_solver *solver, int32_t row, double residual) {
     const shoal_variable *v = &solver->variables[row];
-    return (shoal_gain_of_rise(v, residual, solver->epsilon) >= solver->loss) |
-           (shoal_loss_of_fall(v, residual, solver->epsilon) <= solver->gain);
+    const bool could_rise = shoal_gain_of_rise(v, residual, solver->epsilon) >= solver->loss;
+    const bool could_fall = shoal_loss_of_fall(v, residual, solver->epsilon) <= solver->gain;
+    return could_rise | could_fall;
 }
 
 /* Collective. Replaces the working set by at most `size` rows: some of its own that are between
