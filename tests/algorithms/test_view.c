@@ -129,7 +129,7 @@ static void a_stack_has_its_parts_rows_in_order(void **state) {
     for (int is_sparse = 0; is_sparse < 2; is_sparse++) {
         shoal_table parts[] = {table_of_rows(0, 70, is_sparse), table_of_rows(70, 1, is_sparse),
                                table_of_rows(71, ROWS - 71, is_sparse)};
-        for (int64_t i = 0, offset = 0; i < SHOAL_COUNT(parts); offset += parts[i++].rows.global) {
+        for (int64_t i = 0; i < SHOAL_COUNT(parts); i++) {
             shoal_kept_column *kept = SHOAL_NEW(test_arena, shoal_kept_column, 1);
             *kept = (shoal_kept_column){
                 "id", shoal_labels_of_numbers(test_arena, parts[i].numbers, parts[i].rows.local)};

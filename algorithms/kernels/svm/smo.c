@@ -27,7 +27,7 @@ KERNEL_INLINE ints keys_of(floats values, int64_t first) {
 KERNEL_INLINE int32_t place_of_greatest(ints keys) {
     UNROLLED
     for (int level = 0; level < __builtin_ctz(FLOAT_LANES); level++)
-        keys = greater_ints(keys, pick_lanes(keys, keys, lane_numbers() ^ (1 << level)));
+        keys = greater_ints(keys, pick_lanes(keys, keys, lane_numbers() ^ (int32_t)(1U << level)));
     return keys[0] & PLACE_BITS;
 }
 

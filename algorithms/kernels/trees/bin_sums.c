@@ -35,7 +35,7 @@ static shoal_row_totals total_rows(const int32_t *amounts, const int32_t *weight
     int64_t rows = count;
     for (int64_t row = 0; is_taken && row < count; row++)
         rows -= !is_taken[row];
-    shoal_row_totals totals = {.sums = {rows, rows}};
+    shoal_row_totals totals = {.sums = {.rows = rows, .weight = rows}};
     if (weights)
         total_values(weights, is_taken, count, &totals.sums.weight, &totals.bits);
     if (amounts)
