@@ -26,6 +26,7 @@ target_compile_options(shoal_settings INTERFACE
   -ffp-contract=off -fno-math-errno
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion
   $<$<C_COMPILER_ID:GNU>:-Wdouble-promotion> # Clang's also objects to NAN as a double
+  $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed> # unrolling is only a wish
   -Wformat=2 -Wundef -Wstrict-prototypes -Wmissing-prototypes -Wcast-qual -Wwrite-strings
   $<$<BOOL:${SHOAL_STRICT}>:-Werror>)
 target_link_libraries(shoal_settings INTERFACE shoal_dependencies)
@@ -43,9 +44,14 @@ target_link_libraries(shoal_core PUBLIC shoal_settings)
 shoal_add_kernels(shoal_core ${kernels})
 
 file(GLOB jobs CONFIGURE_DEPENDS jobs/*.c)
-add_executable(shoal ${jobs})
-target_link_libraries(shoal PRIVATE shoal_core)
-install(TARGETS shoal)
+list(FILTER jobs EXCLUDE REGEX "/main\\.c$")
+add_library(shoal_jobs OBJECT ${jobs})
+target_link_libraries(shoal_jobs PUBLIC shoal_core)
+add_executable(shoal jobs/main.c)
+target_link_libraries(shoal PRIVATE shoal_jobs)
+
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

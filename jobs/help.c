@@ -22,7 +22,7 @@ static void print_entry(const char *term, const char *text) {
     printf("\n");
 }
 
-static const char *value_name(shoal_arena *arena, const shoal_option *option) {
+const char *shoal_value_name(shoal_arena *arena, const shoal_option *option) {
     static const char *const by_kind[] = {
         [SHOAL_FLAG_OPTION] = "",    [SHOAL_WHOLE_OPTION] = "N",   [SHOAL_NUMBER_OPTION] = "X",
         [SHOAL_WORD_OPTION] = "",    [SHOAL_TEXT_OPTION] = "TEXT", [SHOAL_LIST_OPTION] = "LIST",
@@ -34,17 +34,22 @@ static const char *value_name(shoal_arena *arena, const shoal_option *option) {
                         option->words && *name ? "|" : "", name);
 }
 
+const char *shoal_option_term(shoal_arena *arena, const shoal_option *option) {
+    char name[SHOAL_OPTION_NAME_BYTES];
+    return shoal_format(arena, "%s--%s %s",
+                        option->letter ? shoal_format(arena, "-%c, ", option->letter) : "",
+                        shoal_option_name(option, name), shoal_value_name(arena, option));
+}
+
+const char *shoal_option_meaning(shoal_arena *arena, const shoal_option *option) {
+    return option->preset ? shoal_format(arena, "%s (default %s)", option->help, option->preset)
+                          : option->help;
+}
+
 static void print_group(shoal_arena *arena, const shoal_option_group *group) {
     printf("\nOptions for %s:\n", group->title);
-    for (const shoal_option *option = group->options; option->member; option++) {
-        char name[SHOAL_OPTION_NAME_BYTES];
-        print_entry(shoal_format(arena, "%s--%s %s",
-                                 option->letter ? shoal_format(arena, "-%c, ", option->letter) : "",
-                                 shoal_option_name(option, name), value_name(arena, option)),
-                    option->preset
-                        ? shoal_format(arena, "%s (default %s)", option->help, option->preset)
-                        : option->help);
-    }
+    for (const shoal_option *option = group->options; option->member; option++)
+        print_entry(shoal_option_term(arena, option), shoal_option_meaning(arena, option));
 }
 
 static void print_algorithms(bool only_tunable) {

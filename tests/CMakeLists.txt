@@ -31,12 +31,13 @@ foreach(source IN LISTS programs)
   if(name STREQUAL "mpi/startup") # it checks that shoal limits the threads itself
     list(PREPEND launch ${CMAKE_COMMAND} -E env --unset=OPENBLAS_NUM_THREADS)
   endif()
+  set(command ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${program}>)
   foreach(ranks 1 2 3 4 7)
-    shoal_add_test(${name}:${ranks} "" ${launch} ${ranks} $<TARGET_FILE:${program}>)
+    shoal_add_test(${name}:${ranks} "" ${launch} ${ranks} ${command})
   endforeach()
   if(NOT name MATCHES "^mpi/") # the runs above use the best kernels that the CPU has
     foreach(isa baseline avx2)
-      shoal_add_test(${name}:${isa} SHOAL_ISA=${isa} ${launch} 2 $<TARGET_FILE:${program}>)
+      shoal_add_test(${name}:${isa} SHOAL_ISA=${isa} ${launch} 2 ${command})
     endforeach()
   endif()
 endforeach()
@@ -45,7 +46,8 @@ add_library(no_locks MODULE preload/no_locks.c)
 target_compile_definitions(no_locks PRIVATE _GNU_SOURCE)
 target_link_libraries(no_locks PRIVATE ${CMAKE_DL_LIBS})
 set(script_environment
-    SHOAL=$<TARGET_FILE:shoal> MPIEXEC=${MPIEXEC_EXECUTABLE} NO_LOCKS=$<TARGET_FILE:no_locks>)
+    SHOAL=$<TARGET_FILE:shoal> MPIEXEC=${MPIEXEC_EXECUTABLE} NO_LOCKS=$<TARGET_FILE:no_locks>
+    BUILD=${PROJECT_BINARY_DIR})
 
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.sh)
 foreach(script IN LISTS scripts)
