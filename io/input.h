@@ -41,7 +41,8 @@ typedef struct shoal_input_request {
     bool may_lack_target;
     bool ignores_target; /* it is left out of the columns, but its values are not needed */
     bool is_streamed;    /* the job passes over the blocks in order, so no reader need hold them */
-    int64_t least_width; /* for LIBSVM text, which shows only the columns that it uses */
+    int64_t most_held_bytes; /* of text's values that a rank holds even so, to parse them once */
+    int64_t least_width;     /* for LIBSVM text, which shows only the columns that it uses */
     /* For a file that a trained model is applied to: the columns and target that it was trained
      * on. A column that had categories then is read as categories now, whatever it looks like;
      * one that had numbers must have numbers; and one that it never had may hold anything. */

@@ -41,6 +41,15 @@ static shoal_arena *new_inner_arena(shoal_arena *arena) {
     return inner;
 }
 
+/* Streaming costs a second parse, which a small table is spared. Words have no size beforehand. */
+static bool must_stream(const shoal_reading *self, const shoal_input_request *request) {
+    const int64_t bytes = self->range.rows.local * self->plan.columns * (int64_t)sizeof(double);
+    bool may_be_large = bytes >= request->most_held_bytes;
+    for (int64_t i = 0; i < self->plan.field_count; i++)
+        may_be_large |= self->plan.fields[i].kind == SHOAL_TEXT_FIELD;
+    return request->is_streamed && shoal_total(self->file->world, may_be_large) > 0;
+}
+
 /* Leaves `is_done` false, with a better plan, if the plan proves wrong. */
 static shoal_status read_rows(shoal_arena *arena, shoal_reading *self,
                               const shoal_input_request *request, shoal_table *table,
@@ -53,7 +62,8 @@ static shoal_status read_rows(shoal_arena *arena, shoal_reading *self,
     shoal_batches *batches =
         shoal_new_batches(work, self->file, self->dialect, &self->range, &self->plan);
     TRY(shoal_agree(world));
-    shoal_store *store = shoal_new_store(arena, batches, request->is_streamed);
+    const bool is_streamed = must_stream(self, request);
+    shoal_store *store = shoal_new_store(arena, batches, is_streamed);
     shoal_beside beside = shoal_new_beside(arena, &self->plan, self->range.rows.local);
     TRY(shoal_agree(world));
     while (beside.filled < self->range.rows.local && !shoal_has_failed(world)) {
@@ -79,7 +89,7 @@ static shoal_status read_rows(shoal_arena *arena, shoal_reading *self,
         table->is_unnamed && !request->is_ratings ? self->plan.field_count : 0;
     table->conventions.dates = date_orders[self->plan.spelling.dates];
     shoal_tell_how_it_was_read(self, batches->tallies, table);
-    if (!request->is_streamed)
+    if (!is_streamed)
         shoal_release(arena, work);
     return shoal_agree(world);
 }
