@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum { LEAST_POWER = -292, GREATEST_POWER = 324, GREATEST_EXACT_POWER = 55, LIMBS = 20 };
-enum { BATCH = 16 };
 
 static const uint64_t eight_zeros = 0x3030303030303030;
 
@@ -144,47 +143,26 @@ static char *put_decimal(char *at, decimal number) {
     return put_whole(at, (uint64_t)abs(number.exponent));
 }
 
-/* Each stage is a long chain of dependent steps, so it is done for several numbers at a time. */
-static char *put_batch(const double *values, int count, char separator, char *at) {
-    decimal numbers[BATCH];
-    uint64_t significands[BATCH];
-    for (int i = 0; i < count; i++) {
-        const bool has_digits = isfinite(values[i]) && !is_integer(values[i]);
-        int exponent = 0;
-        uint64_t digits = has_digits ? shortest_digits(values[i], &exponent) : 0;
-        for (; has_digits && digits < 1000000000000000; exponent--)
-            digits *= 10;
-        const int is_short = digits < 10000000000000000;
-        significands[i] = digits * (uint64_t)(1 + 9 * is_short);
-        numbers[i].exponent = exponent + 16 - is_short;
-    }
-    for (int i = 0; i < count; i++) {
-        const uint64_t upper = significands[i] / 100000000;
-        numbers[i].first = significands[i] / 10000000000000000;
-        numbers[i].middle = spread_digits(upper - numbers[i].first * 100000000);
-        numbers[i].last = spread_digits(significands[i] - upper * 100000000);
-    }
-    for (int i = 0; i < count; i++) {
-        const double value = values[i];
-        const decimal number = numbers[i];
-        *at = '-';
-        if (number.first)
-            at = put_decimal(at + (value < 0), number);
-        else if (isinf(value))
-            at = stpcpy(at + (value < 0), "inf");
-        else if (!isnan(value))
-            at = shoal_spell_integer((int64_t)value, at);
-        *at++ = separator;
-    }
-    return at;
-}
-
-char *shoal_spell_numbers(const double *values, int64_t count, char separator, char *text) {
-    for (; count > 0; count -= BATCH, values += count > 0 ? BATCH : 0)
-        text = put_batch(values, count < BATCH ? (int)count : BATCH, separator, text);
-    return text;
+static decimal decimal_of(double value) {
+    int exponent = 0;
+    uint64_t digits = shortest_digits(value, &exponent);
+    for (; digits < 1000000000000000; exponent--)
+        digits *= 10;
+    const int is_short = digits < 10000000000000000;
+    digits *= (uint64_t)(1 + 9 * is_short);
+    return (decimal){.first = digits / 10000000000000000,
+                     .middle = spread_digits(digits / 100000000 % 100000000),
+                     .last = spread_digits(digits % 100000000),
+                     .exponent = exponent + 16 - is_short};
 }
 
 char *shoal_spell_number(double value, char text[SHOAL_NUMBER_BYTES]) {
-    return isnan(value) ? stpcpy(text, "nan") : shoal_spell_numbers(&value, 1, '\0', text) - 1;
+    if (is_integer(value))
+        return shoal_spell_integer((int64_t)value, text);
+    if (!isfinite(value))
+        return stpcpy(text, isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
+    *text = '-';
+    char *end = put_decimal(text + (value < 0), decimal_of(value));
+    *end = '\0';
+    return end;
 }

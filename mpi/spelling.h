@@ -11,7 +11,3 @@ char *shoal_spell_integer(int64_t value, char text[SHOAL_NUMBER_BYTES]);
 /* The fewest digits that read back as `value`, laid out as by %g. Whole numbers that fit int64 are
  * written as integers. */
 char *shoal_spell_number(double value, char text[SHOAL_NUMBER_BYTES]);
-
-/* Several, each followed by the separator, and NaN as nothing. `text` has SHOAL_NUMBER_BYTES for
- * each. This one gives the place after the last separator. */
-char *shoal_spell_numbers(const double *values, int64_t count, char separator, char *text);

@@ -1,8 +1,15 @@
 #include "io/text/spell_rows.h"
 
+#include "algorithms/kernels/text/numerals.h"
 #include "io/text/number.h"
 
 #include <string.h>
+
+/* A result's values from `first` up to `end`, spelled ahead of their rows. */
+typedef struct shoal_spelled {
+    int64_t first, end;
+    shoal_numerals numerals;
+} shoal_spelled;
 
 char *shoal_text_room(shoal_text *text, int64_t bytes) {
     if (text->used + bytes > text->room) {
@@ -45,8 +52,12 @@ static void add_text(shoal_text *text, const char *cell, char separator) {
 }
 
 shoal_speller shoal_new_speller(shoal_arena *arena, const shoal_results *results, char separator) {
-    shoal_speller self = {results, separator, .text.arena = arena, .labels.arena = arena,
-                          .label_starts = SHOAL_NEW(arena, int64_t *, results->count)};
+    shoal_speller self = {results,
+                          separator,
+                          .text.arena = arena,
+                          .labels.arena = arena,
+                          .label_starts = SHOAL_NEW(arena, int64_t *, results->count),
+                          .ahead = SHOAL_NEW(arena, shoal_spelled, results->count)};
     for (int64_t i = 0; self.label_starts && i < results->count; i++) {
         const shoal_labels *labels = results->items[i].labels;
         if (!labels || !results->items[i].values)
@@ -69,14 +80,36 @@ static void add_label(shoal_speller *self, const int64_t *starts) {
     self->text.used += starts[1] - starts[0];
 }
 
+static char *put_decimals(shoal_speller *self, const shoal_result *item, int64_t first, int64_t end,
+                          char *at) {
+    shoal_spelled *ahead = &self->ahead[item - self->results->items];
+    const char separator = self->separator;
+    while (first < end) {
+        if (first < ahead->first || first >= ahead->end) {
+            ahead->first = first;
+            ahead->end = shoal_min(first + SHOAL_MOST_NUMERALS,
+                                   self->results->rows.local * shoal_max(1, item->width));
+            SHOAL_KERNELS(numerals)->spell((const double *)item->values + first, ahead->end - first,
+                                           &ahead->numerals);
+        }
+        const int64_t stop = shoal_min(end, ahead->end) - ahead->first;
+        for (int64_t i = first - ahead->first; i < stop; i++) {
+            memcpy(at, ahead->numerals.texts[i], SHOAL_NUMBER_BYTES);
+            at += ahead->numerals.lengths[i];
+            *at++ = separator;
+        }
+        first = ahead->end;
+    }
+    return at;
+}
+
 static void add_numbers(shoal_speller *self, const shoal_result *item, int64_t row) {
     const int64_t width = shoal_max(1, item->width);
     char *at = shoal_text_room(&self->text, width * SHOAL_NUMBER_BYTES);
     if (!at)
         return;
     if (item->type == SHOAL_FLOAT64)
-        at = shoal_spell_numbers((const double *)item->values + row * width, width, self->separator,
-                                 at);
+        at = put_decimals(self, item, row * width, (row + 1) * width, at);
     for (int64_t i = row * width; item->type != SHOAL_FLOAT64 && i < (row + 1) * width; i++) {
         at = shoal_spell_integer(item->type == SHOAL_INT32 ? ((const int32_t *)item->values)[i]
                                                            : ((const int64_t *)item->values)[i],

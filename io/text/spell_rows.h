@@ -15,6 +15,7 @@ typedef struct shoal_speller {
     shoal_text text;        /* lines are added to this */
     shoal_text labels;      /* every label as a finished cell */
     int64_t **label_starts; /* in `labels`, by result and by position + 1, so a gap comes first */
+    struct shoal_spelled *ahead; /* by result */
 } shoal_speller;
 
 /* Where `bytes` more may be written, or NULL. */

@@ -38,9 +38,6 @@ static void landmarks(void **state) {
     CHECK_TEXT(spelled(5e-324), "5e-324");
     CHECK_TEXT(spelled(-1.7976931348623157e308), "-1.7976931348623157e+308");
     CHECK_TEXT(spelled(-(double)INFINITY), "-inf");
-    char row[20 * SHOAL_NUMBER_BYTES];
-    *shoal_spell_numbers((double[20]){0.5, (double)NAN, [17] = -12.25}, 20, ',', row) = '\0';
-    CHECK_TEXT(row, "0.5,,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,-12.25,0,0,");
     char text[SHOAL_NUMBER_BYTES];
     shoal_spell_integer(INT64_MIN, text);
     CHECK_TEXT(text, "-9223372036854775808");

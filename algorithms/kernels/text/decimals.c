@@ -1,21 +1,14 @@
 #include "algorithms/kernels/text/decimals.h"
 
-#include "algorithms/kernels/vector.h"
+#include "algorithms/kernels/text/digits.h"
 
 #include <math.h>
 #ifdef __SSE2__
 #include <immintrin.h>
 #endif
 
-typedef uint8_t bytes __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
-typedef int8_t signed_bytes __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
-typedef uint16_t pairs __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
-typedef uint32_t quads __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
-typedef uint32_t half_quads __attribute__((vector_size(SHOAL_VECTOR_BYTES / 2)));
-typedef uint64_t words __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
-
 /* Decimals are read one to a 64-bit lane, in words of 8 bytes that count back from a cell's end. */
-enum { MOST_WORDS = 3, LONGEST_DECIMAL = 23, EXACT_POWERS = 22 };
+enum { MOST_WORDS = 3, LONGEST_DECIMAL = 23 };
 
 KERNEL_INLINE uint64_t word_at(const char *text) {
     uint64_t word;
@@ -55,13 +48,6 @@ KERNEL_INLINE doubles value_of(words digits) {
     return (doubles)((upper + (fours >> 32)) | (words)repeat_double(0x1p52)) - 0x1p52;
 }
 
-KERNEL_INLINE doubles fused(doubles a, doubles b, doubles c) {
-    doubles sum;
-    for (int lane = 0; lane < DOUBLE_LANES; lane++)
-        sum[lane] = __builtin_fma(a[lane], b[lane], c[lane]);
-    return sum;
-}
-
 /* (upper x 10^8 + lower) / power, as a leading part and a small rest. If their sum rounds alike
  * with the rest a little smaller and a little larger, that is the true value's rounding. */
 KERNEL_INLINE doubles long_quotient(doubles upper, doubles lower, doubles power) {
@@ -99,14 +85,7 @@ KERNEL_INLINE exponents take_exponents(const char *text, const uint32_t *starts,
     to -= __builtin_convertvector(length & is_there, half_quads);
     memcpy(ends, &to, sizeof to);
     size &= is_there;
-
-    doubles power = repeat_double(1);
-    double factor = 10;
-    UNROLLED
-    for (uint64_t bit = 1; bit <= EXACT_POWERS; bit *= 2) {
-        power = choose_doubles((size & bit) != 0, power * factor, power);
-        factor *= factor;
-    }
+    const doubles power = powers_of_ten(size);
     return (exponents){.down = choose_doubles(is_negative, power, repeat_double(1)),
                        .up = choose_doubles(is_negative, repeat_double(1), power)};
 }
