@@ -91,8 +91,6 @@ static shoal_status choose_rows(shoal_arena *arena, shoal_lesson *lesson, shoal_
                                 shoal_table *held) {
     *raw = *lesson->table;
     *held = lesson->validation ? *lesson->validation : (shoal_table){0};
-    if (raw->columns == 0)
-        shoal_fail(arena->world, "the data has no columns to learn from");
     if ((lesson->validation || lesson->validation_share > 0) &&
         lesson->algorithm->traits & SHOAL_EMBEDS)
         shoal_misuse(arena->world, "%s has no score for held-out rows, so it takes no --validate",

@@ -1,6 +1,7 @@
 #include "algorithms/columns/schema.h"
 
 #include "algorithms/algorithm.h"
+#include "mpi/messages.h"
 
 #include <math.h>
 
@@ -18,6 +19,26 @@ bool shoal_are_columns_plain(const shoal_table *table, unsigned traits, shoal_sc
     return scale == SHOAL_AUTO_SCALE ? !(traits & SHOAL_WANTS_STANDARD) : scale == SHOAL_UNSCALED;
 }
 
+/* With no target to go by, a column counts in proportion to its variance. */
+static void note_dominant_column(shoal_world *world, const shoal_table *table) {
+    int64_t widest = 0, counted = 0;
+    double total = 0, greatest = 0;
+    for (int64_t column = 0; column < table->columns; column++) {
+        const double variance =
+            table->column[column].categories.count ? 0 : table->profile[column].variance;
+        counted += variance > 0;
+        total += variance;
+        widest = variance > greatest ? column : widest;
+        greatest = fmax(greatest, variance);
+    }
+    char spare[SHOAL_NUMBER_BYTES];
+    if (counted > 2 && greatest > 0.95 * total)
+        shoal_note(world,
+                   "column '%.60s' has %.0f%% of the variance, so the others hardly count; "
+                   "--scale standard evens them out",
+                   shoal_column_name(table->column, widest, spare), floor(100 * greatest / total));
+}
+
 shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, unsigned traits,
                                 shoal_scale scale, shoal_schema *schema) {
     shoal_column *columns = SHOAL_NEW(arena, shoal_column, table->columns);
@@ -27,6 +48,8 @@ shoal_status shoal_learn_schema(shoal_arena *arena, const shoal_table *table, un
     TRY(shoal_agree(arena->world));
     const bool is_automatic = scale == SHOAL_AUTO_SCALE;
     scale = is_automatic ? SHOAL_UNSCALED : scale;
+    if (is_automatic && table->profile && !shoal_is_supervised(traits))
+        note_dominant_column(arena->world, table);
     int64_t count = 0;
     for (int64_t column = 0; column < table->columns; column++) {
         if (table->column[column].is_word && table->profile && table->profile[column].greatest == 0)

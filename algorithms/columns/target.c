@@ -105,12 +105,19 @@ static shoal_status choose_task(shoal_arena *arena, unsigned traits, shoal_task 
 shoal_status shoal_settle_target(shoal_arena *arena, unsigned traits, shoal_task *task,
                                  shoal_table *table) {
     shoal_world *world = arena->world;
+    if (table->columns == 0)
+        shoal_fail(world, "the data has no columns to learn from");
+    TRY(shoal_agree(world));
     if (!shoal_is_supervised(traits)) {
         remove_target(table);
         return SHOAL_OK;
     }
+    char spare[SHOAL_NUMBER_BYTES];
     if (!shoal_has_target(table))
-        shoal_misuse(world, "the data has no target; name the column to predict with --target");
+        shoal_misuse(world,
+                     "the data has no target; name the column to predict with --target (the last "
+                     "is '%.60s', and `shoal show` lists them all)",
+                     shoal_column_name(table->column, table->columns - 1, spare));
     TRY(shoal_agree(world));
     TRY(drop_rows_without_target(arena, table));
     TRY(choose_task(arena, traits, task, table));

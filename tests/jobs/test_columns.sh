@@ -64,3 +64,9 @@ refused 1 "narrow.csv has no column 'body_mass_g'" on 1 train tree narrow.csv fi
 refused 1 "no column 'yaer'; did you mean 'year'" on 2 train tree all.h5 --target species --drop yaer -o m.h5
 refused 1 "weight of row 4 is missing" on 2 train tree all.h5 --target species --weight body_mass_g -o m.h5
 refused 2 "needs a target of classes" on 1 train tree penguins.csv --target bill_depth_mm --balance -q -o m.h5
+
+# Grams drown millimetres, unless the columns are scaled.
+ok on 1 train kmeans penguins.csv -o grams.h5
+has "$err" "'body_mass_g' has 99% of the variance"
+ok on 1 train kmeans penguins.csv --scale standard -o scaled.h5
+! grep 'of the variance' "$err" || fail "scaled columns were called uneven"
