@@ -405,6 +405,32 @@ static void sparse_rows_give_the_dense_result(void **state) {
                shoal_record_last(&expected.scores.record, "reconstruction_error"), 1e-11);
 }
 
+/* A third of the 30 rows have no weight, so the last of 23 variances are 0. */
+static void wide_sparse_rows_give_the_dense_result(void **state) {
+    (void)state;
+    const shoal_table *dense = test_table(test_arena, weighted_counts(30, 75));
+    const shoal_pca_model *expected = train(test_arena, dense, "exact", "components=18").learned;
+    check_alike(train(test_arena, made_sparse(dense), "randomized", "components=18").learned,
+                expected);
+    shoal_arena *arena = test_arena_alone();
+    const shoal_table *whole = made_sparse(test_table(arena, weighted_counts(30, 75)));
+    const shoal_pca_model *alone = train(arena, whole, "randomized", "components=23").learned;
+    const shoal_pca_model *spread =
+        train(test_arena, made_sparse(dense), "randomized", "components=23").learned;
+    CHECK_EQUAL(largest_difference(alone->components, spread->components, 23 * 75), 0);
+    CHECK_EQUAL(spread->variance[19], 0);
+    for (int64_t i = 0; i < 23; i++) {
+        double product = 0;
+        for (int64_t j = 0; j < 75; j++)
+            product += spread->components[i * 75 + j] * spread->components[22 * 75 + j];
+        CHECK_NEAR(product, i == 22, 1e-13);
+    }
+    const shoal_table *planted_rows =
+        made_sparse(test_table(test_arena, planted(120, 200, nearly_flat)));
+    check_planted(train(test_arena, planted_rows, "randomized", "components=3").learned,
+                  nearly_flat, 1e-7);
+}
+
 static void impossible_requests_are_refused(void **state) {
     (void)state;
     shoal_model model;
@@ -431,5 +457,5 @@ int main(void) {
         TEST(a_table_without_variance_gives_zeros),
         TEST(projections_and_scores_match_their_definitions), TEST(whole_weights_repeat_rows),
         TEST(equal_fractional_weights_change_nothing), TEST(sparse_rows_give_the_dense_result),
-        TEST(impossible_requests_are_refused));
+        TEST(wide_sparse_rows_give_the_dense_result), TEST(impossible_requests_are_refused));
 }

@@ -134,6 +134,7 @@ static void lanczos_resumes(void **state) {
     (void)state;
     static const job jobs[] = {
         {"pca", "solver=randomized components=3", 6, 400, 300, -1, .density = 0.1},
+        {"pca", "solver=randomized components=3", 4, 150, 400, -1, .density = 0.1},
         {"pca", "solver=randomized components=0.85", 4, 200, 90, -1, .is_weighted = true},
         {"pca", "solver=randomized components=42", 2, 240, 120, -1, .is_level = true}};
     check_jobs(jobs, SHOAL_COUNT(jobs));

@@ -10,6 +10,7 @@ enum {
     SCATTERED = 6, /* where the left factor needs a pointer for each row */
     PANEL_BYTES = 2 * SHOAL_VECTOR_BYTES,
     WIDTH = 2 * FLOAT_LANES,
+    VALUES_AHEAD = 64, /* of sparse rows */
 };
 _Static_assert(SHOAL_TILE_ROWS % SCATTERED == 0, "a tile is projected in whole patches");
 
@@ -199,24 +200,34 @@ static void add_images(const shoal_tile *x, const void *directions, void *along,
         add_images_in(sizeof(double), x, directions, along, images);
 }
 
-static void add_sparse_images(const shoal_rows *given, const double *weights,
-                              const double *directions, const double *origin, double rounder,
-                              double *images) {
+KERNEL_INLINE void add_sparse_images_in(shoal_type type, shoal_rows rows, const double *weights,
+                                        const double *origin, double rounder,
+                                        shoal_sparse_column *columns) {
     typedef double lanes
         __attribute__((vector_size(SHOAL_SPARSE_WIDTH * sizeof(double)), aligned(8), may_alias));
-    const shoal_rows rows = *given;
+    rows.type = type;
+    const int64_t last = rows.starts[rows.count] - 1;
     for (int64_t row = 0; row < rows.count; row++) {
-        const int64_t end = rows.starts[row + 1];
+        const int64_t start = rows.starts[row], end = rows.starts[row + 1];
         lanes along = -*(const lanes *)origin;
-        for (int64_t at = rows.starts[row]; at < end; at++) {
-            __builtin_prefetch((lanes *)images + rows.indices[at], 1);
-            along += shoal_value_at(&rows, at) * ((const lanes *)directions)[rows.indices[at]];
+        for (int64_t at = start; at < end; at++) {
+            __builtin_prefetch(columns + rows.indices[shoal_min(at + VALUES_AHEAD, last)], 1);
+            along +=
+                shoal_value_at(&rows, at) * *(const lanes *)columns[rows.indices[at]].directions;
         }
         along *= weights ? weights[row] : 1;
-        for (int64_t at = rows.starts[row]; at < end; at++)
-            ((lanes *)images)[rows.indices[at]] +=
+        for (int64_t at = start; at < end; at++)
+            *(lanes *)columns[rows.indices[at]].images +=
                 shoal_value_at(&rows, at) * along + rounder - rounder;
     }
+}
+
+static void add_sparse_images(const shoal_rows *rows, const double *weights, const double *origin,
+                              double rounder, shoal_sparse_column *columns) {
+    if (rows->type == SHOAL_FLOAT32)
+        add_sparse_images_in(SHOAL_FLOAT32, *rows, weights, origin, rounder, columns);
+    else
+        add_sparse_images_in(SHOAL_FLOAT64, *rows, weights, origin, rounder, columns);
 }
 
 KERNEL_INLINE void multiply_panel(product p, int64_t height, int64_t vectors, lookahead *ahead) {

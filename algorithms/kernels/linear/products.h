@@ -26,6 +26,11 @@ static inline int64_t shoal_tile_stride(int64_t columns, shoal_type type) {
     return shoal_round_up(columns, 32) + 64 / (int64_t)shoal_type_bytes(type);
 }
 
+/* One cache line, so that a stored value waits for memory only once. */
+typedef struct shoal_sparse_column {
+    double directions[SHOAL_SPARSE_WIDTH], images[SHOAL_SPARSE_WIDTH];
+} shoal_sparse_column;
+
 typedef struct shoal_products_kernels {
     int64_t width; /* how many directions a call takes; they are stride x width */
 
@@ -44,11 +49,10 @@ typedef struct shoal_products_kernels {
     /* Projects, and adds X' along to `images`, which is stride x width. */
     void (*add_images)(const shoal_tile *x, const void *directions, void *along, void *images);
 
-    /* For sparse rows R, in float64: adds R' weights (R directions - origin) to `images`. Each term
-     * is first rounded by adding and taking away `rounder`. NULL weights are 1. */
-    void (*add_sparse_images)(const shoal_rows *rows, const double *weights,
-                              const double *directions, const double *origin, double rounder,
-                              double *images);
+    /* For sparse rows R: adds R' weights (R directions - origin) to the images. Each term is first
+     * rounded by adding and taking away `rounder`. NULL weights are 1. */
+    void (*add_sparse_images)(const shoal_rows *rows, const double *weights, const double *origin,
+                              double rounder, shoal_sparse_column *columns);
 
     /* rows = X square, both without gaps, for a float32 tile whose rows are whole vectors. */
     void (*multiply)(const shoal_tile *x, const float *square, float *rows);

@@ -14,8 +14,9 @@ struct shoal_gram_operator {
     int64_t columns, width;
     double *directions;
 
-    /* For sparse rows. */
-    double *mean_along, *images;
+    /* For sparse rows, whose images replace the directions. */
+    const shoal_transposed *transposed;
+    shoal_sparse_column *by_column;
     double rounder;
 
     /* For dense rows. */
@@ -31,7 +32,7 @@ int64_t shoal_gram_operator_width(const shoal_centred *x) {
 
 /* By Cauchy and Schwarz, no sum of terms of a unit direction's image exceeds the longest column
  * times the length of the whole table. */
-static double rounder_for(const shoal_centred *x) {
+static double rounder_for(const shoal_centred *x, const shoal_transposed *transposed) {
     double longest = 0;
     double whole = 0;
     for (int64_t column = 0; column < x->table->columns; column++) {
@@ -40,16 +41,17 @@ static double rounder_for(const shoal_centred *x) {
         whole += squares;
     }
     int exponent = 0;
-    frexp(sqrt(longest) * sqrt(whole), &exponent);
+    frexp(sqrt(transposed ? transposed->longest : longest) * sqrt(whole), &exponent);
     return ldexp(3, exponent);
 }
 
 shoal_gram_operator *shoal_gram_operator_new(shoal_arena *arena, const shoal_centred *x,
+                                             const shoal_transposed *transposed,
                                              shoal_type precision) {
     shoal_gram_operator *gram = SHOAL_NEW(arena, shoal_gram_operator, 1);
     if (!gram)
         return NULL;
-    const int64_t columns = x->table->columns;
+    const int64_t columns = transposed ? x->table->rows.global : x->table->columns;
     const int64_t width = shoal_gram_operator_width(x);
     *gram = (shoal_gram_operator){.world = arena->world,
                                   .x = x,
@@ -57,9 +59,9 @@ shoal_gram_operator *shoal_gram_operator_new(shoal_arena *arena, const shoal_cen
                                   .width = width,
                                   .directions = SHOAL_NEW(arena, double, columns *width)};
     if (x->table->is_sparse) {
-        gram->mean_along = SHOAL_NEW(arena, double, width);
-        gram->images = SHOAL_NEW(arena, double, columns *width);
-        gram->rounder = rounder_for(x);
+        gram->transposed = transposed;
+        gram->by_column = SHOAL_NEW(arena, shoal_sparse_column, columns);
+        gram->rounder = rounder_for(x, transposed);
     } else {
         gram->sum = shoal_block_sum_new(arena, &x->table->rows, columns * width, NULL);
         gram->along = SHOAL_NEW(arena, double, SHOAL_TILE_ROWS *width);
@@ -71,12 +73,6 @@ shoal_gram_operator *shoal_gram_operator_new(shoal_arena *arena, const shoal_cen
                                     : shoal_allocate(arena, columns * width, bytes);
     }
     return gram;
-}
-
-static void add_multiple(double *restrict sums, double factor, const double *restrict values,
-                         int64_t count) {
-    for (int64_t i = 0; i < count; i++)
-        sums[i] += factor * values[i];
 }
 
 static void add_dense(shoal_gram_operator *gram, const shoal_rows *block, int64_t first,
@@ -99,15 +95,6 @@ static void share_directions(shoal_gram_operator *gram, const double *directions
         for (int64_t i = 0; i < width; i++)
             gram->directions[column * width + i] = i < count ? directions[i * columns + column] : 0;
     shoal_broadcast(gram->world, gram->directions, (size_t)(columns * width) * sizeof(double), 0);
-    if (gram->x->table->is_sparse) {
-        memset(gram->mean_along, 0, (size_t)width * sizeof(double));
-        for (int64_t column = 0; column < columns; column++)
-            add_multiple(gram->mean_along, gram->x->mean[column], gram->directions + column * width,
-                         width);
-    } else if (gram->tile.type == SHOAL_FLOAT32) {
-        for (int64_t i = 0; i < columns * width; i++)
-            ((float *)gram->tile_directions)[i] = (float)gram->directions[i];
-    }
 }
 
 /* Mapped rows that are let go after each pass cannot be fetched ahead in the next. */
@@ -120,6 +107,8 @@ static shoal_rows block_at(const shoal_table *table, int64_t first) {
 
 static const double *dense_images(shoal_gram_operator *gram) {
     const shoal_table *table = gram->x->table;
+    for (int64_t i = 0; gram->tile.type == SHOAL_FLOAT32 && i < gram->columns * gram->width; i++)
+        ((float *)gram->tile_directions)[i] = (float)gram->directions[i];
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows block = block_at(table, first);
         add_dense(gram, &block, first, shoal_block_sum_next(gram->sum));
@@ -127,26 +116,51 @@ static const double *dense_images(shoal_gram_operator *gram) {
     return shoal_block_sum_total(gram->sum);
 }
 
-/* X directions sums to 0 over the rows, so the left factor need not be centred. A result for each
- * block would outweigh its stored values; instead the terms are rounded so as to add up exactly. */
-static const double *sparse_images(shoal_gram_operator *gram) {
+/* X directions sums to 0 over the rows, so the left factor need not be centred. */
+static void add_sparse(const shoal_gram_operator *gram) {
     const shoal_table *table = gram->x->table;
-    const int64_t count = gram->columns * gram->width;
-    memset(gram->images, 0, (size_t)count * sizeof *gram->images);
+    double mean_along[SHOAL_SPARSE_WIDTH] = {0};
+    if (gram->transposed) {
+        SHOAL_KERNELS(products)->add_sparse_images(&gram->transposed->own, NULL, mean_along,
+                                                   gram->rounder, gram->by_column);
+        return;
+    }
+    for (int64_t column = 0; column < gram->columns; column++)
+        for (int64_t i = 0; i < SHOAL_SPARSE_WIDTH; i++)
+            mean_along[i] +=
+                gram->x->mean[column] * gram->directions[column * SHOAL_SPARSE_WIDTH + i];
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows block = block_at(table, first);
-        SHOAL_KERNELS(products)->add_sparse_images(
-            &block, table->weights ? table->weights + first : NULL, gram->directions,
-            gram->mean_along, gram->rounder, gram->images);
+        SHOAL_KERNELS(products)->add_sparse_images(&block,
+                                                   table->weights ? table->weights + first : NULL,
+                                                   mean_along, gram->rounder, gram->by_column);
     }
-    shoal_allreduce(gram->world, gram->images, count, SHOAL_FLOAT64, SHOAL_ADD_EXACT);
-    return gram->images;
+}
+
+/* A result for each block would outweigh its stored values; instead the terms are rounded so as to
+ * add up exactly. */
+static const double *sparse_images(shoal_gram_operator *gram) {
+    double(*flat)[SHOAL_SPARSE_WIDTH] = (double(*)[SHOAL_SPARSE_WIDTH])gram->directions;
+    for (int64_t column = 0; column < gram->columns; column++) {
+        memcpy(gram->by_column[column].directions, flat[column], sizeof *flat);
+        memset(gram->by_column[column].images, 0, sizeof *flat);
+    }
+    add_sparse(gram);
+    for (int64_t column = 0; column < gram->columns; column++)
+        memcpy(flat[column], gram->by_column[column].images, sizeof *flat);
+    shoal_allreduce(gram->world, flat, gram->columns * gram->width, SHOAL_FLOAT64, SHOAL_ADD_EXACT);
+    return gram->directions;
 }
 
 void shoal_gram_operator_apply(shoal_gram_operator *gram, double *directions, int64_t count) {
+    const bool centres = gram->transposed && gram->world->rank == 0;
+    if (centres)
+        shoal_centre_vectors(gram->transposed, directions, count);
     share_directions(gram, directions, count);
     const double *images = gram->x->table->is_sparse ? sparse_images(gram) : dense_images(gram);
     for (int64_t column = 0; gram->world->rank == 0 && column < gram->columns; column++)
         for (int64_t i = 0; i < count; i++)
             directions[i * gram->columns + column] = images[column * gram->width + i];
+    if (centres)
+        shoal_centre_vectors(gram->transposed, directions, count);
 }

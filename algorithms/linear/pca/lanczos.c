@@ -1,12 +1,12 @@
 #include "algorithms/linear/pca/lanczos.h"
 
 #include "algorithms/linear/pca/gram_operator.h"
+#include "algorithms/linear/pca/orthonormal.h"
 #include "algorithms/linear/root_state.h"
 #include "mpi/messages.h"
 #include "mpi/random.h"
 
 #include <cblas.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
@@ -41,32 +41,31 @@ static int kept_at_restart(const krylov *space) {
     return space->wanted + (space->capacity - space->wanted) / 3;
 }
 
-/* Takes the finished vectors out of the block, and leaves how much of each in `overlaps`. */
-static void project_out(const krylov *space, double *overlaps) {
-    double *block = vector_at(space, space->size);
-    const int order = space->order;
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, space->block, space->size, order, 1, block,
-                order, space->basis, order, 0, overlaps, space->capacity);
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, space->block, order, space->size, -1,
-                overlaps, space->capacity, space->basis, order, 1, block, order);
+static shoal_long_vectors block_in(const krylov *space) {
+    return (shoal_long_vectors){vector_at(space, space->size), space->block, space->order};
 }
 
-/* Cholesky's QR is several times faster than Householder's on long vectors, but its error grows
- * with the square of their condition. Gives false, and leaves the block, if that is too large. */
-static bool orthonormalise_quickly(const krylov *space, double most_condition) {
-    double *block = vector_at(space, space->size);
-    double *factor = space->overlaps;
-    const int count = space->block;
-    cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, count, space->order, 1, block, space->order,
-                0, factor, count);
-    double reciprocal = 0;
-    if (LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', count, factor, count) ||
-        LAPACKE_dtrcon(LAPACK_COL_MAJOR, '1', 'U', 'N', count, factor, count, &reciprocal) ||
-        !(reciprocal * most_condition > 1))
-        return false;
-    cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, space->order,
-                count, 1, factor, count, block, space->order);
-    return true;
+/* Takes the finished vectors from `first` on out of the block, and leaves how much of each. */
+static void project_out(const krylov *space, int first, double *overlaps) {
+    const shoal_long_vectors finished = {vector_at(space, first), space->size - first,
+                                         space->order};
+    shoal_project_out(block_in(space), finished, overlaps + first, space->capacity);
+}
+
+/* Writes the block's overlaps with the basis, and takes them out. Except after a restart, all but
+ * those with the last two blocks are rounding; once these are gone, one sweep is as good as two.
+ * Gives the most that the sweep took. */
+static double take_overlaps(const krylov *space, double *overlaps) {
+    const int recent = (int)shoal_max(0, space->size - 2 * space->block);
+    project_out(space, recent, space->overlaps);
+    project_out(space, 0, overlaps);
+    double most = 0;
+    for (int64_t i = 0; i < space->block; i++)
+        for (int64_t j = 0, at = i * space->capacity; j < space->size; j++, at++) {
+            most = fmax(most, fabs(overlaps[at]));
+            overlaps[at] += j < recent ? 0 : space->overlaps[at];
+        }
+    return most;
 }
 
 /* The noise starts the search, and carries it on where the block has lost rank. */
@@ -77,14 +76,8 @@ static void orthonormalise_block(krylov *space) {
     for (int64_t i = 0; i < (int64_t)space->block * order; i++)
         block[i] += noise * (int32_t)shoal_random_32(&space->random);
     for (int round = 0; round < 2; round++) {
-        project_out(space, space->overlaps);
-        if (orthonormalise_quickly(space, round == 0 ? 1e5 : 2))
-            continue;
-        double *reflectors = space->overlaps;
-        if (LAPACKE_dgeqrf(LAPACK_COL_MAJOR, order, space->block, block, order, reflectors) ||
-            LAPACKE_dorgqr(LAPACK_COL_MAJOR, order, space->block, space->block, block, order,
-                           reflectors))
-            shoal_fail(space->world, "LAPACK's QR factorisation failed");
+        project_out(space, 0, space->overlaps);
+        shoal_orthonormalise(space->world, block_in(space), round == 0 ? 1e5 : 2, space->overlaps);
     }
 }
 
@@ -139,7 +132,7 @@ static verdict advance(krylov *space, bool is_out_of_budget) {
     double *images = vector_at(space, space->size);
     for (int64_t i = 0; i < (int64_t)space->block * space->order; i++)
         images[i] /= space->trace;
-    project_out(space, new_rows);
+    const double swept = take_overlaps(space, new_rows);
 
     const int next = (int)shoal_min(space->block, space->order - space->size);
     const bool is_full = space->size + next > space->capacity;
@@ -152,7 +145,9 @@ static verdict advance(krylov *space, bool is_out_of_budget) {
         space->next_check = space->size + space->size / 16;
     }
     space->block = next;
-    orthonormalise_block(space);
+    if (!shoal_orthonormalise_quickly(block_in(space), 16, fmax(swept, 1e4 * NEGLIGIBLE),
+                                      space->overlaps))
+        orthonormalise_block(space);
     if (is_full)
         restart(space);
     return (verdict){.size = space->size, .block = next};
@@ -170,7 +165,8 @@ static int64_t block_of(const shoal_lanczos *search) {
 static shoal_status open_space(shoal_lanczos *search) {
     shoal_arena *arena = search->room;
     const int64_t wanted = search->count, block = block_of(search);
-    const int64_t order = search->x->table->columns;
+    const shoal_table *table = search->x->table;
+    const int64_t order = search->is_transposed ? table->rows.global : table->columns;
     const int64_t roomy = 3 * wanted + 6 * block;
     const int64_t capacity = roomy + block < order ? roomy : order;
     const double trace = shoal_centred_trace(search->x);
@@ -262,7 +258,11 @@ static shoal_status search_in_blocks(shoal_lanczos *search, const shoal_eigenpai
             orthonormalise_block(search->space);
     }
     const krylov *space = search->space;
-    shoal_gram_operator *gram = shoal_gram_operator_new(search->room, search->x, search->precision);
+    shoal_transposed transposed;
+    if (search->is_transposed)
+        TRY(shoal_transpose(search->room, search->x, &transposed));
+    shoal_gram_operator *gram = shoal_gram_operator_new(
+        search->room, search->x, search->is_transposed ? &transposed : NULL, search->precision);
     TRY(shoal_agree(world));
     const shoal_resumable work = work_of(search);
     while (space->block > 0) {
@@ -270,14 +270,17 @@ static shoal_status search_in_blocks(shoal_lanczos *search, const shoal_eigenpai
         TRY(take_pass(search, gram));
     }
     if (space->basis) {
-        combine_ritz_vectors(space, space->wanted, pairs->vectors);
+        combine_ritz_vectors(space, space->wanted,
+                             search->is_transposed ? space->combined : pairs->vectors);
         for (int64_t i = 0; i < pairs->count; i++)
             pairs->values[i] = space->ritz.values[i] * space->trace;
     }
-    shoal_arena_clear(search->room);
-    search->space = NULL;
     shoal_broadcast(world, pairs->values, (size_t)pairs->count * sizeof(double), 0);
     shoal_zero_rounding(pairs->values, pairs->count, pairs->order);
+    if (search->is_transposed)
+        TRY(shoal_transpose_eigenvectors(world, &transposed, space->combined, pairs));
+    shoal_arena_clear(search->room);
+    search->space = NULL;
     return SHOAL_OK;
 }
 

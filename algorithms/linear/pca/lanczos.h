@@ -2,7 +2,7 @@
  * reorthogonalisation and thick restarts (Golub and Underwood, 1977; Wu and Simon, 2000).
  *
  * Each step streams the rows once to multiply a block of directions by X'X. Rank 0 holds the basis,
- * about 3 count x columns, and solves the small projected problem. A spectrum that falls off takes
+ * about 3 count vectors, and solves the small projected problem. A spectrum that falls off takes
  * about 3 count directions in all; a flat one takes several times more. */
 #pragma once
 
@@ -14,6 +14,7 @@ typedef struct shoal_lanczos {
     shoal_arena *room; /* which a search clears */
     shoal_checkpoints *checkpoints;
     const shoal_centred *x;
+    bool is_transposed;   /* it searches XX', whose vectors have a value for each row */
     int64_t count;        /* of pairs */
     shoal_type precision; /* as in gram.h; a search widens it if it has to */
     uint64_t seed;

@@ -69,7 +69,7 @@ static double degrees_of_freedom(shoal_world *world, const shoal_centred *x) {
 static void orient(double *vector, int64_t columns) {
     double largest = 0;
     for (int64_t column = 0; column < columns; column++)
-        largest = fmax(largest, fabs(vector[column]));
+        largest = fabs(vector[column]) > largest ? fabs(vector[column]) : largest;
     int64_t first = 0;
     while (fabs(vector[first]) < largest * (1 - 1e-12))
         first++;

@@ -203,6 +203,12 @@ static int64_t stored_values(shoal_world *world, const shoal_table *table) {
     return shoal_total(world, stored);
 }
 
+/* Shorter vectors pay for a copy of the table where work on them outweighs that on its values. */
+static bool is_worth_transposing(shoal_world *world, const shoal_table *table) {
+    return table->is_sparse && 3 * table->rows.global < 2 * table->columns &&
+           stored_values(world, table) < 64 * table->columns;
+}
+
 /* How many directions Lanczos can multiply in the time of a direct solve. Costs are rough, in
  * float32 multiplications at full speed. */
 static int64_t affordable_directions(shoal_world *world, const shoal_table *table,
@@ -239,6 +245,7 @@ shoal_status shoal_pca_solve(shoal_arena *arena, shoal_pca_problem *problem,
         .checkpoints = problem->checkpoints,
         .count = first_count(problem, x->table),
         .x = x,
+        .is_transposed = is_worth_transposing(arena->world, x->table),
         .precision = shoal_fastest_precision(x),
         .seed = problem->seed,
         .directions_left =
