@@ -4,7 +4,7 @@
 #include "algorithms/neighbors/prepared.h"
 #include "mpi/messages.h"
 
-enum { BATCH_BYTES = 16 << 20, SPARSE_BATCH_VALUES = 1 << 20 };
+enum { BATCH_BYTES = 16 << 20, SPARSE_BATCH_VALUES = 1 << 20, FEW_CELLS = 1 << 24 };
 
 typedef struct cargo {
     shoal_prepared queries;
@@ -22,6 +22,25 @@ struct shoal_ring {
     int64_t done;     /* of this rank's queries */
     shoal_rows block; /* the one that was read last */
 };
+
+/* The dense searches are several times faster, so sparse points are filled in if they stay small.
+ */
+static shoal_status fill_in_points(shoal_arena *arena, shoal_ring_task *task) {
+    const shoal_rows points = task->points;
+    if (!points.starts)
+        return SHOAL_OK;
+    const int64_t values =
+        shoal_total(arena->world, points.starts[points.count] - points.starts[0]);
+    const int64_t most_cells = shoal_max(4 * values, shoal_min(16 * values, FEW_CELLS));
+    if (points.columns > most_cells / task->share.global)
+        return SHOAL_OK;
+    shoal_prepared dense = shoal_new_prepared(
+        arena, (shoal_row_form){points.columns, .type = points.type}, points.count, 0);
+    TRY(shoal_agree(arena->world));
+    shoal_prepare_rows(&dense, &points, 0, points.count);
+    task->points = dense.rows;
+    return SHOAL_OK;
+}
 
 static void index_points(shoal_arena *arena, shoal_ring *self) {
     const shoal_ring_task *task = &self->task;
@@ -54,10 +73,13 @@ static cargo new_cargo(shoal_arena *arena, const shoal_ring *self, shoal_row_for
                    SHOAL_NEW(arena, shoal_neighbor, self->room * self->task.k)};
 }
 
-shoal_status shoal_new_ring(shoal_arena *arena, const shoal_ring_task *task, shoal_ring **ring) {
+shoal_status shoal_new_ring(shoal_arena *arena, const shoal_ring_task *given, shoal_ring **ring) {
     shoal_world *world = arena->world;
     shoal_ring *self = *ring = SHOAL_NEW(arena, shoal_ring, 1);
     TRY(shoal_agree(world));
+    self->task = *given;
+    TRY(fill_in_points(arena, &self->task));
+    const shoal_ring_task *task = &self->task;
     const shoal_table *queries = task->queries;
     const shoal_row_form form = {queries->columns, queries->type, task->points.starts != NULL,
                                  task->is_cosine, .is_query = true};
@@ -67,7 +89,8 @@ shoal_status shoal_new_ring(shoal_arena *arena, const shoal_ring_task *task, sho
     int64_t most = queries->rows.local;
     SHOAL_ALLREDUCE(world, &most, 1, SHOAL_GREATEST);
     const int64_t batches = shoal_pieces(most + 1, shoal_pieces(BATCH_BYTES, row_bytes));
-    *self = (shoal_ring){world, *task, .room = shoal_pieces(most + 1, batches)};
+    self->world = world;
+    self->room = shoal_pieces(most + 1, batches);
     if (!form.is_sparse && !task->is_cosine &&
         shoal_are_regions_faster(task->share.global, form.columns, queries->rows.global, task->k))
         TRY(shoal_new_regions(arena, &task->points, &task->share, &self->regions));

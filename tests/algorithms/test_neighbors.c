@@ -9,6 +9,7 @@ typedef struct plan {
     cloud kind;
     int64_t points, queries, columns, k;
     bool is_float32, is_sparse, is_cosine;
+    int64_t blanks; /* the last columns, which are all 0 */
 } plan;
 
 static double draw(cloud kind, shoal_random *random, int64_t row, int64_t column, double shared) {
@@ -28,7 +29,8 @@ static test_data make(plan how, int64_t rows, uint64_t seed) {
     for (int64_t row = 0, at = 0; row < rows; row++) {
         const double shared = shoal_random_normal(&random);
         for (int64_t column = 0; column < how.columns; column++, at++) {
-            values[at] = draw(how.kind, &random, row, column, shared);
+            if (column < how.columns - how.blanks)
+                values[at] = draw(how.kind, &random, row, column, shared);
             floats[at] = (float)values[at];
             values[at] = how.is_float32 ? (double)floats[at] : values[at];
         }
@@ -124,11 +126,15 @@ static void projected_clouds_come_out_right(void **state) {
     check_plan((plan){FLAT, 2100, 520, 230, 5, .is_float32 = true}, alone);
 }
 
+/* Without the blanks, most sparse clouds are searched as dense ones. */
 static void sparse_rows_and_cosines_come_out_right(void **state) {
     (void)state;
     for (int form = 1; form < 4; form++)
         for (cloud kind = 0; kind < CLOUDS; kind++)
-            check_plan((plan){kind, 150, 30, 25, 40, kind % 2, form & 1, form & 2}, test_arena);
+            for (int64_t blanks = 0; blanks <= (form & 1 ? 400 : 0); blanks += 400)
+                check_plan(
+                    (plan){kind, 150, 30, 25 + blanks, 40, kind % 2, form & 1, form & 2, blanks},
+                    test_arena);
 }
 
 static void queries_may_fill_several_batches(void **state) {
