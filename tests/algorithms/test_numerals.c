@@ -28,10 +28,10 @@ static int64_t count_wrong_around(double value) {
 static void borders(void **state) {
     (void)state;
     int64_t wrong = count_wrong((double[]){0, -0.0, (double)NAN, -(double)INFINITY, 5e-324}, 5);
-    for (int power = -70; power <= 70; power++)
-        for (int times = 1; times < 100; times++)
+    for (int power = -1000; power <= 70; power++)
+        for (int times = 1; times < (power < -70 ? 10 : 100); times++)
             wrong += count_wrong_around(ldexp(times, power)) +
-                     count_wrong_around(times * pow(10, power % 20));
+                     count_wrong_around(times * pow(10, power % 300));
     CHECK_EQUAL(wrong, 0);
 }
 
@@ -45,7 +45,8 @@ static void random_numbers(void **state) {
             const double scale = pow(10, (double)shoal_random_below(&random, 23));
             const double whole = floor(pow(1e16, shoal_random_uniform(&random)));
             values[i] = shoal_random_normal(&random) * scale / 1e6;
-            values[i + 1] = (double)(float)values[i];
+            values[i + 1] =
+                round % 2 ? (double)(float)values[i] : pow(1e-300, shoal_random_uniform(&random));
             values[i + 2] = whole / scale;
             values[i + 3] = ldexp(whole, -(int)shoal_random_below(&random, 40));
         }

@@ -1,6 +1,6 @@
 /* The method of mpi/spelling.c, a number to a lane. From 1e-4 to 1e15 the scale is a power of ten
- * that float64 holds exactly, so one fused product gives the scaled value with no error. Other
- * sizes are left to that file. */
+ * that float64 holds exactly, so one fused product gives the scaled value with no error. Below that
+ * it is good to 1e-13, and close calls are left to that file, as are all extreme sizes. */
 #include "algorithms/kernels/text/numerals.h"
 
 #include "algorithms/kernels/text/digits.h"
@@ -9,13 +9,36 @@
 
 enum { DIGITS = 24, WORDS = DIGITS / 8, MOST_WHOLE_DIGITS = 16 };
 
+static const double least_plain = 1e-4; /* smaller numbers are written with an exponent */
+
+/* Every sixteenth power of ten: the nearest float64, and what that leaves. */
+static const double great_powers[][2] = {{0x1.0000000000000p+0, 0x0.0p+0},
+                                         {0x1.1c37937e08000p+53, 0x0.0p+0},
+                                         {0x1.3b8b5b5056e17p+106, -0x1.3107f00000000p+52},
+                                         {0x1.5e531a0a1c873p+159, -0x1.14b4c7a76a406p+105},
+                                         {0x1.84f03e93ff9f5p+212, -0x1.2ac340948e389p+157},
+                                         {0x1.afcef51f0fb5fp+265, -0x1.08f322e84da10p+204},
+                                         {0x1.df67562d8b363p+318, -0x1.ae9d180b58861p+264},
+                                         {0x1.0a1f5b8132466p+372, 0x1.4f01f167b5e30p+318},
+                                         {0x1.27748f9301d32p+425, -0x1.901cc86649e4ap+371},
+                                         {0x1.4805738b51a75p+478, -0x1.18a0e9df9363ap+423},
+                                         {0x1.6c2d4256ffcc3p+531, -0x1.56a2119e533adp+474},
+                                         {0x1.945145230b378p+584, -0x1.b20a11c22bf0cp+527},
+                                         {0x1.c0e1ef1a724ebp+637, -0x1.4abd220ed605cp+583},
+                                         {0x1.f25c186a6f04cp+690, 0x1.45a7709a56ccep+635},
+                                         {0x1.14a52dffc6799p+744, 0x1.2f82bd6b70d9ap+689},
+                                         {0x1.33234de7ad7e3p+797, -0x1.34a66b24bc3ebp+741},
+                                         {0x1.54fdd7f73bf3cp+850, -0x1.7222446fe4670p+795},
+                                         {0x1.7a93a2954f3b8p+903, -0x1.beda693cdd93bp+849},
+                                         {0x1.a44df832b8d46p+956, -0x1.ce31f3444e400p+899}};
+
 /* A vector of numbers on its way. Positions count its DIGITS digits, which have zeros in front. */
 typedef struct numbers {
-    doubles sizes, power;
+    doubles sizes, power, power_rest;
     doubles upper, lower; /* a size times `power` is written as upper x 10^8 + lower */
     words digits[WORDS];
-    longs is_usual, start, point;
-    longs length; /* without the sign; 0 for other sizes */
+    longs is_usual, start, point, exponent;
+    longs length; /* without sign and exponent; 0 unless it is usual */
 } numbers;
 
 KERNEL_INLINE doubles nearest_whole(doubles values) {
@@ -52,13 +75,25 @@ KERNEL_INLINE longs choose_longs(longs mask, longs chosen, longs other) {
     return (mask & chosen) | (~mask & other);
 }
 
+KERNEL_INLINE doubles size_of(doubles values) {
+    return (doubles)((longs)values & INT64_MAX);
+}
+
 KERNEL_INLINE void choose_scale(doubles values, numbers *some) {
-    const doubles sizes = (doubles)((longs)values & INT64_MAX);
-    some->is_usual = (sizes >= 1e-4) & (sizes < 1e15);
+    const doubles sizes = size_of(values);
+    some->is_usual = (sizes >= 1e-280) & (sizes < 1e15);
     some->sizes = choose_doubles(some->is_usual, sizes, repeat_double(1));
     const ints twos = (ints)((words)some->sizes >> 52) - (ints)((words){0} + 1075);
     const longs places = (longs) - (twos * 1262611 >> 22); /* log10(2), in fixed point */
-    some->power = powers_of_ten((words)places);
+    doubles great;
+    doubles rest;
+    for (int lane = 0; lane < DOUBLE_LANES; lane++) {
+        great[lane] = great_powers[places[lane] >> 4][0];
+        rest[lane] = great_powers[places[lane] >> 4][1];
+    }
+    const doubles small = powers_of_ten((words)places & 15);
+    some->power = great * small;
+    some->power_rest = fused(great, small, -some->power) + rest * small;
     some->point = DIGITS - places;
 }
 
@@ -69,11 +104,16 @@ KERNEL_INLINE void find_shortest(numbers *some) {
     const doubles upper = nearest_whole(high * 1e-8);
     const doubles lower = fused(upper, repeat_double(-1e8), high);
     const doubles base = 10 * nearest_whole(lower * 0.1);
-    const doubles rest = lower - base + fused(some->sizes, some->power, -high);
+    const doubles rest =
+        lower - base + fused(some->sizes, some->power, -high) + some->sizes * some->power_rest;
     const doubles round = 10 * nearest_whole(rest * 0.1);
-    const longs round_fits = (rest - round < reach) & (round - rest < reach);
+    const doubles nearest = nearest_whole(rest);
+    const doubles excess = size_of(rest - round) - reach;
     some->upper = upper;
-    some->lower = base + choose_doubles(round_fits, round, nearest_whole(rest));
+    some->lower = base + choose_doubles(excess < 0, round, nearest);
+    const longs is_lopsided = (words)some->sizes << 12 == 0;
+    const longs is_close = (size_of(excess) < 1e-9) | (size_of(rest - nearest) > 0.5 - 1e-9);
+    some->is_usual &= ~((some->sizes < least_plain) & (is_lopsided | is_close));
 }
 
 KERNEL_INLINE void find_digits(numbers *some) {
@@ -89,12 +129,26 @@ KERNEL_INLINE void lay_out(numbers *some, uint64_t (*texts)[WORDS]) {
     const longs has_last = some->digits[2] != 0;
     const longs last = choose_longs(has_last, (longs)some->digits[2], (longs)some->digits[1]);
     const longs end = 8 + (has_last & 8) + count_digits((words)last);
-    some->start = choose_longs(some->sizes < 1, some->point - 1, 8 + (some->digits[0] != 0));
+    const longs first = 8 + (some->digits[0] != 0);
+    const longs has_exponent = some->sizes < least_plain;
+    some->exponent = has_exponent & (some->point - first - 1);
+    some->point -= some->exponent;
+    some->start = choose_longs(some->point <= first, some->point - 1, first);
     some->length =
         some->is_usual & (choose_longs(end > some->point, end + 1, some->point) - some->start);
     for (int lane = 0; lane < DOUBLE_LANES; lane++)
         for (int word = 0; word < WORDS; word++)
             texts[lane][word] = some->digits[word][lane] | 0x3030303030303030;
+}
+
+KERNEL_INLINE int64_t put_exponent(int64_t size, char *text) {
+    const int64_t length = 4 + (size >= 100);
+    text[0] = 'e';
+    text[1] = '-';
+    text[2] = (char)('0' + size / 100);
+    text[length - 2] = (char)('0' + size / 10 % 10);
+    text[length - 1] = (char)('0' + size % 10);
+    return length;
 }
 
 /* Gives the length. It writes a little past SHOAL_NUMBER_BYTES. */
@@ -111,7 +165,8 @@ KERNEL_INLINE int64_t put_number(double value, const numbers *some, int64_t lane
     memcpy(text, digits + start, MOST_WHOLE_DIGITS);
     text[point - start] = '.';
     memcpy(text + point - start + 1, digits + point, DIGITS);
-    return length + is_negative;
+    return is_negative + length +
+           (some->exponent[lane] ? put_exponent(-some->exponent[lane], text + length) : 0);
 }
 
 /* Each stage is a long chain of dependent steps, so it is done for all before the next. */
