@@ -181,6 +181,7 @@ static void refuse_infinities(shoal_world *world, const shoal_table *part, const
 static void fill_part(const saver *self, int64_t which, int64_t to) {
     const shoal_table *part = &self->data->parts[which];
     const int64_t count = part->rows.local;
+    const void *held = part->source.read ? NULL : part->source.whole.values;
     shoal_refuse_infinite_target(self->arena->world, part);
     if (self->data->is_ratings)
         fill_ratings(self, part, to);
@@ -191,9 +192,11 @@ static void fill_part(const saver *self, int64_t which, int64_t to) {
         if (self->starts)
             self->value_starts[which] =
                 fill_sparse(self, &rows, to + first, self->value_starts[which]);
-        else
+        else if (!held)
             shoal_fill(self->values, to + first, rows.count, rows.values);
     }
+    if (held && self->values && !self->starts) /* one long write is quicker than many short ones */
+        shoal_fill(self->values, to, count, held);
     if (part->labels)
         shoal_fill_coded(self->target, to, count, part->labels);
     else if (part->numbers)

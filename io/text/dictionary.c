@@ -5,18 +5,28 @@
 #define INLINE static inline __attribute__((always_inline))
 
 enum {
-    OWN_REACH = 8,
+    OWN_REACH = 12,
     SHORT_REACH = 16,
     HEAD_BYTES = SHOAL_LOOK_UP_REACH,
     MOST_CATEGORIES = 1 << 30,
     FIRST_SLOTS = 16,
+    NEAREST_SLOTS = 1 << 14,
     SPARSE_SLOTS = 1 << 15,
     CACHED_SLOTS = 1 << 16
 };
 
-/* A slot in open addressing. A key of 0 marks a free one. */
+/* A text of up to 11 bytes is its own key, so finding it touches nothing else. The top byte of the
+ * tail is then its length plus one. A longer text has a hash as its head, and a tail of all ones.
+ */
+typedef struct key {
+    uint64_t head;
+    uint32_t tail;
+} key;
+
+/* A slot in open addressing, with a key. A tail of 0 marks a free one. */
 typedef struct shoal_entry {
-    uint64_t key; /* a text of up to 7 bytes is its own key, so finding it touches nothing else */
+    uint64_t head;
+    uint32_t tail;
     int32_t code;
 } shoal_entry;
 
@@ -32,24 +42,37 @@ static uint64_t word_at(const char *bytes) {
     return word;
 }
 
-/* A word of a text's head, with zeros after the text's end. Cells differ in length from row to row,
- * so the head is always taken whole: a loop over it would end on a mispredicted branch. */
-static inline uint64_t head_word(const char *text, size_t length, size_t at) {
+/* Keeps the part of a word of a text's head that is before the text's end. Cells differ in length
+ * from row to row, so the head is always taken whole: a loop over it would end on a mispredicted
+ * branch. */
+static inline uint64_t head_mask(size_t length, size_t at) {
     static const uint64_t masks[2 * HEAD_BYTES / 8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX,
                                                        UINT64_MAX};
     const size_t past_end = length < HEAD_BYTES ? HEAD_BYTES - length : 0;
-    return word_at(text + at) & word_at((const char *)masks + past_end + at);
+    return word_at((const char *)masks + past_end + at);
 }
 
-/* The top byte is a short text's length plus one, and has its top bit set for a hash. */
-static inline uint64_t own_key(shoal_cell cell) {
+static inline uint64_t head_word(const char *text, size_t length, size_t at) {
+    return word_at(text + at) & head_mask(length, at);
+}
+
+static inline key own_key(shoal_cell cell) {
     const size_t length = shoal_cell_length(cell);
-    return head_word(cell.start, length, 0) | (length + 1) << 56;
+    return (key){head_word(cell.start, length, 0),
+                 (uint32_t)(head_word(cell.start, length, 8) | (length + 1) << 24)};
+}
+
+static inline bool has_key(const shoal_entry *entry, key wanted) {
+    return ((entry->head ^ wanted.head) | (entry->tail ^ wanted.tail)) == 0;
+}
+
+static uint64_t first_slot(key wanted, int64_t slot_count) {
+    return mixed(wanted.head, wanted.tail) & (uint64_t)(slot_count - 1);
 }
 
 /* Here and below, `reach` is a constant: a number of bytes that no cell fills, or else HEAD_BYTES.
  * It saves work, and changes no result. */
-INLINE uint64_t key_of(shoal_cell cell, size_t reach) {
+INLINE key key_of(shoal_cell cell, size_t reach) {
     if (reach == OWN_REACH)
         return own_key(cell);
     const size_t length = shoal_cell_length(cell);
@@ -60,8 +83,9 @@ INLINE uint64_t key_of(shoal_cell cell, size_t reach) {
                 mixed(0, UINT64_MAX);
     for (size_t at = HEAD_BYTES; reach > SHORT_REACH && at < length; at += 8)
         hash = mixed(hash, word_at(at + 8 < length ? cell.start + at : cell.end - 8));
-    const uint64_t is_short = -(uint64_t)(length < OWN_REACH);
-    return (is_short & own_key(cell)) | (~is_short & (hash | (uint64_t)1 << 63));
+    const uint64_t is_long = -(uint64_t)(length >= OWN_REACH);
+    const key own = own_key(cell);
+    return (key){(is_long & hash) | (~is_long & own.head), (uint32_t)is_long | own.tail};
 }
 
 INLINE bool has_text(const shoal_dictionary *dictionary, int32_t code, shoal_cell cell,
@@ -71,7 +95,7 @@ INLINE bool has_text(const shoal_dictionary *dictionary, int32_t code, shoal_cel
     const char *kept = dictionary->bytes + start[0];
     uint64_t differences = (uint64_t)(start[1] - start[0] - 1) ^ length;
     for (size_t at = 0; at < reach; at += 8)
-        differences |= head_word(kept, length, at) ^ head_word(cell.start, length, at);
+        differences |= (word_at(kept + at) ^ word_at(cell.start + at)) & head_mask(length, at);
     return differences == 0 &&
            (reach < HEAD_BYTES || length <= HEAD_BYTES || memcmp(kept, cell.start, length) == 0);
 }
@@ -100,12 +124,13 @@ static bool add_slots(shoal_dictionary *dictionary) {
         return false;
     const uint64_t mask = (uint64_t)count - 1;
     for (int64_t old = 0; old < dictionary->slot_count; old++) {
-        if (!dictionary->slots[old].key)
+        const shoal_entry entry = dictionary->slots[old];
+        if (!entry.tail)
             continue;
-        uint64_t slot = mixed(dictionary->slots[old].key, 0) & mask;
-        while (slots[slot].key)
+        uint64_t slot = first_slot((key){entry.head, entry.tail}, count);
+        while (slots[slot].tail)
             slot = (slot + 1) & mask;
-        slots[slot] = dictionary->slots[old];
+        slots[slot] = entry;
     }
     shoal_release(&dictionary->arena, dictionary->slots);
     dictionary->slots = slots;
@@ -129,27 +154,24 @@ static bool keep_text(shoal_dictionary *dictionary, shoal_cell cell) {
     return true;
 }
 
-static uint64_t first_slot(const shoal_dictionary *dictionary, uint64_t key) {
-    return mixed(key, 0) & (uint64_t)(dictionary->slot_count - 1);
-}
-
 /* The cell's entry, or the free one where it belongs. */
-INLINE shoal_entry *entry_for(const shoal_dictionary *dictionary, shoal_cell cell, uint64_t key,
+INLINE shoal_entry *entry_for(const shoal_dictionary *dictionary, shoal_cell cell, key wanted,
                               size_t reach) {
-    for (uint64_t slot = first_slot(dictionary, key);; slot++) {
+    for (uint64_t slot = first_slot(wanted, dictionary->slot_count);; slot++) {
         shoal_entry *entry = &dictionary->slots[slot & (uint64_t)(dictionary->slot_count - 1)];
-        if (entry->key == key ? reach == OWN_REACH || has_text(dictionary, entry->code, cell, reach)
-                              : entry->key == 0)
+        if (has_key(entry, wanted)
+                ? reach == OWN_REACH || has_text(dictionary, entry->code, cell, reach)
+                : entry->tail == 0)
             return entry;
     }
 }
 
 /* Asks for the texts that the keys will most likely be compared with, a step at a time. */
-static void fetch_texts(const shoal_dictionary *dictionary, const uint64_t *keys, int64_t count) {
+static void fetch_texts(const shoal_dictionary *dictionary, const key *keys, int64_t count) {
     const int64_t *starts[SHOAL_MOST_LOOK_UPS];
     for (int64_t i = 0; i < count; i++) {
-        const shoal_entry *entry = &dictionary->slots[first_slot(dictionary, keys[i])];
-        starts[i] = dictionary->starts + (entry->key == keys[i] ? entry->code : 0);
+        const shoal_entry *entry = &dictionary->slots[first_slot(keys[i], dictionary->slot_count)];
+        starts[i] = dictionary->starts + (has_key(entry, keys[i]) ? entry->code : 0);
         __builtin_prefetch(starts[i]);
     }
     for (int64_t i = 0; i < count; i++) {
@@ -160,10 +182,11 @@ static void fetch_texts(const shoal_dictionary *dictionary, const uint64_t *keys
 
 /* All the slots are asked for here, so that their cache misses overlap. */
 INLINE void find_keys(const shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
-                      uint64_t *restrict keys, size_t reach) {
+                      key *restrict keys, size_t reach) {
     for (int64_t i = 0; i < count; i++) {
         keys[i] = key_of(cells[i], reach);
-        __builtin_prefetch(&dictionary->slots[first_slot(dictionary, keys[i])]);
+        if (dictionary->slot_count > NEAREST_SLOTS)
+            __builtin_prefetch(&dictionary->slots[first_slot(keys[i], dictionary->slot_count)]);
     }
     if (reach > OWN_REACH && dictionary->slot_count > CACHED_SLOTS)
         fetch_texts(dictionary, keys, count);
@@ -171,15 +194,15 @@ INLINE void find_keys(const shoal_dictionary *dictionary, const shoal_cell *cell
 
 INLINE bool look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_t count,
                     int32_t *restrict codes, size_t reach) {
-    uint64_t keys[SHOAL_MOST_LOOK_UPS];
+    key keys[SHOAL_MOST_LOOK_UPS];
     find_keys(dictionary, cells, count, keys, reach);
     for (int64_t i = 0; i < count; i++) {
         shoal_entry *entry = entry_for(dictionary, cells[i], keys[i], reach);
         codes[i] = entry->code;
-        if (entry->key)
+        if (entry->tail)
             continue;
         codes[i] = (int32_t)dictionary->count;
-        *entry = (shoal_entry){.key = keys[i], .code = codes[i]};
+        *entry = (shoal_entry){keys[i].head, keys[i].tail, codes[i]};
         if (!keep_text(dictionary, cells[i]) || (is_full(dictionary) && !add_slots(dictionary)))
             return false;
     }
@@ -190,12 +213,12 @@ bool shoal_look_up(shoal_dictionary *dictionary, const shoal_cell *cells, int64_
                    int32_t *codes) {
     if (!dictionary->slots && !add_slots(dictionary))
         return false;
-    size_t lengths = 0;
+    int64_t longest = 0;
     for (int64_t i = 0; i < count; i++)
-        lengths |= shoal_cell_length(cells[i]);
-    if (lengths < OWN_REACH)
+        longest = shoal_max(longest, cells[i].end - cells[i].start);
+    if (longest < OWN_REACH)
         return look_up(dictionary, cells, count, codes, OWN_REACH);
-    if (lengths < SHORT_REACH)
+    if (longest < SHORT_REACH)
         return look_up(dictionary, cells, count, codes, SHORT_REACH);
     return look_up(dictionary, cells, count, codes, HEAD_BYTES);
 }
@@ -205,7 +228,7 @@ static void find_positions(const shoal_dictionary *dictionary, const shoal_label
                            int64_t first, int32_t *positions) {
     const int64_t count = shoal_min(labels->count - first, SHOAL_MOST_LOOK_UPS);
     shoal_cell cells[SHOAL_MOST_LOOK_UPS] = {0};
-    uint64_t keys[SHOAL_MOST_LOOK_UPS];
+    key keys[SHOAL_MOST_LOOK_UPS];
     for (int64_t i = 0; i < count; i++)
         __builtin_prefetch(labels->text[first + i]);
     char padded[SHOAL_MOST_LOOK_UPS][HEAD_BYTES];
@@ -218,7 +241,7 @@ static void find_positions(const shoal_dictionary *dictionary, const shoal_label
     find_keys(dictionary, cells, count, keys, HEAD_BYTES);
     for (int64_t i = 0; i < count; i++) {
         const shoal_entry *entry = entry_for(dictionary, cells[i], keys[i], HEAD_BYTES);
-        if (entry->key)
+        if (entry->tail)
             positions[entry->code] = (int32_t)(first + i);
     }
 }

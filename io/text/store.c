@@ -67,19 +67,25 @@ static bool narrow_into(float *to, const double *from, int64_t count) {
     return !is_changed;
 }
 
-static bool copy_columns(shoal_store *store, const shoal_batches *batches) {
+static bool copy_values(const shoal_store *store, int64_t to, const double *from, int64_t count) {
+    if (store->type == SHOAL_FLOAT32)
+        return narrow_into((float *)store->values + to, from, count);
+    memcpy((double *)store->values + to, from, (size_t)count * sizeof *from);
+    return true;
+}
+
+static bool copy_columns(const shoal_store *store, const shoal_batches *batches) {
     const shoal_plan *plan = store->plan;
+    const int64_t start = store->filled * plan->columns;
     bool is_exact = true;
     for (int64_t first = 0, run; first < plan->columns; first += run) {
         run = run_from(plan, first);
-        for (int64_t row = 0; row < batches->rows; row++) {
-            const double *from = batches->values + row * plan->field_count + plan->sources[first];
-            const int64_t to = (store->filled + row) * plan->columns + first;
-            if (store->type == SHOAL_FLOAT32)
-                is_exact &= narrow_into((float *)store->values + to, from, run);
-            else
-                memcpy((double *)store->values + to, from, (size_t)run * sizeof *from);
-        }
+        if (run == plan->field_count)
+            return copy_values(store, start, batches->values, batches->rows * run);
+        for (int64_t row = 0; row < batches->rows; row++)
+            is_exact &=
+                copy_values(store, start + row * plan->columns + first,
+                            batches->values + row * plan->field_count + plan->sources[first], run);
     }
     return is_exact;
 }
@@ -99,20 +105,25 @@ static shoal_dictionary *dictionary_of(const shoal_store *store, int64_t column)
     return &store->batches->findings[store->plan->sources[column]].categories;
 }
 
-static void renumber_columns(const shoal_store *store) {
-    const shoal_renumbering *end = store->changes + store->change_count;
+static void renumber(const shoal_store *store, shoal_renumbering change, int64_t first,
+                     int64_t end) {
     const int64_t width = store->plan->columns;
+    const bool is_narrow = store->type == SHOAL_FLOAT32;
     float *narrow = store->values;
     double *wide = store->values;
-    for (int64_t row = 0; row < store->filled && store->change_count > 0; row++) {
-        for (const shoal_renumbering *change = store->changes; change < end; change++) {
-            const int64_t at = row * width + change->column;
-            if (store->type == SHOAL_FLOAT32 && !isnan(narrow[at]))
-                narrow[at] = (float)change->positions[(int32_t)narrow[at]];
-            else if (store->type == SHOAL_FLOAT64 && !isnan(wide[at]))
-                wide[at] = change->positions[(int32_t)wide[at]];
-        }
+    for (int64_t at = first * width + change.column; at < end * width; at += width) {
+        if (is_narrow && !isnan(narrow[at]))
+            narrow[at] = (float)change.positions[(int32_t)narrow[at]];
+        else if (!is_narrow && !isnan(wide[at]))
+            wide[at] = change.positions[(int32_t)wide[at]];
     }
+}
+
+static void renumber_columns(const shoal_store *store) {
+    enum { CACHED_ROWS = 32 };
+    for (int64_t row = 0; row < store->filled; row += CACHED_ROWS)
+        for (int64_t i = 0; i < store->change_count; i++)
+            renumber(store, store->changes[i], row, shoal_min(row + CACHED_ROWS, store->filled));
 }
 
 /* What the store holds, in the table's terms; zeros once a failure is noted. */
