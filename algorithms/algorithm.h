@@ -84,10 +84,36 @@ static inline bool shoal_is_supervised(unsigned traits) {
     return traits & (SHOAL_CLASSIFIES | SHOAL_REGRESSES);
 }
 
+/* The struct that a model begins with, and what its parts mean. An algorithm that shares a form
+ * gets that form's figures and commands. */
+typedef enum shoal_form {
+    SHOAL_PRIVATE_FORM,    /* only the algorithm reads it */
+    SHOAL_AFFINE,          /* linear/affine.h, with an output for each class */
+    SHOAL_PAIRWISE_AFFINE, /* the same, with one for each pair of classes */
+    SHOAL_LIKELIHOODS,     /* bayes/bayes.h */
+    SHOAL_AVERAGED_TREES,  /* trees/model/ensemble.h, where a leaf predicts, */
+    SHOAL_VOTING_TREES,    /* or votes for a class, */
+    SHOAL_ADDED_TREES,     /* or corrects the trees before it */
+    SHOAL_CENTRES,         /* clusters/kmeans.h */
+    SHOAL_COMPONENTS,      /* linear/pca/pca.h */
+    SHOAL_PLACES,          /* embedding/embedding.h */
+    SHOAL_FACTORS,         /* ratings/als.h */
+    SHOAL_FORMS
+} shoal_form;
+
+/* What `tune` tries when it is given no --grid. */
+typedef struct shoal_usual_search {
+    const char *grid, *grid_for_numbers; /* as for --grid; the second only where it differs */
+    int64_t most_rows, most_sparse_rows; /* for `all`, where time grows with the rows' square */
+} shoal_usual_search;
+
 typedef struct shoal_algorithm {
     const char *name;
     const char *summary; /* one line for --help */
     unsigned traits;
+    shoal_form form;
+    const char *step;          /* optional: its word for an iteration, such as "round" */
+    shoal_usual_search search; /* optional */
 
     const shoal_option *options;
     size_t settings_bytes;

@@ -3,12 +3,23 @@
 #include <string.h>
 
 /* In the order that --help lists them. */
-#define ALGORITHMS(X)                                                                              \
-    X(linear)                                                                                      \
-    X(bayes)                                                                                       \
-    X(logistic)                                                                                    \
-    X(knn)                                                                                         \
-    X(svm) X(decision_tree) X(forest) X(adaboost) X(boost) X(kmeans) X(pca) X(tsne) X(umap) X(als)
+// clang-format off
+#define ALGORITHMS(X) \
+    X(linear) \
+    X(bayes) \
+    X(logistic) \
+    X(knn) \
+    X(svm) \
+    X(decision_tree) \
+    X(forest) \
+    X(adaboost) \
+    X(boost) \
+    X(kmeans) \
+    X(pca) \
+    X(tsne) \
+    X(umap) \
+    X(als)
+// clang-format on
 
 #define DECLARE(name) extern const shoal_algorithm shoal_##name;
 ALGORITHMS(DECLARE)

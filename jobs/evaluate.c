@@ -26,7 +26,7 @@ static shoal_status run(shoal_job *job) {
     TRY(shoal_open_model_and_data(job, true, &model, &table));
     TRY(shoal_evaluate_columns(job->arena, &model, &table, chosen->importance ? chosen->repeats : 0,
                                (uint64_t)chosen->seed, &scores));
-    if (model.algorithm == &shoal_als && chosen->top)
+    if (model.algorithm->form == SHOAL_FACTORS && chosen->top)
         TRY(shoal_score_recommendations(job->world, &model, &table, chosen->top, &scores));
     shoal_end_phase(job, "evaluate");
     shoal_report_scores(job, &model, &scores);

@@ -1,11 +1,9 @@
-#include "algorithms/embedding/embedding.h"
+#include "algorithms/embedding/training_places.h"
 #include "io/json.h"
 #include "io/model_file.h"
 #include "io/results.h"
 #include "jobs/job.h"
 #include "mpi/messages.h"
-
-#include <math.h>
 
 enum { MOST_RESULTS = 9 };
 
@@ -109,33 +107,29 @@ static shoal_status list_explanation(shoal_arena *arena, const shoal_schema *sch
 static shoal_status write_training_places(shoal_job *job) {
     shoal_model model;
     TRY(shoal_load_model(job->arena, job->operands.items[0], &model));
-    if (!(model.algorithm->traits & SHOAL_EMBEDS))
+    if (model.algorithm->form != SHOAL_PLACES)
         shoal_misuse(job->world, "predict needs the DATA to apply this %s model to",
                      model.algorithm->name);
     if (job->input.keep.count)
         shoal_misuse(job->world, "--keep needs the DATA that has the column");
     TRY(shoal_agree(job->world));
-    const shoal_embedding_model *learned = model.learned;
-    const int64_t values = learned->rows.local * learned->components;
-    double *places = SHOAL_NEW(job->arena, double, values);
-    int32_t *labels = SHOAL_NEW(job->arena, int32_t, learned->target_rows.local);
-    TRY(shoal_agree(job->world));
-    for (int64_t at = 0; at < values; at++)
-        places[at] = (double)learned->embedding[at];
-    for (int64_t row = 0; learned->label_count && row < learned->target_rows.local; row++)
-        labels[row] = isnan(learned->target[row]) ? -1 : (int32_t)learned->target[row];
-    shoal_result items[] = {
-        {"embedding", SHOAL_FLOAT64, places, .width = learned->components, .heading = "component"},
-        {"target", SHOAL_FLOAT64, .values = learned->target}};
-    if (learned->label_count)
-        items[1] = (shoal_result){"target", SHOAL_INT32, labels, .labels = &learned->target_labels};
+    shoal_table table;
+    shoal_prediction prediction;
+    TRY(shoal_recall_training_places(job->arena, model.learned, &table, &prediction));
+    shoal_result items[MOST_RESULTS];
+    int64_t count = list_results(&model, &prediction, items);
+    if (table.labels)
+        items[count++] =
+            (shoal_result){"target", SHOAL_INT32, table.labels, .labels = &table.target.categories};
+    else if (table.numbers)
+        items[count++] = (shoal_result){"target", SHOAL_FLOAT64, .values = table.numbers};
     shoal_results results = {.format = "shoal-predictions",
                              .algorithm = model.algorithm->name,
-                             .rows = learned->rows,
-                             .count = learned->target_rows.global ? 2 : 1,
+                             .rows = table.rows,
+                             .count = count,
                              .items = items};
     shoal_set_text(job->result, "algorithm", model.algorithm->name);
-    shoal_set_whole(job->result, "rows", learned->rows.global);
+    shoal_set_whole(job->result, "rows", table.rows.global);
     TRY(shoal_describe_run(job, &results.run));
     return shoal_write_results(job->output, &results);
 }

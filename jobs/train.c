@@ -1,4 +1,3 @@
-#include "algorithms/linear/pca/pca.h"
 #include "algorithms/pictures/points.h"
 #include "io/model_file.h"
 #include "jobs/checkpoints.h"
@@ -46,7 +45,7 @@ static shoal_status open_beside(shoal_job *job, const char *path, const shoal_ta
 
 static bool colours_by_target(const shoal_job *job) {
     return job->algorithm->traits & SHOAL_EMBEDS ||
-           (job->algorithm == &shoal_pca && job->input.target);
+           (job->algorithm->form == SHOAL_COMPONENTS && job->input.target);
 }
 
 static shoal_status run(shoal_job *job) {
@@ -93,7 +92,7 @@ static shoal_status run(shoal_job *job) {
     shoal_defer_stops(true); /* little but the writing is left */
     job->training = lesson.training;
     shoal_points projection;
-    if (algorithm == &shoal_pca) {
+    if (algorithm->form == SHOAL_COMPONENTS) {
         TRY(shoal_glimpse_projection(job->arena, &model, &table, &projection));
         model.projection = &projection;
     }

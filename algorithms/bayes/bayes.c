@@ -285,6 +285,8 @@ const shoal_algorithm shoal_bayes = {
     .name = "bayes",
     .summary = "naive Bayes: a quick classifier, and a strong one for words",
     .traits = SHOAL_CLASSIFIES | SHOAL_TAKES_GAPS | SHOAL_TAKES_CATEGORIES | SHOAL_READS_ONCE,
+    .form = SHOAL_LIKELIHOODS,
+    .search = {.grid = "smoothing=0.1,1"},
     .options = options,
     .settings_bytes = sizeof(settings),
     .fields = fields,

@@ -298,6 +298,8 @@ static shoal_status score(const void *learned, const shoal_table *table,
 
 const shoal_algorithm shoal_kmeans = {.name = "kmeans",
                                       .summary = "groups rows around their nearest centres",
+                                      .form = SHOAL_CENTRES,
+                                      .search = {.grid = "clusters=2..10"},
                                       .options = options,
                                       .settings_bytes = sizeof(settings),
                                       .fields = fields,

@@ -6,7 +6,7 @@
 #include "algorithms/embedding/graph/graph.h"
 #include "algorithms/neighbors/knn.h"
 
-/* The model of an algorithm with the trait SHOAL_EMBEDS starts with this. */
+/* A model of the form SHOAL_PLACES starts with this. */
 typedef struct shoal_embedding_model {
     shoal_stored_points points;
     int64_t neighbors, metric, components;

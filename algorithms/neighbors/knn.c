@@ -138,16 +138,17 @@ static shoal_status sweep(shoal_fitting *fitting, const shoal_sweep *candidates)
     return SHOAL_OK;
 }
 
-const shoal_algorithm shoal_knn = {.name = "knn",
-                                   .summary = "lets the nearest training rows vote",
-                                   .traits = SHOAL_CLASSIFIES | SHOAL_REGRESSES |
-                                             SHOAL_WANTS_STANDARD | SHOAL_FINDS_NEIGHBORS,
-                                   .options = options,
-                                   .settings_bytes = sizeof(settings),
-                                   .fields = fields,
-                                   .model_bytes = sizeof(shoal_knn_model),
-                                   .fit = fit,
-                                   .check = check,
-                                   .predict = shoal_vote_by_neighbors,
-                                   .sweep = sweep,
-                                   .swept = "neighbors|vote"};
+const shoal_algorithm shoal_knn = {
+    .name = "knn",
+    .summary = "lets the nearest training rows vote",
+    .traits = SHOAL_CLASSIFIES | SHOAL_REGRESSES | SHOAL_WANTS_STANDARD | SHOAL_FINDS_NEIGHBORS,
+    .search = {.grid = "neighbors=1,3,5,9,15,25", .most_rows = 100000, .most_sparse_rows = 20000},
+    .options = options,
+    .settings_bytes = sizeof(settings),
+    .fields = fields,
+    .model_bytes = sizeof(shoal_knn_model),
+    .fit = fit,
+    .check = check,
+    .predict = shoal_vote_by_neighbors,
+    .sweep = sweep,
+    .swept = "neighbors|vote"};

@@ -122,6 +122,8 @@ const shoal_algorithm shoal_als = {
     .name = "als",
     .summary = "a recommender: low-rank factors of ratings, by alternating least squares",
     .traits = SHOAL_LEARNS_RATINGS | SHOAL_REGRESSES,
+    .form = SHOAL_FACTORS,
+    .search = {.grid = "rank=8,16,32"},
     .options = options,
     .settings_bytes = sizeof(shoal_als_settings),
     .fields = fields,

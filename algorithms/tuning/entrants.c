@@ -4,34 +4,8 @@
 
 #include <string.h>
 
-typedef struct usual_search {
-    const char *algorithm;
-    const char *grid, *grid_for_numbers; /* the second only where it differs */
-    int64_t most_rows, most_sparse_rows; /* for `all`, where time grows with the rows' square */
-} usual_search;
-
-static const usual_search usual_searches[] = {
-    {"linear", .grid = "l2=0,0.1..1000:x10"},
-    {"bayes", .grid = "smoothing=0.1,1"},
-    {"logistic", .grid = "l2=0.1..100:x10"},
-    {"knn", .grid = "neighbors=1,3,5,9,15,25", .most_rows = 100000, .most_sparse_rows = 20000},
-    {"svm", "cost=0.1,1,10", "cost=auto", .most_rows = 20000, .most_sparse_rows = 20000},
-    {"tree", .grid = "depth=2,3,4,6,8,12,16,none"},
-    {"forest", .grid = "min-leaf=1,5"},
-    {"adaboost", .grid = "depth=1,3,rounds=25,50,100"},
-    {"boost", .grid = "leaves=7,31,rounds=50,100,200"},
-    {"kmeans", .grid = "clusters=2..10"},
-    {"als", .grid = "rank=8,16,32"}};
-
-static const usual_search *usual_search_of(const shoal_algorithm *algorithm) {
-    for (int64_t i = 0; i < SHOAL_COUNT(usual_searches); i++)
-        if (strcmp(usual_searches[i].algorithm, algorithm->name) == 0)
-            return &usual_searches[i];
-    return NULL;
-}
-
 bool shoal_can_be_tuned(const shoal_algorithm *algorithm) {
-    return usual_search_of(algorithm) != NULL;
+    return algorithm->search.grid || shoal_is_supervised(algorithm->traits);
 }
 
 static bool is_fixed(const shoal_entrants *self, const char *name) {
@@ -95,7 +69,7 @@ static const char *why_unsuited(shoal_arena *arena, const shoal_entrants *self,
                                 const shoal_algorithm *algorithm, const shoal_table *table,
                                 bool is_ratings) {
     const unsigned traits = algorithm->traits;
-    const usual_search *usual = usual_search_of(algorithm);
+    const shoal_usual_search *usual = &algorithm->search;
     const int64_t most_rows = table->is_sparse ? usual->most_sparse_rows : usual->most_rows;
     if (is_ratings != ((traits & SHOAL_LEARNS_RATINGS) != 0))
         return is_ratings ? "it takes a table, and not ratings" : "it takes ratings";
@@ -118,7 +92,9 @@ static shoal_axes axes_for(shoal_arena *arena, const shoal_entrants *self,
         is_given |= shoal_axis_option(&self->axes.items[i], algorithm) != NULL;
     if (is_given)
         return self->axes;
-    const usual_search *usual = usual_search_of(algorithm);
+    const shoal_usual_search *usual = &algorithm->search;
+    if (!usual->grid)
+        return (shoal_axes){0};
     shoal_list items = {0};
     shoal_set_option(
         arena, &(shoal_option){.kind = SHOAL_LIST_OPTION},

@@ -146,6 +146,7 @@ const shoal_algorithm shoal_tsne = {
     .name = "tsne",
     .summary = "t-SNE: a picture of the rows in two dimensions that keeps neighbours together",
     .traits = SHOAL_EMBEDS,
+    .form = SHOAL_PLACES,
     .options = options,
     .settings_bytes = sizeof(tsne_settings),
     .fields = fields,

@@ -173,6 +173,7 @@ const shoal_algorithm shoal_umap = {
     .name = "umap",
     .summary = "a picture of the rows that keeps neighbours together (UMAP)",
     .traits = SHOAL_EMBEDS,
+    .form = SHOAL_PLACES,
     .options = options,
     .settings_bytes = sizeof(settings),
     .fields = fields,

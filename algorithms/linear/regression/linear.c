@@ -190,6 +190,8 @@ static shoal_status predict(shoal_arena *arena, const void *model, const shoal_t
 const shoal_algorithm shoal_linear = {.name = "linear",
                                       .summary = "least squares, ridge, lasso and elastic net",
                                       .traits = SHOAL_REGRESSES | SHOAL_READS_ONCE,
+                                      .form = SHOAL_AFFINE,
+                                      .search = {.grid = "l2=0,0.1..1000:x10"},
                                       .options = options,
                                       .settings_bytes = sizeof(linear_settings),
                                       .fields = fields,

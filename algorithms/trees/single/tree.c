@@ -53,6 +53,8 @@ const shoal_algorithm shoal_decision_tree = {.name = "tree",
                                              .summary = "one decision tree, for classes or numbers",
                                              .traits = SHOAL_CLASSIFIES | SHOAL_REGRESSES |
                                                        SHOAL_TAKES_GAPS | SHOAL_TAKES_CATEGORIES,
+                                             .form = SHOAL_AVERAGED_TREES,
+                                             .search = {.grid = "depth=2,3,4,6,8,12,16,none"},
                                              .options = options,
                                              .settings_bytes = sizeof(shoal_tree_settings),
                                              .fields = shoal_ensemble_fields,

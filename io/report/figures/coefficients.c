@@ -4,7 +4,6 @@
 #include "algorithms/linear/affine.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { MOST_BARS = 20, BARS_BY_CLASS = 10, MOST_CLASSES = 12 };
 
@@ -50,8 +49,7 @@ shoal_status shoal_draw_coefficients(const shoal_subject *subject) {
     const shoal_labels *classes = &schema->target.categories;
     const shoal_table shape = shoal_encoded_shape(subject->arena, schema);
     TRY(shoal_agree(subject->arena->world));
-    /* A linear SVM's outputs, with several classes, are those of pairs. */
-    if (classes->count > 2 && strcmp(subject->model->algorithm->name, "svm") == 0)
+    if (classes->count > 2 && subject->model->algorithm->form == SHOAL_PAIRWISE_AFFINE)
         return SHOAL_OK;
     const char *caption =
         schema->scale == SHOAL_STANDARD

@@ -3,27 +3,19 @@
 #include "io/report/figures/coefficients.h"
 #include "io/report/figures/learned.h"
 
-#include <string.h>
-
-static const shoal_illustrator illustrators[] = {
-    {"linear", .of_model = shoal_draw_coefficients},
-    {"logistic", .of_model = shoal_draw_coefficients},
-    {"svm", .of_model = shoal_draw_coefficients},
-    {"bayes", .of_model = shoal_draw_evidence},
-    {"tree", .of_model = shoal_draw_trees},
-    {"forest", .of_model = shoal_draw_trees},
-    {"adaboost", .of_model = shoal_draw_trees},
-    {"boost", .of_model = shoal_draw_trees},
-    {"kmeans", .of_model = shoal_draw_clusters},
-    {"pca", shoal_draw_components, shoal_draw_projected_data},
-    {"tsne", shoal_draw_embedding, shoal_draw_embedded_data},
-    {"umap", shoal_draw_embedding, shoal_draw_embedded_data},
-    {"als", shoal_draw_item_similarity, shoal_draw_ratings},
+static const shoal_illustrator illustrators[SHOAL_FORMS] = {
+    [SHOAL_AFFINE] = {.of_model = shoal_draw_coefficients},
+    [SHOAL_PAIRWISE_AFFINE] = {.of_model = shoal_draw_coefficients},
+    [SHOAL_LIKELIHOODS] = {.of_model = shoal_draw_evidence},
+    [SHOAL_AVERAGED_TREES] = {.of_model = shoal_draw_trees},
+    [SHOAL_VOTING_TREES] = {.of_model = shoal_draw_trees},
+    [SHOAL_ADDED_TREES] = {.of_model = shoal_draw_trees},
+    [SHOAL_CENTRES] = {.of_model = shoal_draw_clusters},
+    [SHOAL_COMPONENTS] = {shoal_draw_components, shoal_draw_projected_data},
+    [SHOAL_PLACES] = {shoal_draw_embedding, shoal_draw_embedded_data},
+    [SHOAL_FACTORS] = {shoal_draw_item_similarity, shoal_draw_ratings},
 };
 
 shoal_illustrator shoal_find_illustrator(const shoal_algorithm *algorithm) {
-    for (int64_t at = 0; at < SHOAL_COUNT(illustrators); at++)
-        if (strcmp(illustrators[at].algorithm, algorithm->name) == 0)
-            return illustrators[at];
-    return (shoal_illustrator){0};
+    return illustrators[algorithm->form];
 }

@@ -1,4 +1,4 @@
-/* The figures that belong to one kind of model or data. figures.c lists them by algorithm. */
+/* The figures that belong to one kind of model or data. figures.c lists them by form. */
 #pragma once
 
 #include "algorithms/model.h"
@@ -18,7 +18,6 @@ typedef struct shoal_subject {
 typedef shoal_status shoal_figures(const shoal_subject *subject);
 
 typedef struct shoal_illustrator {
-    const char *algorithm;
     shoal_figures *of_model; /* besides the scores and learning curves, which every model gets */
     shoal_figures *of_data;  /* for a data file that follows the model, besides its scores */
 } shoal_illustrator;

@@ -29,12 +29,6 @@ static const char *split_name(const shoal_series *series, shoal_line *line) {
     return series->name;
 }
 
-static const char *step_name(const shoal_algorithm *algorithm) {
-    return strstr(algorithm->name, "boost")         ? "round"
-           : strcmp(algorithm->name, "forest") == 0 ? "tree"
-                                                    : "iteration";
-}
-
 static void draw_measure(const shoal_subject *subject, const measure *drawn) {
     char id[64], words[48];
     snprintf(id, sizeof id, "history-%s", drawn->name);
@@ -47,7 +41,8 @@ static void draw_measure(const shoal_subject *subject, const measure *drawn) {
         !strcmp(words, "mse") || !strcmp(words, "rmse") || !strcmp(words, "mae");
     for (char *at = words; is_initials && *at; at++)
         *at = (char)toupper(*at);
-    const char *step = step_name(subject->model->algorithm);
+    const shoal_algorithm *algorithm = subject->model->algorithm;
+    const char *step = algorithm->step ? algorithm->step : "iteration";
     const char *title = shoal_format(subject->arena, "%c%s by %s", toupper((unsigned char)*words),
                                      words + (*words != 0), step);
     shoal_draw_lines(shoal_begin_figure(subject->page, id, title, NULL),

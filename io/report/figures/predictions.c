@@ -3,8 +3,6 @@
 #include "io/report/figures/general.h"
 #include "io/report/frame.h"
 
-#include <string.h>
-
 enum { BINS = 16, MOST_LABELS = 20 };
 
 static const char *sampled(const shoal_subject *subject, int64_t rows) {
@@ -52,11 +50,19 @@ static void draw_numbers(const shoal_subject *subject, shoal_numbers numbers) {
     shoal_end_figure(subject->page);
 }
 
+/* They are classes, or else clusters. */
+static bool are_labels(const shoal_result_file *file) {
+    const char *name = shoal_get_text(shoal_result_attributes(file, "/"), "algorithm");
+    const shoal_algorithm *algorithm = name ? shoal_find_algorithm(name) : NULL;
+    return shoal_sample_labels(file, "/classes", 1).count ||
+           (algorithm && !shoal_is_supervised(algorithm->traits));
+}
+
 void shoal_draw_predictions(const shoal_subject *subject, const shoal_result_file *file) {
-    const char *algorithm = shoal_get_text(shoal_result_attributes(file, "/"), "algorithm");
-    if (shoal_sample_labels(file, "/classes", 1).count ||
-        (algorithm && strcmp(algorithm, "kmeans") == 0)) {
-        draw_labels(subject, shoal_sample_labels(file, "/prediction", SHOAL_MOST_POINTS));
+    if (are_labels(file)) {
+        const shoal_labels labels = shoal_sample_labels(file, "/prediction", SHOAL_MOST_POINTS);
+        if (labels.count)
+            draw_labels(subject, labels);
     } else {
         const shoal_numbers numbers = shoal_sample_numbers(file, "/prediction", SHOAL_MOST_POINTS);
         if (numbers.rows)

@@ -194,9 +194,9 @@ static const char *describe(shoal_arena *arena, const drawing *self, bool is_boo
 static void draw_first_tree(const shoal_subject *subject) {
     shoal_arena *arena = subject->arena;
     const shoal_ensemble *model = subject->model->learned;
-    const char *algorithm = subject->model->algorithm->name;
+    const shoal_form form = subject->model->algorithm->form;
     drawing self = {&subject->model->schema, model, .tree = shoal_ensemble_tree(model, 0)};
-    self.leaves_vote = self.tree.classes && strcmp(algorithm, "adaboost") == 0;
+    self.leaves_vote = self.tree.classes && form == SHOAL_VOTING_TREES;
     const bool is_alone = model->trees == 1;
     self.outline =
         shoal_outline_tree(arena, &self.tree, is_alone ? MOST_DEPTH : ENSEMBLE_DEPTH, MOST_LEAVES);
@@ -207,7 +207,7 @@ static void draw_first_tree(const shoal_subject *subject) {
     self.svg = shoal_begin_figure(
         subject->page, "tree",
         is_alone ? "The tree" : shoal_format(arena, "The first of %" PRId64 " trees", model->trees),
-        describe(arena, &self, strcmp(algorithm, "boost") == 0));
+        describe(arena, &self, form == SHOAL_ADDED_TREES));
     draw_key(&self);
     draw_node(&self, self.outline.nodes, "all", PAD, self.svg->height + PAD);
     self.svg->height += 2 * PAD + PITCH * (double)self.outline.nodes->ends;
