@@ -20,13 +20,13 @@ static inline int32_t shoal_leader_after(const double *sums, int32_t leader, int
     return leader + (voted - leader) * leads;
 }
 
-/* Turns scores into probabilities, and gives the likeliest class. */
+/* Turns scores into probabilities, and gives the likeliest class. The greatest may be infinite. */
 static inline int32_t shoal_softmax(double *scores, int64_t classes) {
     const int32_t likeliest = shoal_likeliest_class(scores, classes);
     const double greatest = scores[likeliest];
     double total = 0;
     for (int64_t label = 0; label < classes; label++)
-        total += scores[label] = exp(scores[label] - greatest);
+        total += scores[label] = scores[label] == greatest ? 1 : exp(scores[label] - greatest);
     for (int64_t label = 0; label < classes; label++)
         scores[label] /= total;
     return likeliest;

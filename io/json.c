@@ -15,7 +15,8 @@ json_t *shoal_new_object(shoal_arena *arena) {
     return kept ? *kept : NULL;
 }
 
-json_t *shoal_json_text(const char *text) {
+/* Bytes that are not UTF-8, as a file's name may have, become '?'. */
+static json_t *text_value(const char *text) {
     json_t *valid = json_string(text);
     char *plain = valid ? NULL : strdup(text);
     if (!plain)
@@ -27,7 +28,8 @@ json_t *shoal_json_text(const char *text) {
     return valid;
 }
 
-json_t *shoal_json_number(double value) {
+/* null for what is not finite. */
+static json_t *number_value(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
@@ -38,16 +40,16 @@ json_t *shoal_json_labels(const shoal_labels *labels) {
         if (labels->kind == SHOAL_WHOLE_LABELS)
             json_array_append_new(array, json_integer(strtoll(text, NULL, 10)));
         else if (labels->kind == SHOAL_NUMBER_LABELS)
-            json_array_append_new(array, shoal_json_number(strtod(text, NULL)));
+            json_array_append_new(array, number_value(strtod(text, NULL)));
         else
-            json_array_append_new(array, shoal_json_text(text));
+            json_array_append_new(array, text_value(text));
     }
     return array;
 }
 
 void shoal_set_text(json_t *object, const char *name, const char *text) {
     if (text)
-        json_object_set_new(object, name, shoal_json_text(text));
+        json_object_set_new(object, name, text_value(text));
 }
 
 void shoal_set_whole(json_t *object, const char *name, int64_t value) {
@@ -55,7 +57,7 @@ void shoal_set_whole(json_t *object, const char *name, int64_t value) {
 }
 
 void shoal_set_number(json_t *object, const char *name, double value) {
-    json_object_set_new(object, name, shoal_json_number(value));
+    json_object_set_new(object, name, number_value(value));
 }
 
 void shoal_set_record(json_t *object, const shoal_record *record) {

@@ -11,12 +11,6 @@
 /* An empty object that the arena releases. */
 json_t *shoal_new_object(shoal_arena *arena);
 
-/* Bytes that are not UTF-8, as a file's name may have, become '?'. */
-json_t *shoal_json_text(const char *text);
-
-/* null for what is not finite. */
-json_t *shoal_json_number(double value);
-
 /* An array of labels, each in its own type. */
 json_t *shoal_json_labels(const shoal_labels *labels);
 

@@ -11,7 +11,6 @@ typedef struct shoal_reader shoal_result_file;
 typedef struct shoal_numbers {
     int64_t rows, columns;
     double *values;
-    int64_t stored_rows;
 } shoal_numbers;
 
 /* Collective. The file, and all that is read from it, last as long as the arena. */

@@ -68,7 +68,7 @@ shoal_labels shoal_labels_of_numbers(shoal_arena *arena, const double *values, i
     return labels;
 }
 
-static int compare_text(const void *a, const void *b) {
+int shoal_compare_texts(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
@@ -87,11 +87,11 @@ static int compare_whole(const void *a, const void *b) {
 static int compare_numbers(const void *a, const void *b) {
     const double x = strtod(*(const char *const *)a, NULL);
     const double y = strtod(*(const char *const *)b, NULL);
-    return x < y ? -1 : x > y ? 1 : compare_text(a, b);
+    return x < y ? -1 : x > y ? 1 : shoal_compare_texts(a, b);
 }
 
 static int (*const comparisons[])(const void *, const void *) = {
-    [SHOAL_TEXT_LABELS] = compare_text,
+    [SHOAL_TEXT_LABELS] = shoal_compare_texts,
     [SHOAL_WHOLE_LABELS] = compare_whole,
     [SHOAL_NUMBER_LABELS] = compare_numbers,
 };

@@ -32,6 +32,9 @@ SHOAL_CHECKED shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_la
  * numbers if none is text. */
 void shoal_agree_on_kind(shoal_world *world, shoal_labels *own);
 
+/* Local. Byte order, for qsort on an array of texts. */
+int shoal_compare_texts(const void *a, const void *b);
+
 /* Local. Whether they rise, with no label twice. */
 bool shoal_are_sorted(const shoal_labels *labels);
 

@@ -32,6 +32,18 @@ shoal_rows shoal_table_block(const shoal_table *table, int64_t first) {
                         : shoal_rows_slice(&source->whole, first, count);
 }
 
+int64_t shoal_count_stored(const shoal_table *table) {
+    const shoal_rows *whole = &table->source.whole;
+    if (whole->values && whole->count)
+        return whole->starts[whole->count] - whole->starts[0];
+    int64_t count = 0;
+    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
+        const shoal_rows rows = shoal_table_block(table, first);
+        count += rows.starts[rows.count] - rows.starts[0];
+    }
+    return count;
+}
+
 const char *shoal_column_name(const shoal_column *columns, int64_t column,
                               char spare[SHOAL_NUMBER_BYTES]) {
     if (columns[column].name)

@@ -122,6 +122,9 @@ shoal_rows shoal_rows_slice(const shoal_rows *rows, int64_t first, int64_t count
 /* Local. The block that starts at local row `first`, valid until the next call on this table. */
 shoal_rows shoal_table_block(const shoal_table *table, int64_t first);
 
+/* Local. How many values this rank's rows of a sparse table store. */
+int64_t shoal_count_stored(const shoal_table *table);
+
 /* Collective. All of this rank's rows at once; they are copied only if they have to be. */
 SHOAL_CHECKED shoal_status shoal_table_hold(shoal_arena *arena, const shoal_table *table,
                                             shoal_rows *all);

@@ -97,17 +97,17 @@ static void choose_kinds(const shoal_table *table, const shoal_census *census,
 }
 
 static void fit_gaussian(const shoal_census *census, int64_t column, shoal_bayes_model *model) {
-    shoal_class_moments all = {0};
+    shoal_spread all = {0};
     for (int64_t label = 0; label < model->classes; label++)
-        shoal_merge_class_moments(&all, &census->moments[label * model->plain + column]);
+        shoal_merge_spreads(&all, &census->moments[label * model->plain + column]);
     const double variance = all.deviations / all.weight;
     if (all.weight == 0 || variance_floor * variance < DBL_MIN) {
         model->kinds[column] = SHOAL_NO_KIND;
         return;
     }
     for (int64_t label = 0; label < model->classes; label++) {
-        const shoal_class_moments *found = &census->moments[label * model->plain + column];
-        const shoal_class_moments *own = found->weight > 0 ? found : &all;
+        const shoal_spread *found = &census->moments[label * model->plain + column];
+        const shoal_spread *own = found->weight > 0 ? found : &all;
         model->mean[label * model->columns + column] = own->mean;
         model->variance[label * model->plain + column] =
             own->deviations / own->weight + variance_floor * variance;
@@ -119,7 +119,7 @@ static double sum_in(const shoal_census *census, const shoal_bayes_model *model,
                      int64_t column) {
     if (column >= model->plain)
         return census->counts[(model->levels + column - model->plain) * model->classes + label];
-    const shoal_class_moments *own = &census->moments[label * model->plain + column];
+    const shoal_spread *own = &census->moments[label * model->plain + column];
     return fmax(0, own->weight * own->mean);
 }
 

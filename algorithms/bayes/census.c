@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOMENT_LENGTH = sizeof(shoal_class_moments) / sizeof(double), ROWS_AT_ONCE = 64 };
+enum { MOMENT_LENGTH = sizeof(shoal_spread) / sizeof(double), ROWS_AT_ONCE = 64 };
 
 /* Counts are too many for a vector in each block, so they are kept in fixed point. The two parts
  * lie apart, since most tables' values have only one of them. */
@@ -170,35 +170,19 @@ static void add_stored(taker *self, const shoal_rows *block, int64_t first) {
     }
 }
 
-/* Chan, Golub and LeVeque's pairwise formula, which large offsets do not harm. */
-void shoal_merge_class_moments(shoal_class_moments *a, const shoal_class_moments *b) {
-    if (a->weight == 0 || b->weight == 0) {
-        *a = b->weight != 0 ? *b : *a;
-        return;
-    }
-    const double step = b->mean - a->mean;
-    const double share = b->weight / (a->weight + b->weight);
-    *a = (shoal_class_moments){a->weight + b->weight, a->mean + step * share,
-                               a->deviations + b->deviations + step * step * a->weight * share};
-}
-
 static void merge(double *earlier, const double *later, int64_t length) {
     for (int64_t at = 0; at < length / MOMENT_LENGTH; at++)
-        shoal_merge_class_moments((shoal_class_moments *)earlier + at,
-                                  (const shoal_class_moments *)later + at);
+        shoal_merge_spreads((shoal_spread *)earlier + at, (const shoal_spread *)later + at);
 }
 
-static void end_block(const taker *self, shoal_class_moments *moments) {
+static void end_block(const taker *self, shoal_spread *moments) {
     const shoal_class_sums *sums = &self->sums;
     for (int64_t label = 0; label < self->layout->classes; label++)
         for (int64_t column = 0; column < self->layout->plain; column++, moments++) {
             const int64_t at = label * sums->stride + column;
-            if (sums->weight[at] == 0)
-                continue;
-            const double shift = sums->sum[at] / sums->weight[at];
-            const double deviations = sums->squares[at] - shift * sums->sum[at];
-            *moments = (shoal_class_moments){sums->weight[at], sums->pivot[at] + shift,
-                                             deviations < 0 ? 0 : deviations};
+            if (sums->weight[at] != 0)
+                *moments = shoal_spread_about(sums->pivot[at], sums->weight[at], sums->sum[at],
+                                              sums->squares[at]);
         }
     memset(sums->weight, 0, (size_t)(4 * self->layout->classes * sums->stride) * sizeof(double));
 }
@@ -263,18 +247,17 @@ shoal_status shoal_take_census(shoal_arena *arena, const shoal_table *table,
     double *work = SHOAL_NEW(scratch, double, 4 * cells);
     const int64_t length = classes * layout->plain * MOMENT_LENGTH;
     shoal_block_sum *sum = shoal_block_sum_new(scratch, &table->rows, length, merge);
-    *census =
-        (shoal_census){.class_weights = SHOAL_NEW(arena, double, classes),
-                       .moments = SHOAL_NEW(arena, shoal_class_moments, classes * layout->plain),
-                       .counts = SHOAL_NEW(arena, double, count_count),
-                       .is_flag = SHOAL_NEW(arena, bool, layout->plain)};
+    *census = (shoal_census){.class_weights = SHOAL_NEW(arena, double, classes),
+                             .moments = SHOAL_NEW(arena, shoal_spread, classes * layout->plain),
+                             .counts = SHOAL_NEW(arena, double, count_count),
+                             .is_flag = SHOAL_NEW(arena, bool, layout->plain)};
     TRY(shoal_agree(world));
     self.sums = (shoal_class_sums){
         stride, work, work + cells, work + 2 * cells, work + 3 * cells, kind == SHOAL_BERNOULLI};
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
         const shoal_rows rows = shoal_table_block(table, first);
         add_block(&self, &rows, first);
-        end_block(&self, (shoal_class_moments *)shoal_block_sum_next(sum));
+        end_block(&self, (shoal_spread *)shoal_block_sum_next(sum));
     }
     memcpy(census->moments, shoal_block_sum_total(sum), (size_t)length * sizeof(double));
     add_up_ranks(&self, count_count, census);

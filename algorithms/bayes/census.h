@@ -2,17 +2,11 @@
 #pragma once
 
 #include "algorithms/bayes/bayes.h"
-
-typedef struct shoal_class_moments {
-    double weight, mean, deviations; /* the last is a weighted sum of squares */
-} shoal_class_moments;
-
-/* Local. Adds b's rows to a's. */
-void shoal_merge_class_moments(shoal_class_moments *a, const shoal_class_moments *b);
+#include "algorithms/columns/spread.h"
 
 typedef struct shoal_census {
     double *class_weights;
-    shoal_class_moments *moments; /* classes x plain columns */
+    shoal_spread *moments; /* classes x plain columns */
     double *counts; /* weighted, by class for each level, and then for each column past the plain
                        ones */
 

@@ -200,13 +200,9 @@ void shoal_fail_no_column(shoal_world *world, const char *where, const shoal_col
                suggestion.nearest[0] ? shoal_hint(scratch, &suggestion, "") : list);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 void shoal_refuse_equal_names(shoal_world *world, const char *where, const char **names,
                               int64_t count) {
-    qsort(names, (size_t)count, sizeof *names, compare_names);
+    qsort(names, (size_t)count, sizeof *names, shoal_compare_texts);
     for (int64_t i = 1; i < count; i++)
         if (strcmp(names[i - 1], names[i]) == 0)
             shoal_fail(world, "%s has two columns named '%s'", where, names[i]);

@@ -1,7 +1,7 @@
-/* Each block gives a count, a mean and a sum of squared deviations per column; blocks merge by the
- * pairwise formula of Chan, Golub and LeVeque, which large offsets do not harm. */
+/* Each block gives a spread and a range per column, and blocks merge in one fixed tree. */
 #include "algorithms/columns/profile.h"
 
+#include "algorithms/columns/spread.h"
 #include "algorithms/kernels/columns/moments.h"
 #include "mpi/block_sum.h"
 #include "mpi/stop.h"
@@ -10,7 +10,8 @@
 #include <string.h>
 
 typedef struct summary {
-    double count, mean, deviations, least, greatest;
+    shoal_spread spread;
+    double least, greatest;
 } summary;
 
 enum { SUMMARY_LENGTH = sizeof(summary) / sizeof(double) };
@@ -27,15 +28,11 @@ struct shoal_profiler {
 };
 
 static void merge_one(summary *a, const summary *b) {
-    if (a->count == 0 || b->count == 0) {
-        *a = b->count != 0 ? *b : *a;
+    if (a->spread.weight == 0 || b->spread.weight == 0) {
+        *a = b->spread.weight != 0 ? *b : *a;
         return;
     }
-    const double step = b->mean - a->mean;
-    const double share = b->count / (a->count + b->count);
-    a->deviations += b->deviations + step * step * a->count * share;
-    a->mean += step * share;
-    a->count += b->count;
+    shoal_merge_spreads(&a->spread, &b->spread);
     a->least = b->least < a->least ? b->least : a->least;
     a->greatest = b->greatest > a->greatest ? b->greatest : a->greatest;
 }
@@ -51,13 +48,9 @@ static void start_moments(const shoal_moments *moments, int64_t at, double first
 }
 
 static summary summary_of(const shoal_moments *moments, int64_t at, int64_t count, double origin) {
-    const double shift = moments->sum[at] / (double)count;
-    const double deviations = moments->squares[at] - shift * moments->sum[at];
-    return (summary){.count = (double)count,
-                     .mean = (moments->pivot[at] - origin) + shift,
-                     .deviations = deviations < 0 ? 0 : deviations,
-                     .least = moments->least[at],
-                     .greatest = moments->greatest[at]};
+    return (summary){shoal_spread_about(moments->pivot[at] - origin, (double)count,
+                                        moments->sum[at], moments->squares[at]),
+                     moments->least[at], moments->greatest[at]};
 }
 
 static void summarise_quickly(const shoal_profiler *self, const shoal_rows *rows,
@@ -109,7 +102,7 @@ void shoal_profile_block(shoal_profiler *self, int64_t first, const shoal_rows *
     int64_t infinite_row = rows->count;
     int64_t infinite_column = 0;
     for (int64_t column = 0; column < rows->columns; column++) {
-        if (isfinite(columns[column].mean))
+        if (isfinite(columns[column].spread.mean))
             continue;
         const int64_t row = summarise_with_care(self, rows, column, &columns[column]);
         infinite_column = row < infinite_row ? column : infinite_column;
@@ -146,13 +139,15 @@ shoal_profiler *shoal_profiler_new(shoal_arena *arena, const shoal_table *table,
 
 void shoal_finish_profile(shoal_profiler *self, shoal_profile *profile) {
     const summary *total = (const summary *)shoal_block_sum_total(self->sum);
-    for (int64_t column = 0; column < self->table->columns; column++, total++)
+    for (int64_t column = 0; column < self->table->columns; column++, total++) {
+        const shoal_spread spread = total->spread;
         profile[column] =
-            (shoal_profile){.gaps = self->table->rows.global - (int64_t)total->count,
+            (shoal_profile){.gaps = self->table->rows.global - (int64_t)spread.weight,
                             .least = total->least,
                             .greatest = total->greatest,
-                            .mean = total->mean,
-                            .variance = total->count != 0 ? total->deviations / total->count : 0};
+                            .mean = spread.mean,
+                            .variance = spread.weight != 0 ? spread.deviations / spread.weight : 0};
+    }
 }
 
 static shoal_rows copy_rows_with_weight(const shoal_rows *block, const double *weights,

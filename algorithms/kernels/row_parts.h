@@ -1,4 +1,4 @@
-/* Reading a dense row of either type as float64. */
+/* Reading the values of rows of either type as float64. */
 #pragma once
 
 #include "algorithms/kernels/vector.h"

@@ -1,5 +1,5 @@
-/* Vector types as wide as the instruction set that a kernel is being compiled for. Only the .c
- * files of this folder include it. The compiler fuses a * b + c there where the CPU can. */
+/* Vector types as wide as the instruction set that a kernel is being compiled for. Only kernels
+ * include it. The compiler fuses a * b + c there where the CPU can. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,6 +10,7 @@ enum {
     FLOAT_LANES = SHOAL_VECTOR_BYTES / 4,
     DOUBLE_LANES = SHOAL_VECTOR_BYTES / 8,
     VECTOR_REGISTERS = SHOAL_VECTOR_BYTES == 64 ? 32 : 16,
+    LINE_BYTES = 64, /* of the cache */
 };
 
 typedef float floats __attribute__((vector_size(SHOAL_VECTOR_BYTES)));

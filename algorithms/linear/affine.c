@@ -30,7 +30,8 @@ static int64_t width_of(const shoal_schema *schema, int64_t column) {
     return shoal_max(1, shoal_expansion(schema, column));
 }
 
-void shoal_per_input_unit(const shoal_schema *schema, double *values) {
+/* Rewrites a vector by encoded column, such as slopes, as amounts per unit of the input. */
+static void per_input_unit(const shoal_schema *schema, double *values) {
     for (int64_t column = 0; column < schema->columns; values += width_of(schema, column++))
         *values /= schema->spread[column];
 }
@@ -40,7 +41,7 @@ void shoal_affine_publish(shoal_affine *affine, const shoal_schema *schema) {
            (size_t)(affine->outputs * affine->columns) * sizeof(double));
     for (int64_t output = 0; output < affine->outputs; output++) {
         double *next = affine->coefficients + output * affine->columns;
-        shoal_per_input_unit(schema, next);
+        per_input_unit(schema, next);
         long double intercept = score_of_zeros(affine, output);
         for (int64_t column = 0; column < schema->columns; next += width_of(schema, column++))
             intercept -= (long double)*next * (long double)schema->centre[column];

@@ -39,9 +39,6 @@ SHOAL_CHECKED shoal_status shoal_affine_new(shoal_arena *arena, int64_t outputs,
  * --scale log1p the coefficients are those of ln(1 + x). */
 void shoal_affine_publish(shoal_affine *affine, const struct shoal_schema *schema);
 
-/* Local. Rewrites a vector by encoded column, such as slopes, as amounts per unit of the input. */
-void shoal_per_input_unit(const struct shoal_schema *schema, double *values);
-
 /* Collective. Fails unless a loaded model has that many outputs. */
 SHOAL_CHECKED shoal_status shoal_affine_check(shoal_world *world, const shoal_affine *affine,
                                               int64_t outputs);

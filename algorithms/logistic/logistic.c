@@ -6,6 +6,7 @@
 #include "algorithms/columns/weights.h"
 #include "algorithms/logistic/outliers.h"
 #include "algorithms/logistic/solver.h"
+#include "algorithms/votes.h"
 #include "mpi/isa.h"
 #include "mpi/messages.h"
 
@@ -181,20 +182,6 @@ static shoal_status check(shoal_arena *arena, const shoal_table *shape, void *le
     return shoal_affine_check(arena->world, learned, outputs_for(shape));
 }
 
-/* Turns scores into probabilities, and gives the likeliest class. */
-static int32_t softmax(double *values, int64_t classes) {
-    int32_t best = 0;
-    for (int32_t k = 1; k < classes; k++)
-        best = values[k] > values[best] ? k : best;
-    const double greatest = values[best];
-    double sum = 0;
-    for (int64_t k = 0; k < classes; k++)
-        sum += values[k] = values[k] == greatest ? 1 : exp(values[k] - greatest);
-    for (int64_t k = 0; k < classes; k++)
-        values[k] /= sum;
-    return best;
-}
-
 static shoal_status predict(shoal_arena *arena, const void *learned, const shoal_table *table,
                             shoal_prediction *prediction) {
     const shoal_affine *affine = learned;
@@ -208,7 +195,7 @@ static shoal_status predict(shoal_arena *arena, const void *learned, const shoal
     for (int64_t row = 0; row < rows; row++, shares += classes) {
         if (classes == 2)
             shares[1] = scores[row];
-        prediction->labels[row] = softmax(shares, classes);
+        prediction->labels[row] = shoal_softmax(shares, classes);
         if (isnan(shares[0]))
             shoal_fail(arena->world, "the values of row %" PRId64 " are too large to score",
                        table->rows.first + row + 1);

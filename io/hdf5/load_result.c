@@ -30,7 +30,7 @@ shoal_numbers shoal_sample_numbers(const shoal_result_file *file, const char *pa
     for (int64_t row = 0; values && row < rows; row += run)
         shoal_read_rows(&dataset, SHOAL_FLOAT64, row * stored / rows, run, values + row * columns);
     return shoal_has_failed(file->arena->world) ? (shoal_numbers){0}
-                                                : (shoal_numbers){rows, columns, values, stored};
+                                                : (shoal_numbers){rows, columns, values};
 }
 
 shoal_labels shoal_sample_labels(const shoal_result_file *file, const char *path, int64_t most) {

@@ -70,18 +70,6 @@ static shoal_status reserve_lists(saver *self) {
     return SHOAL_OK;
 }
 
-static int64_t count_values(const shoal_table *part) {
-    const shoal_rows *whole = &part->source.whole;
-    if (whole->values)
-        return whole->starts[whole->count] - whole->starts[0];
-    int64_t count = 0;
-    for (int64_t first = 0; first < part->rows.local; first += part->rows.block) {
-        const shoal_rows rows = shoal_table_block(part, first);
-        count += rows.starts[rows.count] - rows.starts[0];
-    }
-    return count;
-}
-
 static shoal_status reserve_sparse(saver *self) {
     shoal_world *world = self->arena->world;
     const shoal_table *parts = self->data->parts;
@@ -89,7 +77,7 @@ static shoal_status reserve_sparse(saver *self) {
     TRY(shoal_agree(world));
     int64_t total = 0;
     for (int64_t part = 0; part < self->data->count; part++) {
-        int64_t own = count_values(&parts[part]);
+        int64_t own = shoal_count_stored(&parts[part]);
         TRY(shoal_agree(world));
         const int64_t in_part = shoal_total(world, own);
         shoal_totals_before(world, &own, 1);

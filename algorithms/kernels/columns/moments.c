@@ -2,7 +2,7 @@
 
 #include "algorithms/kernels/vector.h"
 
-enum { ROWS_AT_ONCE = 4, BYTES_AHEAD = 8192, LINE_BYTES = 64 };
+enum { ROWS_AT_ONCE = 4, BYTES_AHEAD = 8192 };
 
 /* `type` and `height` are constants after inlining, so the loop over columns vectorises. */
 KERNEL_INLINE void add_band(const void *values, shoal_type type, int height, int64_t columns,

@@ -2,7 +2,7 @@
 
 #include "algorithms/kernels/distances/row_distance.h"
 
-enum { BYTES_AHEAD = 2048, LINE_BYTES = 64 };
+enum { BYTES_AHEAD = 2048 };
 
 KERNEL_INLINE const char *row_at(const shoal_rows *rows, shoal_type type,
                                  const shoal_matches *matches, int64_t match) {

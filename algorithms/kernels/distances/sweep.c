@@ -8,7 +8,6 @@ enum {
     TILE_ROWS = BANDS * FLOAT_LANES,
     TILE_POINTS = VECTOR_REGISTERS / 4,
     BYTES_AHEAD = 8192,
-    LINE_BYTES = 64,
 };
 
 typedef double four_doubles __attribute__((vector_size(32)));

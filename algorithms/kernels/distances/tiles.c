@@ -7,7 +7,6 @@ enum {
     TILE_ROWS = 8 / PANEL_VECTORS,
     ROWS_AHEAD = 16,
     BYTES_AHEAD = 3072,
-    LINE_BYTES = 64,
 };
 
 typedef int16_t half_shorts __attribute__((vector_size(SHOAL_VECTOR_BYTES / 2)));

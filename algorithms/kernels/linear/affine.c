@@ -1,6 +1,6 @@
 #include "algorithms/kernels/linear/affine.h"
 
-#include "algorithms/kernels/vector.h"
+#include "algorithms/kernels/row_parts.h"
 
 enum { ROWS = 4, MOST_OUTPUTS = VECTOR_REGISTERS / 8, PREFETCHED_BYTES = 4096 };
 
@@ -11,22 +11,12 @@ typedef struct scoring {
     double *out;
 } scoring;
 
-KERNEL_INLINE doubles load_as(shoal_type type, const void *row, int64_t column) {
-    return type == SHOAL_FLOAT32 ? load_widened((const float *)row + column)
-                                 : load_doubles((const double *)row + column);
-}
-
-KERNEL_INLINE double value_as(shoal_type type, const void *values, int64_t at) {
-    return type == SHOAL_FLOAT32 ? (double)((const float *)values)[at]
-                                 : ((const double *)values)[at];
-}
-
 /* ROWS rows by `count` outputs. Past the end, the last row is scored again. */
 KERNEL_INLINE void score_panel(shoal_type type, const scoring *job, int64_t first, int64_t output,
                                int count) {
     const int64_t columns = job->rows->columns;
     const int64_t whole = columns - columns % DOUBLE_LANES;
-    const int64_t size = type == SHOAL_FLOAT32 ? 4 : 8;
+    const int64_t size = (int64_t)shoal_type_bytes(type);
     const double *slopes = job->slopes + output * columns;
     int64_t row[ROWS];
     const char *x[ROWS];
@@ -41,7 +31,8 @@ KERNEL_INLINE void score_panel(shoal_type type, const scoring *job, int64_t firs
             __builtin_prefetch(upcoming + column * ROWS * size + line);
         UNROLLED
         for (int i = 0; i < ROWS; i++) {
-            const doubles offset = load_as(type, x[i], column) - load_doubles(job->origin + column);
+            const doubles offset =
+                load_part(x[i], type, column) - load_doubles(job->origin + column);
             for (int k = 0; k < count; k++)
                 sums[i][k] += offset * load_doubles(slopes + k * columns + column);
         }
@@ -61,7 +52,7 @@ KERNEL_INLINE void add_last_columns(shoal_type type, const scoring *job, int64_t
     const int64_t columns = job->rows->columns;
     for (int64_t column = columns - columns % DOUBLE_LANES; column < columns; column++) {
         const double offset =
-            value_as(type, job->rows->values, row * columns + column) - job->origin[column];
+            load_one(job->rows->values, type, row * columns + column) - job->origin[column];
         for (int64_t k = 0; k < job->outputs; k++)
             job->out[row * job->outputs + k] += offset * job->slopes[k * columns + column];
     }
@@ -86,7 +77,7 @@ KERNEL_INLINE void score_sparse(shoal_type type, const scoring *job) {
         for (int64_t row = 0; row < rows->count; row++) {
             double sum = 0;
             for (int64_t at = rows->starts[row]; at < rows->starts[row + 1]; at++)
-                sum += value_as(type, rows->values, at) * slopes[rows->indices[at]];
+                sum += load_one(rows->values, type, at) * slopes[rows->indices[at]];
             job->out[row * job->outputs + k] = sum + job->level[k];
         }
     }
@@ -114,7 +105,7 @@ KERNEL_INLINE void add_some_rows(shoal_type type, const shoal_rows *rows, int64_
     for (int64_t column = 0; column < columns; column++)
         for (int i = 0; i < count; i++)
             sums[column] +=
-                amounts[first + i] * (value_as(type, values, (first + i) * columns + column) -
+                amounts[first + i] * (load_one(values, type, (first + i) * columns + column) -
                                       (origin ? origin[column] : 0));
 }
 

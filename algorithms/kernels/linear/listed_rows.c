@@ -2,7 +2,7 @@
 
 #include "algorithms/kernels/row_parts.h"
 
-enum { ROWS_AHEAD = 6, LINE_BYTES = 64, MOST_FETCHED_CELLS = 256 };
+enum { ROWS_AHEAD = 6, MOST_FETCHED_CELLS = 256 };
 
 KERNEL_INLINE void fetch(const void *items, int64_t first, int64_t count, int64_t size) {
     const char *start = (const char *)items + first * size;

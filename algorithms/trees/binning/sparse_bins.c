@@ -22,15 +22,6 @@ fetch_ahead(const shoal_binning *binning, const shoal_column *columns, const int
         __builtin_prefetch(edges + count * eighth / 8);
 }
 
-int64_t shoal_count_stored(const shoal_table *table) {
-    int64_t stored = 0;
-    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
-        const shoal_rows block = shoal_table_block(table, first);
-        stored += block.starts[block.count] - block.starts[0];
-    }
-    return stored;
-}
-
 shoal_status shoal_bin_sparse_table(shoal_arena *arena, const shoal_table *table,
                                     const shoal_binning *binning, shoal_sparse_bins *binned) {
     const int64_t stored = shoal_count_stored(table);

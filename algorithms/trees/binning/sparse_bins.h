@@ -14,9 +14,6 @@ typedef struct shoal_sparse_bins {
 uint8_t *shoal_new_zero_bins(shoal_arena *arena, const shoal_binning *binning,
                              const shoal_column *columns);
 
-/* Local. The values in this rank's rows of a sparse table. */
-int64_t shoal_count_stored(const shoal_table *table);
-
 /* Collective. This rank's rows of a sparse table, at 5 bytes a cell. */
 SHOAL_CHECKED shoal_status shoal_bin_sparse_table(shoal_arena *arena, const shoal_table *table,
                                                   const shoal_binning *binning,

@@ -99,8 +99,9 @@ const char *shoal_describe_side(shoal_arena *arena, const shoal_schema *schema,
                         shoal_describe_test(scratch, schema, model, tree, at, is_right, false));
 }
 
-const char *shoal_describe_leaf(shoal_arena *arena, const shoal_schema *schema,
-                                const shoal_tree *tree, int64_t at) {
+/* What a leaf predicts, such as "spam, 92.5%". */
+static const char *describe_leaf(shoal_arena *arena, const shoal_schema *schema,
+                                 const shoal_tree *tree, int64_t at) {
     const int64_t outcome = shoal_leaf_outcome(tree, at), classes = tree->classes;
     if (!classes)
         return shoal_format(arena, "%.10g", tree->values[outcome]);
@@ -129,7 +130,7 @@ static const char *line_of(shoal_arena *arena, const shoal_schema *schema,
         at ? shoal_describe_side(scratch, schema, model, &tree, way.parent, way.is_right) : "all",
         cover >= 1e5 && cover < 1e15 ? (int)log10(cover) + 1 : 6, cover,
         cover == 1 ? "row" : "rows", is_leaf ? " -> " : "",
-        is_leaf ? shoal_describe_leaf(scratch, schema, &tree, at) : "");
+        is_leaf ? describe_leaf(scratch, schema, &tree, at) : "");
 }
 
 void shoal_list_rules(shoal_arena *arena, const shoal_schema *schema, const void *model,

@@ -15,10 +15,6 @@ const char *shoal_describe_test(shoal_arena *arena, const shoal_schema *schema,
                                 const shoal_ensemble *model, const shoal_tree *tree, int64_t at,
                                 bool is_right, bool is_brief);
 
-/* What a leaf predicts, such as "spam, 92.5%". */
-const char *shoal_describe_leaf(shoal_arena *arena, const shoal_schema *schema,
-                                const shoal_tree *tree, int64_t at);
-
 /* A shoal_algorithm's `list_rules` for a shoal_ensemble of one tree: a line for each node,
  * indented under its parent's. */
 void shoal_list_rules(shoal_arena *arena, const shoal_schema *schema, const void *model,
