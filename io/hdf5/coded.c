@@ -1,6 +1,7 @@
 #include "io/hdf5/coded.h"
 
 #include "algorithms/columns/categorise.h"
+#include "io/hdf5/read_labels.h"
 #include "io/text/dictionary.h"
 #include "mpi/key_index.h"
 #include "mpi/spill.h"

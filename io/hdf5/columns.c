@@ -1,6 +1,8 @@
 #include "io/hdf5/columns.h"
 
 #include "algorithms/columns/names.h"
+#include "io/hdf5/attributes.h"
+#include "io/hdf5/read_labels.h"
 #include "io/json.h"
 
 #include <stdlib.h>

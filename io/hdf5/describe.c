@@ -1,6 +1,7 @@
 #include "io/describe.h"
 
 #include "io/format.h"
+#include "io/hdf5/attributes.h"
 #include "io/hdf5/reader.h"
 #include "io/json.h"
 

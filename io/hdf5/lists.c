@@ -1,7 +1,9 @@
 #include "io/hdf5/lists.h"
 
 #include "algorithms/columns/names.h"
+#include "io/hdf5/attributes.h"
 #include "io/hdf5/coded.h"
+#include "io/hdf5/read_labels.h"
 #include "io/json.h"
 #include "mpi/spill.h"
 

@@ -1,3 +1,5 @@
+#include "io/hdf5/attributes.h"
+#include "io/hdf5/read_labels.h"
 #include "io/hdf5/schema.h"
 #include "io/json.h"
 #include "io/model_file.h"

@@ -1,3 +1,5 @@
+#include "io/hdf5/attributes.h"
+#include "io/hdf5/read_labels.h"
 #include "io/hdf5/reader.h"
 #include "io/result_file.h"
 
@@ -14,16 +16,8 @@ shoal_labels shoal_result_names(const shoal_result_file *file, const char *group
     return shoal_list_group(file->arena, file, group);
 }
 
-static shoal_dataset open_if_present(const shoal_result_file *file, const char *path) {
-    if (shoal_object_at(file, path) != H5I_DATASET)
-        return (shoal_dataset){0};
-    const shoal_dataset dataset = shoal_open_dataset(file, path);
-    shoal_require_stored(&dataset);
-    return shoal_has_failed(file->arena->world) || !dataset.shape[1] ? (shoal_dataset){0} : dataset;
-}
-
 shoal_numbers shoal_sample_numbers(const shoal_result_file *file, const char *path, int64_t most) {
-    const shoal_dataset dataset = open_if_present(file, path);
+    const shoal_dataset dataset = shoal_open_if_present(file, path);
     const int64_t stored = dataset.shape[0], columns = dataset.shape[1];
     const int64_t rows = shoal_min(stored, most), run = rows == stored ? rows : 1;
     double *values = rows ? SHOAL_NEW(file->arena, double, rows *columns) : NULL;
@@ -34,16 +28,13 @@ shoal_numbers shoal_sample_numbers(const shoal_result_file *file, const char *pa
 }
 
 shoal_labels shoal_sample_labels(const shoal_result_file *file, const char *path, int64_t most) {
-    const shoal_dataset dataset = open_if_present(file, path);
+    const shoal_dataset dataset = shoal_open_if_present(file, path);
     const int64_t stored = dataset.shape[0];
     shoal_labels labels = {0};
     if (stored > most) {
         const char **text = SHOAL_NEW(file->arena, const char *, most);
-        for (int64_t row = 0; text && row < most; row++) {
-            const shoal_labels one =
-                shoal_read_labels(file->arena, &dataset, row * stored / most, 1);
-            text[row] = one.count ? one.text[0] : "";
-        }
+        for (int64_t row = 0; text && row < most; row++)
+            text[row] = shoal_read_label(file->arena, &dataset, row * stored / most);
         labels = (shoal_labels){most, text, SHOAL_TEXT_LABELS};
     } else if (stored) {
         labels = shoal_read_labels(file->arena, &dataset, 0, stored);

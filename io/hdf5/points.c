@@ -1,5 +1,7 @@
 #include "io/hdf5/points.h"
 
+#include "io/hdf5/attributes.h"
+#include "io/hdf5/read_labels.h"
 #include "io/hdf5/reader.h"
 #include "io/json.h"
 
@@ -55,10 +57,8 @@ static shoal_dataset find_target(const shoal_reader *reader, const char *group, 
 static shoal_status read_classes(shoal_arena *arena, const shoal_dataset *target,
                                  shoal_points *points, shoal_labels *classes) {
     const char **cells = SHOAL_NEW(arena, const char *, points->own_count);
-    for (int64_t at = 0; cells && at < points->own_count; at++) {
-        const shoal_labels cell = shoal_read_labels(arena, target, (int64_t)points->own[at].key, 1);
-        cells[at] = cell.count ? cell.text[0] : "";
-    }
+    for (int64_t at = 0; cells && at < points->own_count; at++)
+        cells[at] = shoal_read_label(arena, target, (int64_t)points->own[at].key);
     TRY(shoal_agree(arena->world));
     TRY(shoal_unite_labels(arena, &(shoal_labels){points->own_count, .text = cells}, classes));
     for (int64_t at = 0; at < points->own_count; at++)
@@ -74,13 +74,9 @@ shoal_status shoal_read_points(shoal_arena *arena, const char *path, const char 
     TRY(shoal_open_reader(scratch, path, &reader));
     *points = (shoal_points){0};
     const char *name = shoal_format(scratch, "%s/embedding", group);
-    const shoal_dataset places = shoal_object_at(reader, name) == H5I_DATASET
-                                     ? shoal_open_dataset(reader, name)
-                                     : (shoal_dataset){0};
-    if (places.shape[0] && places.shape[1])
-        shoal_require_stored(&places);
+    const shoal_dataset places = shoal_open_if_present(reader, name);
     TRY(shoal_agree(arena->world));
-    if (!places.shape[0] || !places.shape[1])
+    if (!places.shape[0])
         return SHOAL_OK;
     const shoal_dataset target = find_target(reader, group, places.shape[0], &name);
     *target_name = shoal_format(arena, "%s", name);

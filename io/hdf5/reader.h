@@ -1,4 +1,4 @@
-/* Reads the arrays and attributes of an HDF5 file. On one node, ranks share the page cache and map
+/* Reads the groups and arrays of an HDF5 file. On one node, ranks share the page cache and map
  * what they can; across nodes they read through MPI-IO.
  *
  * Calls are local unless they say otherwise. They note a fault, and do nothing after one. */
@@ -6,8 +6,6 @@
 
 #include "io/hdf5/library.h"
 #include "mpi/labels.h"
-
-#include <jansson.h>
 
 typedef struct shoal_reader {
     shoal_arena *arena; /* owns the file and its open datasets */
@@ -30,24 +28,23 @@ typedef struct shoal_dataset {
 SHOAL_CHECKED shoal_status shoal_open_reader(shoal_arena *arena, const char *path,
                                              const shoal_reader **reader);
 
+/* Negative where there is none. A name that is listed but cannot be opened is a fault. */
+hid_t shoal_open_object(shoal_arena *arena, const shoal_reader *reader, const char *path);
+
 /* H5I_GROUP, H5I_DATASET, or H5I_BADID where there is nothing. */
 H5I_type_t shoal_object_at(const shoal_reader *reader, const char *path);
 
 /* The names in a group, in byte order; none where there is no such group. */
 shoal_labels shoal_list_group(shoal_arena *arena, const shoal_reader *reader, const char *path);
 
-/* An object's single texts and numbers and its pairs of integers, as a JSON object; empty where
- * there is no such object. */
-json_t *shoal_read_attributes(shoal_arena *arena, const shoal_reader *reader, const char *path);
-
-/* The format, such as "shoal-model", that the root's attributes give to one of shoal's own files;
- * NULL for any other. Fails if it is from a later shoal. */
-const char *shoal_own_format(const shoal_reader *reader, const json_t *attributes);
-
 /* Has no rows after a fault. */
 shoal_dataset shoal_open_dataset(const shoal_reader *reader, const char *path);
 
+/* The same, for an array that may be absent, and then has no rows. It must fit in its file. */
+shoal_dataset shoal_open_if_present(const shoal_reader *reader, const char *path);
+
 void shoal_fail_to_read(const shoal_dataset *dataset, const char *reason);
+void shoal_fail_to_read_at(const shoal_reader *reader, const char *path, const char *reason);
 
 /* The narrower of float32 and float64 that holds every value of the array's type. */
 shoal_type shoal_exact_type(const shoal_dataset *dataset);
@@ -57,6 +54,10 @@ void shoal_require_written(const shoal_dataset *dataset);
 
 /* Fails if the array claims more values than the file could hold, before they are given memory. */
 void shoal_require_stored(const shoal_dataset *dataset);
+
+/* Reads rows of any kind, as a type of the library's. */
+void shoal_read_rows_as(const shoal_dataset *dataset, hid_t type, int64_t first, int64_t count,
+                        void *values);
 
 /* Reads rows of numbers, converted to `type`. */
 void shoal_read_rows(const shoal_dataset *dataset, shoal_type type, int64_t first, int64_t count,
@@ -70,13 +71,3 @@ const void *shoal_map_rows(shoal_arena *arena, const shoal_dataset *dataset, sho
 /* Maps the rows or else reads them. */
 const void *shoal_load_rows(shoal_arena *arena, const shoal_dataset *dataset, shoal_type type,
                             int64_t first, int64_t count);
-
-/* Rows of a list of texts or numbers, as labels in the order given. A look-up may read past each
- * text, by SHOAL_LOOK_UP_REACH bytes. */
-shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset, int64_t first,
-                               int64_t count);
-
-/* Its two steps, for a caller that need check each distinct text only once. */
-shoal_labels shoal_read_unchecked_labels(shoal_arena *arena, const shoal_dataset *dataset,
-                                         int64_t first, int64_t count);
-void shoal_require_text(const shoal_dataset *dataset, const char *text, int64_t row);

@@ -1,5 +1,6 @@
 #include "io/hdf5/schema.h"
 
+#include "io/hdf5/attributes.h"
 #include "io/json.h"
 
 #include <math.h>

@@ -1,5 +1,6 @@
 #include "io/hdf5/sparse.h"
 
+#include "io/hdf5/attributes.h"
 #include "io/hdf5/tiles.h"
 #include "io/json.h"
 #include "io/mapped_rows.h"

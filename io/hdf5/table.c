@@ -1,6 +1,7 @@
 #include "io/hdf5/table.h"
 
 #include "algorithms/columns/names.h"
+#include "io/hdf5/attributes.h"
 #include "io/hdf5/columns.h"
 #include "io/hdf5/lists.h"
 #include "io/hdf5/matrix.h"
