@@ -2,12 +2,26 @@
 # Each folder includes only from those below it, and each library is used from one folder.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+planted=$(mktemp -d)
+trap 'rm -r "$planted"' EXIT
 status=0
 
+search() {
+    grep -rnE --include='*.[ch]' "$@"
+}
+
+# forbid RULE FOLDERS PATTERN OFFENCE...: each offence is a line that the pattern must catch.
 forbid() {
-    local rule=$1 pattern=$2 found=0
-    shift 2
-    grep -rnE --include='*.[ch]' "$pattern" "$@" || found=$?
+    local rule=$1 pattern=$3 found=0 folders offence
+    read -ra folders <<<"$2"
+    for offence in "${@:4}"; do
+        echo "$offence" >"$planted/offence.c"
+        if ! search -q "$pattern" "$planted"; then
+            echo "the rule '$rule' misses: $offence"
+            status=1
+        fi
+    done
+    search "$pattern" "${folders[@]}" || found=$?
     if ((found != 1)); then
         echo "^ $rule"
         status=1
@@ -15,14 +29,25 @@ forbid() {
 }
 
 include='^ *# *include *["<]'
-forbid "mpi/ is the lowest layer" "$include(algorithms|io|jobs|tests)/" mpi
-forbid "algorithms/ includes only from mpi/" "$include(io|jobs|tests)/" algorithms
-forbid "io/ includes only from below" "$include(jobs|tests)/" io
-forbid "jobs/ does not include tests" "${include}tests/" jobs
-forbid "includes are written from the project's root" '^ *# *include *"(\.|[^/]*")' \
-    mpi algorithms io jobs
-forbid "only mpi/ calls MPI" '\bMPI_[A-Z][a-z_0-9]+ *\(' algorithms io jobs
-forbid "only io/ uses HDF5" "$include(hdf5|H5)|\bH5[A-Z]+[a-z_0-9]+ *\(" mpi algorithms jobs
-forbid "algorithms/ opens no file and prints nothing" \
-    '\b(f?open|v?f?printf|f?puts|putchar|perror)\(' algorithms
+forbid "mpi/ is the lowest layer" mpi "$include(algorithms|io|jobs|tests)/" \
+    '#include "algorithms/list.h"' '# include <io/json.h>'
+forbid "algorithms/ includes only from mpi/" algorithms "$include(io|jobs|tests)/" \
+    '#include "io/json.h"'
+forbid "io/ includes only from below" io "$include(jobs|tests)/" '#include "jobs/job.h"'
+forbid "jobs/ does not include tests" jobs "${include}tests/" '#include "tests/support/check.h"'
+forbid "includes are written from the project's root" "mpi algorithms io jobs" \
+    "$include(\.|.*/\.\./|[^/]*\")" \
+    '#include "job.h"' '#include <../io/json.h>' '#include "mpi/../io/json.h"'
+forbid "only mpi/ calls MPI" "algorithms io jobs" \
+    "${include}mpi\.h|\b(P?MPIX?_[A-Z][a-z_0-9]+|Cblacs_\w+) *\(" \
+    'MPI_Barrier(all);' 'PMPI_Comm_rank (all, &rank);' 'Cblacs_gridexit(grid);' '#include <mpi.h>'
+forbid "only io/ uses HDF5" "mpi algorithms jobs" "$include(hdf5|H5|io/hdf5/)|\bH5\w+ *\(" \
+    '#include <hdf5.h>' '#include "io/hdf5/reader.h"' 'H5Fclose(file);' 'H5open();'
+forbid "algorithms/ opens no file and prints nothing" algorithms \
+    '\b((f|fd|fre|p)?open(at|dir)?|creat|v?[fd]?printf|f?put[sc]|putchar|perror|fwrite)\(|\bstd(out|err)\b' \
+    'fopen(path, "r");' 'openat(folder, name, 0);' 'printf("x");' 'fwrite(x, 1, 1, to);' \
+    'fflush(stderr);'
+forbid "an algorithm is known by its descriptor, and not by its name" "io jobs algorithms/tuning" \
+    'str(n?cmp|str)\([^;]*algorithm->name, *"|algorithm *[=!]= *&shoal_' \
+    'strcmp(model->algorithm->name, "svm")' 'if (algorithm == &shoal_pca)'
 exit $status
