@@ -7,22 +7,10 @@
 
 enum { ROWS = 120, ROUNDS = 12, MOST_CLASSES = 4 };
 
-static shoal_model train(const shoal_table *table, const char *options) {
-    shoal_model model;
-    CHECK_OK(test_train(test_arena, shoal_find_algorithm("adaboost"), table, options, &model));
-    return model;
-}
-
 static const shoal_series *history_of(const shoal_model *model, const char *name) {
     const shoal_series *series = shoal_record_find(&model->history, name);
     CHECK(series != NULL);
     return series;
-}
-
-static double score_of(const shoal_model *model, const shoal_table *table, const char *name) {
-    shoal_scores scores;
-    CHECK_OK(shoal_evaluate(test_arena, model, table, &scores));
-    return shoal_record_last(&scores.record, name);
 }
 
 /* One rising column, so that a stump is a place to cut the rows. */
@@ -103,7 +91,7 @@ static void rounds_follow_the_papers(void **state) {
     for (int classes = 0; classes <= MOST_CLASSES; classes += 2) {
         const test_data data = noisy_slope(classes);
         const shoal_table *table = test_table(test_arena, data);
-        const shoal_model model = train(table, "rounds=12 rate=0.5");
+        const shoal_model model = test_model("adaboost", table, "rounds=12 rate=0.5");
         double weights[ROWS], said[ROUNDS][ROWS], alphas[ROUNDS];
         memcpy(weights, data.weights, sizeof weights);
         CHECK_EQUAL(history_of(&model, "alpha")->count, ROUNDS);
@@ -133,15 +121,15 @@ static void the_history_scores_each_shorter_model(void **state) {
         CHECK_OK(shoal_train(test_arena, &lesson, &whole));
         const char *names[] = {classes ? "accuracy" : "rmse", classes ? "log_loss" : "mae"};
         for (int rounds = 1; rounds <= history_of(&whole, "alpha")->count; rounds += 6) {
-            const shoal_model part =
-                train(table, shoal_format(test_arena, "rounds=%d depth=2 rate=0.3", rounds));
+            const shoal_model part = test_model(
+                "adaboost", table, shoal_format(test_arena, "rounds=%d depth=2 rate=0.3", rounds));
             for (int i = 0; i < 2; i++)
                 CHECK_NEAR(history_of(&whole, shoal_format(test_arena, "validation_%s", names[i]))
                                ->values[rounds - 1],
-                           score_of(&part, table, names[i]), 1e-12);
+                           test_score(&part, table, names[i]), 1e-12);
             const double own = history_of(&whole, classes ? "training_error" : "training_rmse")
                                    ->values[rounds - 1];
-            CHECK_NEAR(classes ? 1 - own : own, score_of(&part, table, names[0]), 1e-12);
+            CHECK_NEAR(classes ? 1 - own : own, test_score(&part, table, names[0]), 1e-12);
         }
     }
 }
@@ -152,10 +140,10 @@ static void a_perfect_tree_is_the_last(void **state) {
     for (int i = 0; i < 3; i++) {
         const shoal_table *table = test_table(
             test_arena, (test_data){4, 1, (const double[]){1, 2, 3, 4}, .targets = targets[i]});
-        const shoal_model model = train(table, "");
+        const shoal_model model = test_model("adaboost", table, "");
         CHECK_EQUAL(history_of(&model, "alpha")->count, 1);
         CHECK_NEAR(history_of(&model, "alpha")->values[0], log(1e10), 1e-6);
-        CHECK_NEAR(score_of(&model, table, i ? "rmse" : "log_loss"), 0, 1e-9);
+        CHECK_NEAR(test_score(&model, table, i ? "rmse" : "log_loss"), 0, 1e-9);
     }
 }
 
@@ -164,11 +152,11 @@ static void a_useless_first_tree_gets_a_warning(void **state) {
     const shoal_table *table =
         test_table(test_arena, (test_data){4, 2, (const double[]){0, 0, 0, 1, 1, 0, 1, 1},
                                            .targets = (const double[]){0, 1, 1, 0}});
-    shoal_model model = train(table, "");
+    shoal_model model = test_model("adaboost", table, "");
     CHECK(test_was_warned("too weak"));
-    CHECK_NEAR(score_of(&model, table, "log_loss"), log(2), 1e-12);
-    model = train(table, "depth=2");
-    CHECK_EQUAL(score_of(&model, table, "accuracy"), 1);
+    CHECK_NEAR(test_score(&model, table, "log_loss"), log(2), 1e-12);
+    model = test_model("adaboost", table, "depth=2");
+    CHECK_EQUAL(test_score(&model, table, "accuracy"), 1);
 }
 
 static void any_rate_stays_finite(void **state) {
@@ -176,9 +164,9 @@ static void any_rate_stays_finite(void **state) {
     const char *const rates[] = {"1e-300", "3", "1000", "1e308"};
     for (int i = 0; i < 8; i++) {
         const shoal_table *table = test_table(test_arena, noisy_slope(i % 2 * 3));
-        const shoal_model model =
-            train(table, shoal_format(test_arena, "rounds=60 rate=%s", rates[i / 2]));
-        int64_t wrong = !isfinite(score_of(&model, table, i % 2 ? "log_loss" : "rmse"));
+        const shoal_model model = test_model(
+            "adaboost", table, shoal_format(test_arena, "rounds=60 rate=%s", rates[i / 2]));
+        int64_t wrong = !isfinite(test_score(&model, table, i % 2 ? "log_loss" : "rmse"));
         for (const shoal_series *series = model.history.first; series; series = series->next)
             for (int64_t round = 0; round < series->count; round++)
                 wrong += !isfinite(series->values[round]);
@@ -196,7 +184,7 @@ static void near_unique_categories_are_not_learned_by_heart(void **state) {
     data.columns = 2;
     data.values = *values;
     data.categories = (const int64_t[]){ROWS, 0};
-    const shoal_model model = train(test_table(test_arena, data), "rounds=5");
+    const shoal_model model = test_model("adaboost", test_table(test_arena, data), "rounds=5");
     CHECK_EQUAL(((const shoal_ensemble *)model.learned)->importance[1], 1);
 }
 

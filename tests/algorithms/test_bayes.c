@@ -1,5 +1,4 @@
 #include "algorithms/bayes/bayes.h"
-#include "io/text/delimited.h"
 #include "mpi/random.h"
 #include "tests/support/training.h"
 
@@ -7,23 +6,11 @@
 
 #define VALUES(...) ((const double[]){__VA_ARGS__})
 
-static shoal_model train(const shoal_table *table, const char *options) {
-    shoal_model model;
-    CHECK_OK(test_train(test_arena, shoal_find_algorithm("bayes"), table, options, &model));
-    return model;
-}
-
 static const double *chances(const shoal_model *model, const shoal_table *table) {
     shoal_prediction prediction;
     CHECK_OK(shoal_predict(test_arena, model, table, &prediction));
     return TEST_GATHER(test_arena, prediction.probability,
                        table->rows.local * model->schema.target.categories.count);
-}
-
-static double accuracy_of(const shoal_model *model, const shoal_table *table) {
-    shoal_scores scores;
-    CHECK_OK(shoal_evaluate(test_arena, model, table, &scores));
-    return shoal_record_last(&scores.record, "accuracy");
 }
 
 static double normal_density(double x, double mean, double variance) {
@@ -42,7 +29,7 @@ static void each_kind_of_column_has_its_own_likelihood(void **state) {
                             .targets = VALUES(0, 0, 0, 1, 1),
                             .weights = VALUES(1, 1, 2, 1, 1),
                             .categories = categories};
-    const shoal_model model = train(test_table(test_arena, data), "");
+    const shoal_model model = test_model("bayes", test_table(test_arena, data), "");
     const double *found = chances(
         &model,
         test_table(test_arena, (test_data){3, 3, VALUES(1e9 + 3, 1, 0, gap, 0, gap, gap, gap, gap),
@@ -65,7 +52,8 @@ static void counts_flags_and_codes_follow_their_formulas(void **state) {
                  {"kind=bernoulli", 2 * (3.0 / 4) * (2.0 / 4), (1.0 / 3) * (1.0 / 3)},
                  {"kind=categorical", 2 * (2.0 / 5) * (2.0 / 4), (1.0 / 4) * (1.0 / 3)}};
     for (int i = 0; i < SHOAL_COUNT(cases); i++) {
-        const shoal_model model = train(test_table(test_arena, data), cases[i].options);
+        const shoal_model model =
+            test_model("bayes", test_table(test_arena, data), cases[i].options);
         CHECK_NEAR(*chances(&model, query), cases[i].first / (cases[i].first + cases[i].second),
                    1e-14);
     }
@@ -104,7 +92,8 @@ static void check_sparse_against_dense(double step, bool has_weights) {
     const shoal_table *sparse = test_table(test_arena, data);
     const char *const kinds[] = {"kind=multinomial", "kind=bernoulli", "kind=gaussian"};
     for (int i = 0; i < SHOAL_COUNT(kinds); i++) {
-        const shoal_model models[] = {train(dense, kinds[i]), train(sparse, kinds[i])};
+        const shoal_model models[] = {test_model("bayes", dense, kinds[i]),
+                                      test_model("bayes", sparse, kinds[i])};
         const double *expected = chances(&models[0], dense);
         const double *others[] = {chances(&models[0], sparse), chances(&models[1], dense),
                                   chances(&models[1], sparse)};
@@ -138,22 +127,15 @@ static void a_wide_column_does_not_drown_a_narrow_one(void **state) {
     }
     const shoal_table *table =
         test_table(test_arena, (test_data){ROWS, 3, values, .targets = targets});
-    const shoal_model model = train(table, "kind=gaussian");
-    CHECK_EQUAL(accuracy_of(&model, table), 1);
+    const shoal_model model = test_model("bayes", table, "kind=gaussian");
+    CHECK_EQUAL(test_score(&model, table, "accuracy"), 1);
     const double *wild = chances(
         &model, test_table(test_arena, (test_data){1, 3, .values = VALUES(1e300, 1e300, 0)}));
     CHECK_EQUAL(wild[0] + wild[1], 1);
 }
 
 static double cross_validate(const char *file, shoal_input_request request) {
-    shoal_table table;
-    CHECK_OK(shoal_read_delimited(test_arena, test_real_data(file), &request, &table));
-    double total = 0;
-    for (int fold = 0; fold < TEST_FOLDS; fold++) {
-        const shoal_model model = train(test_fold(&table, fold, false), "");
-        total += accuracy_of(&model, test_fold(&table, fold, true));
-    }
-    return total / TEST_FOLDS;
+    return test_cross_validate("bayes", test_read(test_real_data(file), request), "", "accuracy");
 }
 
 /* The figures are those of scikit-learn's multinomial model, which the defaults must find. */

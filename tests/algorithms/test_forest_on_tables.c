@@ -1,12 +1,5 @@
 /* Default forests against those of scikit-learn 1.7, whose scores move a little with the seed. */
-#include "io/text/delimited.h"
 #include "tests/support/training.h"
-
-static const shoal_table *read_table(const char *name, shoal_input_request request) {
-    shoal_table *table = SHOAL_NEW(test_arena, shoal_table, 1);
-    CHECK_OK(shoal_read_delimited(test_arena, test_real_data(name), &request, table));
-    return table;
-}
 
 static double score_of(const shoal_table *table, const char *options, const char *name) {
     shoal_model model;
@@ -17,16 +10,14 @@ static double score_of(const shoal_table *table, const char *options, const char
 /* Its accuracy is 0.851 on the test file, and 0.853 out of bag. */
 static void adult_is_as_accurate(void **state) {
     (void)state;
-    const shoal_table *table =
-        read_table("adult/adult.data", (shoal_input_request){.target = "15"});
+    const shoal_table *table = test_real_table("adult/adult.data", "15");
     CHECK(score_of(table, "", "oob_accuracy") >= 0.853);
 }
 
 /* Its cross-validated error is 48,600. */
 static void housing_is_as_accurate(void **state) {
     (void)state;
-    const shoal_table *table =
-        read_table("housing/housing.csv", (shoal_input_request){.target = "median_house_value"});
+    const shoal_table *table = test_real_table("housing/housing.csv", "median_house_value");
     CHECK(score_of(table, "", "oob_rmse") <= 48600);
 }
 
@@ -34,7 +25,8 @@ static void housing_is_as_accurate(void **state) {
 static void words_are_as_accurate(void **state) {
     (void)state;
     const shoal_input_request request = {.target = "1", .text = {1, (const char *[]){"2"}}};
-    CHECK(score_of(read_table("sms/SMSSpamCollection", request), "", "oob_accuracy") >= 0.976);
+    CHECK(score_of(test_read(test_real_data("sms/SMSSpamCollection"), request), "",
+                   "oob_accuracy") >= 0.976);
 }
 
 int main(void) {

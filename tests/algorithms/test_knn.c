@@ -1,6 +1,5 @@
 #include "algorithms/neighbors/knn.h"
 #include "io/model_file.h"
-#include "io/text/delimited.h"
 #include "tests/support/hdf5_files.h"
 #include "tests/support/training.h"
 
@@ -8,15 +7,9 @@
 
 #define VALUES(...) ((const double[]){__VA_ARGS__})
 
-static shoal_model train(const shoal_table *table, const char *options) {
-    shoal_model model;
-    CHECK_OK(test_train(test_arena, shoal_find_algorithm("knn"), table, options, &model));
-    return model;
-}
-
 /* What the saved and loaded model says of one row, on every rank. */
 static shoal_prediction ask(test_data data, const char *options, test_data query) {
-    const shoal_model trained = train(test_table(test_arena, data), options);
+    const shoal_model trained = test_model("knn", test_table(test_arena, data), options);
     static int files;
     const char *path = test_path(shoal_format(test_arena, "knn%d.h5", files++));
     shoal_model model;
@@ -81,7 +74,7 @@ static void damaged_models_are_refused(void **state) {
         {"/model/sparse_lengths", 1, {2}, .values = VALUES(2, 2)},
         {"/model/sparse_lengths", 1, {2}, .values = VALUES(4, -1)},
         {"/model/sparse_columns", 1, {3}, .values = VALUES(0, 1, 2)}};
-    const shoal_model trained = train(test_table(test_arena, data), "neighbors=1");
+    const shoal_model trained = test_model("knn", test_table(test_arena, data), "neighbors=1");
     for (int i = 0; i < SHOAL_COUNT(damages); i++) {
         const char *path = test_path(shoal_format(test_arena, "damaged%d.h5", i));
         CHECK_OK(test_save(test_arena, &trained, path));
@@ -94,17 +87,8 @@ static void damaged_models_are_refused(void **state) {
 /* scikit-learn's figure, which moves with the folds and with the order of the many equal rows. */
 static void spam_agrees_with_scikit_learn(void **state) {
     (void)state;
-    shoal_table table;
-    CHECK_OK(shoal_read_delimited(test_arena, test_real_data("spam/spam.csv"),
-                                  &(shoal_input_request){.target = "label"}, &table));
-    double total = 0;
-    for (int fold = 0; fold < TEST_FOLDS; fold++) {
-        const shoal_model model = train(test_fold(&table, fold, false), "");
-        shoal_scores scores;
-        CHECK_OK(shoal_evaluate(test_arena, &model, test_fold(&table, fold, true), &scores));
-        total += shoal_record_last(&scores.record, "accuracy");
-    }
-    CHECK_NEAR(total / TEST_FOLDS, 0.821, 0.007);
+    const shoal_table *table = test_real_table("spam/spam.csv", "label");
+    CHECK_NEAR(test_cross_validate("knn", table, "", "accuracy"), 0.821, 0.007);
 }
 
 int main(void) {

@@ -1,6 +1,4 @@
 #include "algorithms/linear/regression/linear.h"
-#include "io/libsvm/table.h"
-#include "io/text/delimited.h"
 #include "tests/support/training.h"
 
 #include <lapacke.h>
@@ -93,28 +91,15 @@ static void certified_values_are_met_within_a_digit_of_lapack(void **state) {
 
 static void housing_has_its_usual_error(void **state) {
     (void)state;
-    shoal_table table;
-    CHECK_OK(shoal_read_delimited(test_arena, test_real_data("housing/housing.csv"),
-                                  &(shoal_input_request){.target = "median_house_value"}, &table));
-    double total = 0;
-    for (int fold = 0; fold < TEST_FOLDS; fold++) {
-        shoal_lesson lesson = test_lesson(test_arena, shoal_find_algorithm("linear"),
-                                          test_fold(&table, fold, false), "");
-        lesson.validation = test_fold(&table, fold, true);
-        shoal_model model;
-        CHECK_OK(shoal_train(test_arena, &lesson, &model));
-        total += shoal_record_last(&model.scores.record, "validation_rmse");
-    }
-    CHECK_NEAR(total / TEST_FOLDS, 68900, 200);
+    const shoal_table *table = test_real_table("housing/housing.csv", "median_house_value");
+    CHECK_NEAR(test_cross_validate("linear", table, "", "rmse"), 68900, 200);
     CHECK(!test_was_warned("redundant"));
 }
 
 /* Its flags come in sets that add up to 1, and some are very rare. */
 static void solvers_agree_on_the_redundant_columns_of_a9a(void **state) {
     (void)state;
-    shoal_table table;
-    CHECK_OK(shoal_read_libsvm_table(test_arena, test_real_data("libsvm/a9a.t"),
-                                     &(shoal_input_request){0}, &table));
+    const shoal_table table = *test_real_table("libsvm/a9a.t", NULL);
     shoal_model by_qr, on_grid;
     const shoal_algorithm *linear = shoal_find_algorithm("linear");
     CHECK_OK(test_train(test_arena, linear, &table, "", &by_qr));

@@ -1,8 +1,6 @@
 /* The figures for real tables are those of scikit-learn 1.7's SVC and SVR at a tolerance of 1e-9.
  */
 #include "algorithms/svm/svm.h"
-#include "io/libsvm/table.h"
-#include "io/text/delimited.h"
 #include "tests/support/training.h"
 
 #include <math.h>
@@ -180,16 +178,9 @@ static void overflow_and_damage_are_refused(void **state) {
     CHECK_FAILS(shoal_check_svm(test_arena, &table, damaged), "coefficients");
 }
 
-static shoal_table read_libsvm(const char *name) {
-    shoal_table table;
-    CHECK_OK(shoal_read_libsvm_table(test_arena, test_real_data(name), &(shoal_input_request){0},
-                                     &table));
-    return table;
-}
-
 static void heart_has_the_known_optima(void **state) {
     (void)state;
-    const shoal_table table = read_libsvm("libsvm/heart_scale");
+    const shoal_table table = *test_real_table("libsvm/heart_scale", NULL);
     CHECK_NEAR(metric(train_table(test_arena, &table, ""), "objective"), 92.47337, 1e-4);
     CHECK_NEAR(metric(train_table(test_arena, &table, "task=regress"), "objective"), 109.34434,
                1e-4);
@@ -197,7 +188,8 @@ static void heart_has_the_known_optima(void **state) {
 
 static void a9a_is_as_accurate(void **state) {
     (void)state;
-    const shoal_table table = read_libsvm("libsvm/a9a.txt"), held = read_libsvm("libsvm/a9a.t");
+    const shoal_table table = *test_real_table("libsvm/a9a.txt", NULL),
+                      held = *test_real_table("libsvm/a9a.t", NULL);
     const shoal_model model = train_table(test_arena, &table, "");
     shoal_scores scores = {0};
     CHECK_OK(shoal_evaluate(test_arena, &model, &held, &scores));
@@ -206,9 +198,8 @@ static void a9a_is_as_accurate(void **state) {
 
 static void unscaled_spambase_converges(void **state) {
     (void)state;
-    shoal_table table;
-    CHECK_OK(shoal_read_delimited(test_arena, test_real_data("shippable/spambase.csv"),
-                                  &(shoal_input_request){.target = "type"}, &table));
+    const shoal_table table =
+        *test_read(SHOAL_SHIPPED_DATA "/spambase.csv", (shoal_input_request){.target = "type"});
     CHECK(metric(train_table(test_arena, &table, ""), "duality_gap") < 3e-5);
 }
 

@@ -1,18 +1,10 @@
 /* The expected figures are those of scikit-learn 1.7's LogisticRegression. */
 #include "algorithms/logistic/logistic.h"
-#include "io/libsvm/table.h"
-#include "io/text/delimited.h"
 #include "tests/support/training.h"
 
-static shoal_table *read_table(const char *path, const char *target) {
-    shoal_table *table = SHOAL_NEW(test_arena, shoal_table, 1);
-    CHECK_OK(
-        shoal_read_delimited(test_arena, path, &(shoal_input_request){.target = target}, table));
-    return table;
-}
-
 static const shoal_affine *check_optimum(const char *options, double objective) {
-    const shoal_table *table = read_table(SHOAL_SHIPPED_DATA "/spambase.csv", "type");
+    const shoal_table *table =
+        test_read(SHOAL_SHIPPED_DATA "/spambase.csv", (shoal_input_request){.target = "type"});
     shoal_model model;
     CHECK_OK(test_train(test_arena, &shoal_logistic, table, options, &model));
     CHECK_NEAR(shoal_record_last(&model.history, "objective"), objective, 1e-3);
@@ -37,40 +29,27 @@ static void the_l1_optimum_is_the_same(void **state) {
     CHECK_NEAR(fit->slopes[1], -0.077173, 1e-4);
 }
 
-static double accuracy_of(const shoal_table *table, const shoal_table *held) {
-    shoal_model model;
-    shoal_scores scores;
-    CHECK_OK(test_train(test_arena, &shoal_logistic, table, "", &model));
-    CHECK_OK(shoal_evaluate(test_arena, &model, held, &scores));
-    return shoal_record_last(&scores.record, "accuracy");
-}
-
 static void a9a_is_as_accurate(void **state) {
     (void)state;
-    shoal_table table, held;
-    const shoal_input_request request = {0};
-    CHECK_OK(
-        shoal_read_libsvm_table(test_arena, test_real_data("libsvm/a9a.txt"), &request, &table));
-    CHECK_OK(shoal_read_libsvm_table(test_arena, test_real_data("libsvm/a9a.t"), &request, &held));
-    CHECK_NEAR(accuracy_of(&table, &held), 0.850, 0.0006);
+    const shoal_model model = test_model("logistic", test_real_table("libsvm/a9a.txt", NULL), "");
+    CHECK_NEAR(test_score(&model, test_real_table("libsvm/a9a.t", NULL), "accuracy"), 0.850,
+               0.0006);
 }
 
 static void adult_is_as_accurate(void **state) {
     (void)state;
-    const shoal_table *table = read_table(test_real_data("adult/adult.data"), "15");
-    shoal_table *held = read_table(test_real_data("adult/adult-test.csv"), "15");
+    const shoal_table *table = test_real_table("adult/adult.data", "15");
+    shoal_table *held = test_real_table("adult/adult-test.csv", "15");
     held->target.categories = table->target.categories; /* its own end in a full stop */
-    CHECK_NEAR(accuracy_of(table, held), 0.852, 0.0015);
+    const shoal_model model = test_model("logistic", table, "");
+    CHECK_NEAR(test_score(&model, held, "accuracy"), 0.852, 0.0015);
 }
 
 /* The figure moves by about 0.005 with the folds. */
 static void spam_is_as_accurate(void **state) {
     (void)state;
-    const shoal_table *table = read_table(test_real_data("spam/spam.csv"), "label");
-    double total = 0;
-    for (int fold = 0; fold < TEST_FOLDS; fold++)
-        total += accuracy_of(test_fold(table, fold, false), test_fold(table, fold, true));
-    CHECK_NEAR(total / TEST_FOLDS, 0.819, 0.005);
+    const shoal_table *table = test_real_table("spam/spam.csv", "label");
+    CHECK_NEAR(test_cross_validate("logistic", table, "", "accuracy"), 0.819, 0.005);
 }
 
 int main(void) {

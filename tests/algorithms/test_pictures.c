@@ -12,12 +12,6 @@
 
 #include <math.h>
 
-static shoal_model train(const char *algorithm, const shoal_table *table, const char *options) {
-    shoal_model model;
-    CHECK_OK(test_train(test_arena, shoal_find_algorithm(algorithm), table, options, &model));
-    return model;
-}
-
 /* The root's test is clear; below it the classes are noise, so the tree is deep. */
 static void a_cut_tree_counts_the_rows_below_the_cut(void **state) {
     (void)state;
@@ -30,7 +24,7 @@ static void a_cut_tree_counts_the_rows_below_the_cut(void **state) {
         targets[row] = (row >= LOW) + (shoal_random_uniform(&random) < 0.3);
         counts[row >= LOW][(int)targets[row]]++;
     }
-    const shoal_model model = train(
+    const shoal_model model = test_model(
         "tree", test_table(test_arena, (test_data){ROWS, 2, *values, .targets = targets}), "");
     const shoal_tree tree = shoal_ensemble_tree(model.learned, 0);
     const shoal_outline top = shoal_outline_tree(test_arena, &tree, 1, 100);
@@ -52,7 +46,8 @@ static void kmeans_keeps_the_units_of_its_columns(void **state) {
     (void)state;
     const double values[] = {1, 7, 1, 7, 5, 7, 5, 7};
     const shoal_kmeans_model *model =
-        train("kmeans", test_table(test_arena, (test_data){4, 2, .values = values}), "clusters=2")
+        test_model("kmeans", test_table(test_arena, (test_data){4, 2, .values = values}),
+                   "clusters=2")
             .learned;
     CHECK(model->mean[0] == 3 && model->deviation[0] == 2 && model->deviation[1] == 0);
 }
@@ -87,7 +82,7 @@ static void projections_are_of_the_rows_that_colour_them(void **state) {
     for (int way = 0; way < 3; way++) {
         const int64_t rows = way == 2 ? 600000 : 3001;
         const shoal_table *table = line_of_rows(test_arena, rows, way == 1);
-        shoal_model model = train("pca", table, "components=1");
+        shoal_model model = test_model("pca", table, "components=1");
         shoal_points points, stored;
         CHECK_OK(shoal_sample_projection(test_arena, &model, table, 300, &points));
         check_line(&points, rows);
@@ -107,7 +102,7 @@ static void a_sample_is_the_same_on_one_rank(void **state) {
     (void)state;
     shoal_arena *alone = test_arena_alone();
     const shoal_table *table = line_of_rows(test_arena, 5000, false);
-    const shoal_model model = train("pca", table, "components=2");
+    const shoal_model model = test_model("pca", table, "components=2");
     shoal_points together, single;
     CHECK_OK(shoal_glimpse_projection(test_arena, &model, table, &together));
     CHECK_OK(shoal_glimpse_projection(alone, &model, line_of_rows(alone, 5000, false), &single));
@@ -174,7 +169,8 @@ static void ratings_are_sorted_by_mean_and_keep_their_gaps(void **state) {
 
 static void cosines_are_those_of_the_most_rated_items(void **state) {
     (void)state;
-    const shoal_als_model *model = train("als", table_of_ratings(), "rank=2 iterations=2").learned;
+    const shoal_als_model *model =
+        test_model("als", table_of_ratings(), "rank=2 iterations=2").learned;
     shoal_item_cosines cosines;
     CHECK_OK(shoal_gather_item_cosines(test_arena, model, 6, &cosines));
     double angles[6];

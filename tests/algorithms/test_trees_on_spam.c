@@ -1,51 +1,29 @@
 /* The expected figures are those of scikit-learn 1.7 on 5,629 emails with 32 word counts each. Its
  * cross-validated ones move by about 0.005 with the folds. */
 #include "algorithms/trees/model/ensemble.h"
-#include "io/text/delimited.h"
 #include "tests/support/training.h"
 
 enum { MONEY = 3, DOLLAR = 26, EXCLAMATION = 28, PARENTHESIS = 29 };
 
 static const shoal_table *read_spam(void) {
-    shoal_table *table = SHOAL_NEW(test_arena, shoal_table, 1);
-    CHECK_OK(shoal_read_delimited(test_arena, test_real_data("spam/spam.csv"),
-                                  &(shoal_input_request){.target = "label"}, table));
-    return table;
-}
-
-static shoal_model train(const char *algorithm, const shoal_table *table, const char *options) {
-    shoal_model model;
-    CHECK_OK(test_train(test_arena, shoal_find_algorithm(algorithm), table, options, &model));
-    return model;
-}
-
-static double accuracy_of(const shoal_model *model, const shoal_table *table) {
-    shoal_scores scores;
-    CHECK_OK(shoal_evaluate(test_arena, model, table, &scores));
-    return shoal_record_last(&scores.record, "accuracy");
+    return test_real_table("spam/spam.csv", "label");
 }
 
 static double cross_validate(const char *algorithm, const char *options) {
-    const shoal_table *table = read_spam();
-    double total = 0;
-    for (int fold = 0; fold < TEST_FOLDS; fold++) {
-        const shoal_model model = train(algorithm, test_fold(table, fold, false), options);
-        total += accuracy_of(&model, test_fold(table, fold, true));
-    }
-    return total / TEST_FOLDS;
+    return test_cross_validate(algorithm, read_spam(), options, "accuracy");
 }
 
 static void a_tree_agrees_with_scikit_learn(void **state) {
     (void)state;
     const shoal_table *table = read_spam();
-    const shoal_model model = train("tree", table, "criterion=entropy depth=9");
+    const shoal_model model = test_model("tree", table, "criterion=entropy depth=9");
     const shoal_ensemble *learned = model.learned;
     const shoal_tree tree = shoal_ensemble_tree(learned, 0);
     const shoal_node root = shoal_node_at(&tree, 0);
     const double *edges = learned->edges + shoal_start_of(learned->edge_ends, EXCLAMATION);
     CHECK_EQUAL(shoal_node_column(root), EXCLAMATION);
     CHECK_EQUAL(edges[shoal_node_threshold(root) - 1], 0.5);
-    CHECK_NEAR(accuracy_of(&model, table), 0.848, 0.001);
+    CHECK_NEAR(test_score(&model, table, "accuracy"), 0.848, 0.001);
     CHECK_NEAR(learned->importance[EXCLAMATION], 0.29, 0.01);
     CHECK_NEAR(learned->importance[PARENTHESIS], 0.15, 0.01);
     CHECK_NEAR(learned->importance[DOLLAR], 0.11, 0.01);
@@ -64,7 +42,7 @@ static void a_tree_agrees_with_scikit_learn_at_each_depth(void **state) {
 
 static void adaboost_agrees_with_scikit_learn(void **state) {
     (void)state;
-    const shoal_model model = train("adaboost", read_spam(), "rounds=15");
+    const shoal_model model = test_model("adaboost", read_spam(), "rounds=15");
     const double expected[] = {1.062, 0.661, 0.625, 0.390};
     for (int round = 0; round < SHOAL_COUNT(expected); round++)
         CHECK_NEAR(shoal_record_find(&model.history, "alpha")->values[round], expected[round],
@@ -76,14 +54,14 @@ static void adaboost_agrees_with_scikit_learn(void **state) {
 static void a_full_tree_reaches_the_ceiling(void **state) {
     (void)state;
     const shoal_table *table = read_spam();
-    const shoal_model model = train("tree", table, "");
-    CHECK_NEAR(accuracy_of(&model, table), 0.8975, 0.0001);
+    const shoal_model model = test_model("tree", table, "");
+    CHECK_NEAR(test_score(&model, table, "accuracy"), 0.8975, 0.0001);
 }
 
 static void a_forest_agrees_with_scikit_learn(void **state) {
     (void)state;
     CHECK_NEAR(cross_validate("forest", "trees=200 criterion=entropy depth=20"), 0.849, 0.005);
-    const shoal_model model = train("forest", read_spam(), "trees=200 criterion=entropy");
+    const shoal_model model = test_model("forest", read_spam(), "trees=200 criterion=entropy");
     CHECK_NEAR(shoal_record_last(&model.scores.record, "oob_accuracy"), 0.842, 0.005);
 }
 

@@ -2,13 +2,11 @@
  * n_init=1) and PCA(0.95, svd_solver="full"), on the raw columns and on standardised ones. */
 #include "algorithms/clusters/kmeans.h"
 #include "algorithms/linear/pca/pca.h"
-#include "io/text/delimited.h"
 #include "tests/support/training.h"
 
 static shoal_model train(const shoal_algorithm *algorithm, const char *options) {
-    shoal_table *table = SHOAL_NEW(test_arena, shoal_table, 1);
-    CHECK_OK(shoal_read_delimited(test_arena, SHOAL_SHIPPED_DATA "/spambase.csv",
-                                  &(shoal_input_request){.target = "type"}, table));
+    const shoal_table *table =
+        test_read(SHOAL_SHIPPED_DATA "/spambase.csv", (shoal_input_request){.target = "type"});
     shoal_model model;
     CHECK_OK(test_train(test_arena, algorithm, table, options, &model));
     return model;

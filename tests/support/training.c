@@ -107,3 +107,35 @@ const shoal_table *test_fold(const shoal_table *table, int fold, bool is_inside)
     CHECK_OK(shoal_table_select(test_arena, table, is_chosen, chosen));
     return chosen;
 }
+
+shoal_model test_model(const char *algorithm, const shoal_table *table, const char *options) {
+    shoal_model model;
+    CHECK_OK(test_train(test_arena, shoal_find_algorithm(algorithm), table, options, &model));
+    return model;
+}
+
+double test_score(const shoal_model *model, const shoal_table *table, const char *name) {
+    shoal_scores scores;
+    CHECK_OK(shoal_evaluate(test_arena, model, table, &scores));
+    return shoal_record_last(&scores.record, name);
+}
+
+double test_cross_validate(const char *algorithm, const shoal_table *table, const char *options,
+                           const char *name) {
+    double total = 0;
+    for (int fold = 0; fold < TEST_FOLDS; fold++) {
+        const shoal_model model = test_model(algorithm, test_fold(table, fold, false), options);
+        total += test_score(&model, test_fold(table, fold, true), name);
+    }
+    return total / TEST_FOLDS;
+}
+
+shoal_table *test_read(const char *path, shoal_input_request request) {
+    shoal_table *table = SHOAL_NEW(test_arena, shoal_table, 1);
+    CHECK_OK(shoal_open_input(test_arena, path, &request, table));
+    return table;
+}
+
+shoal_table *test_real_table(const char *name, const char *target) {
+    return test_read(test_real_data(name), (shoal_input_request){.target = target});
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/model.h"
+#include "io/input.h"
 #include "tests/support/check.h"
 
 /* A whole table as every rank writes it down. Only `rows`, `columns` and the values are needed. */
@@ -28,6 +29,12 @@ SHOAL_CHECKED shoal_status test_train(shoal_arena *arena, const shoal_algorithm 
 shoal_lesson test_lesson(shoal_arena *arena, const shoal_algorithm *algorithm,
                          const shoal_table *table, const char *options);
 
+/* Trains in the test's arena, and checks that it succeeds. */
+shoal_model test_model(const char *algorithm, const shoal_table *table, const char *options);
+
+/* One of the scores that `shoal evaluate` gives. */
+double test_score(const shoal_model *model, const shoal_table *table, const char *name);
+
 SHOAL_CHECKED shoal_status test_save(shoal_arena *arena, const shoal_model *model,
                                      const char *path);
 
@@ -39,3 +46,14 @@ enum { TEST_FOLDS = 5 };
 
 /* The rows inside or outside one of the shuffled folds. */
 const shoal_table *test_fold(const shoal_table *table, int fold, bool is_inside);
+
+/* The mean over the folds of a score on the rows that were held out. */
+double test_cross_validate(const char *algorithm, const shoal_table *table, const char *options,
+                           const char *name);
+
+/* A file of any format. */
+shoal_table *test_read(const char *path, shoal_input_request request);
+
+/* The same for a table under SHOAL_DATA, without which the test is skipped. `target` may be NULL.
+ */
+shoal_table *test_real_table(const char *name, const char *target);
