@@ -58,11 +58,11 @@ static amount in_words(int64_t bytes) {
 static bool fits(shoal_world *world, usage use, int64_t more_shared, int ranks) {
     const int64_t in_use = use.resident + use.shared;
     const shoal_memory_limit limit = shoal_node_limit(in_use);
-    if (limit.left < 0) {
+    if (!limit.source) {
         shoal_misuse(world, "SHOAL_MEMORY takes a size for each node, such as 500M or 16G");
         return false;
     }
-    if (use.untouched + more_shared <= limit.left)
+    if (use.untouched + more_shared <= shoal_max(0, limit.left))
         return true;
     const int64_t own = use.resident + use.untouched, shared = use.shared + more_shared;
     shoal_fail(world,

@@ -94,17 +94,29 @@ static int64_t size_in(const char *text) {
     return bytes < 0x1p62 ? (int64_t)bytes : INT64_C(1) << 62;
 }
 
+/* For the whole node; -1 where Slurm sets no limit. */
+static int64_t granted_by_slurm(void) {
+    const char *per_node = getenv("SLURM_MEM_PER_NODE"), *per_cpu = getenv("SLURM_MEM_PER_CPU");
+    const char *cpus = getenv("SLURM_CPUS_ON_NODE");
+    if (per_node)
+        return size_in(per_node);
+    int64_t bytes = -1;
+    if (per_cpu && cpus &&
+        __builtin_mul_overflow(size_in(per_cpu), strtoll(cpus, NULL, 10), &bytes))
+        return -1;
+    return bytes > 0 ? bytes : -1;
+}
+
 shoal_memory_limit shoal_node_limit(int64_t in_use) {
     const char *given = getenv("SHOAL_MEMORY");
     if (given && *given)
-        return (shoal_memory_limit){size_in(given) < 0 ? -1 : shoal_max(0, size_in(given) - in_use),
-                                    "SHOAL_MEMORY"};
-    const char *granted = getenv("SLURM_MEM_PER_NODE");
-    const int64_t slurm = granted ? size_in(granted) : -1;
+        return (shoal_memory_limit){size_in(given) - in_use,
+                                    size_in(given) < 0 ? NULL : "SHOAL_MEMORY"};
+    const int64_t slurm = granted_by_slurm();
     const int64_t available = number_in("/proc", "meminfo", "MemAvailable:");
     const shoal_memory_limit limits[] = {
         {available < 0 ? INT64_MAX : available * 1024, "the machine's free memory"},
-        {slurm < 0 ? INT64_MAX : shoal_max(0, slurm - in_use), "Slurm's --mem"},
+        {slurm < 0 ? INT64_MAX : slurm - in_use, "Slurm's --mem or --mem-per-cpu"},
         {shoal_control_groups_left("/proc/self/cgroup", "/sys/fs/cgroup"),
          "the job's or the container's limit"}};
     shoal_memory_limit tightest = {INT64_C(1) << 62, "the address space"};

@@ -4,12 +4,12 @@
 #include <stdint.h>
 
 typedef struct shoal_memory_limit {
-    int64_t left;
+    int64_t left;       /* below 0 if more is in use already */
     const char *source; /* for a message */
 } shoal_memory_limit;
 
 /* The tightest limit on a node where the job has `in_use` already. SHOAL_MEMORY replaces them all.
- * `left` is -1 if that variable is not a size. */
+ * `source` is NULL if that variable is not a size. */
 shoal_memory_limit shoal_node_limit(int64_t in_use);
 
 /* The same for the control groups that `membership` lists, as /proc/self/cgroup does, and that are

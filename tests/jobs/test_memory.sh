@@ -13,6 +13,7 @@ refused 1 'needs at least 1[89].. MiB .* has 1500 MiB, by SHOAL_MEMORY. Use more
     limited 1500 2 train tsne tall.h5 --perplexity 100 -o model.h5
 refused 1 'out of memory: node 0 needs at least' \
     limited 200 2 train kmeans tall.h5 --clusters 4e5 --init first -o model.h5
+refused 1 'but has 1 MiB, by SHOAL_MEMORY' limited 1 1 train tsne tall.h5 -o model.h5
 refused 2 'SHOAL_MEMORY takes a size' limited plenty 2 train tsne tall.h5 -o model.h5
 
 # These reserve more than they are given, and touch far less.

@@ -62,12 +62,17 @@ static void sizes_are_read_as_slurm_writes_them(void **state) {
                  {"much", -1},          {"-1G", -1},  {"4Gx", -1}};
     for (int i = 0; i < SHOAL_COUNT(cases); i++) {
         setenv("SHOAL_MEMORY", cases[i].text, 1);
-        CHECK_EQUAL(shoal_node_limit(24).left, cases[i].left);
+        const shoal_memory_limit limit = shoal_node_limit(24);
+        CHECK_EQUAL(limit.source ? limit.left : -1, cases[i].left);
     }
     unsetenv("SHOAL_MEMORY");
     setenv("SLURM_MEM_PER_NODE", "2", 1);
     CHECK_EQUAL(shoal_node_limit(1 << 20).left, 1 << 20);
     unsetenv("SLURM_MEM_PER_NODE");
+    setenv("SLURM_MEM_PER_CPU", "2", 1);
+    setenv("SLURM_CPUS_ON_NODE", "3", 1);
+    CHECK_EQUAL(shoal_node_limit(1 << 20).left, 5 << 20);
+    unsetenv("SLURM_MEM_PER_CPU");
 }
 
 static void a_control_group_is_bound_by_those_above(void **state) {
