@@ -176,11 +176,18 @@ shoal_status shoal_grid_diagonalise(shoal_grid_matrix *matrix, double *values) {
     return SHOAL_OK;
 }
 
+/* In pieces, since pdgemr2d counts its buffers' bytes in an int and exits when that overflows. */
 void shoal_grid_leading_vectors(const shoal_grid_matrix *matrix, int64_t count, double *vectors) {
     const int order = matrix->order;
-    const spread on_first = lay_out(&matrix->line, order, (int)count, order);
-    Cpdgemr2d(order, (int)count, matrix->lower.values, 1, order - (int)count + 1,
-              matrix->lower.layout, vectors, 1, 1, on_first.layout, matrix->line.context);
+    const int64_t most =
+        shoal_max(1, (int64_t)(matrix->world->piece_bytes / sizeof(double)) / order);
+    for (int64_t done = 0; done < count; done += most) {
+        const int some = (int)shoal_min(most, count - done);
+        const spread on_first = lay_out(&matrix->line, order, some, order);
+        Cpdgemr2d(order, some, matrix->lower.values, 1, order - (int)(count - done) + 1,
+                  matrix->lower.layout, matrix->world->rank == 0 ? vectors + done * order : vectors,
+                  1, 1, on_first.layout, matrix->line.context);
+    }
     if (matrix->world->rank == 0)
         reverse(vectors, count, order);
 }

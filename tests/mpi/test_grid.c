@@ -54,6 +54,12 @@ static void eigenpairs_match_the_closed_form(void **state) {
         check_sine_waves(test_arena, orders[i]);
 }
 
+static void vectors_arrive_whole_in_small_pieces(void **state) {
+    (void)state;
+    test_world->piece_bytes = sizeof(double[7][100]);
+    check_sine_waves(test_arena, 100);
+}
+
 static void parts_of_a_world_solve_side_by_side(void **state) {
     (void)state;
     shoal_world part;
@@ -73,6 +79,7 @@ static void a_matrix_too_large_for_the_ranks_is_refused(void **state) {
 
 int main(void) {
     return RUN_TESTS(TEST(eigenpairs_match_the_closed_form),
+                     TEST(vectors_arrive_whole_in_small_pieces),
                      TEST(parts_of_a_world_solve_side_by_side),
                      TEST(a_matrix_too_large_for_the_ranks_is_refused));
 }
