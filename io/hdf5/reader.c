@@ -39,8 +39,10 @@ shoal_status shoal_open_reader(shoal_arena *arena, const char *path, const shoal
     else if (!shoal_are_text_heaps_sound(self->descriptor))
         shoal_fail(world, "%s is truncated or damaged: its text cannot be read", path);
     self->bytes = status.st_size;
-    TRY(shoal_agree(world)); /* MPI-IO would hang if only some ranks could open it */
-    const hid_t access = shoal_hdf5_access(arena, world->nodes > 1);
+    TRY(shoal_agree(world));
+    /* Each rank opens it alone. MPI-IO needs one file and not a copy on each node, refuses virtual
+     * arrays, and makes following an external link collective. */
+    const hid_t access = shoal_hdf5_access(arena, false);
     shoal_register_lzf();
     H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1);
     self->file = shoal_keep_id(arena, H5Fopen(path, H5F_ACC_RDONLY, access));

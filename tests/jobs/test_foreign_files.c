@@ -48,6 +48,19 @@ static void a_virtual_array_needs_its_source(void **state) {
     CHECK_OK(open_table(path));
 }
 
+static void a_virtual_array_is_read_on_several_nodes(void **state) {
+    (void)state;
+    const char *path = file_with_odd_matrix("spread.h5", "part.h5");
+    test_store(test_path("part.h5"), (test_stored_array){"/X", 2, {2, 2}, .values = values});
+    shoal_arena *arena = test_arena_on_nodes(1);
+    shoal_table table;
+    CHECK(shoal_open_input(arena, path, &(shoal_input_request){0}, &table) == SHOAL_OK);
+    shoal_rows rows;
+    CHECK(shoal_table_hold(arena, &table, &rows) == SHOAL_OK &&
+          shoal_agree(arena->world) == SHOAL_OK);
+    CHECK(rows.count == 0 || shoal_value_at(&rows, 1) == values[2 * table.rows.first + 1]);
+}
+
 static void a_missing_filter_is_named(void **state) {
     (void)state;
     if (H5Zfilter_avail(32000) > 0)
@@ -85,8 +98,8 @@ static void a_named_pipe_is_not_waited_for(void **state) {
 }
 
 int main(void) {
-    return RUN_TESTS(TEST(a_virtual_array_needs_its_source), TEST(a_missing_filter_is_named),
-                     TEST(two_columns_cannot_share_a_name),
-                     TEST(arrays_of_any_depth_and_shape_are_listed),
-                     TEST(a_named_pipe_is_not_waited_for));
+    return RUN_TESTS(
+        TEST(a_virtual_array_needs_its_source), TEST(a_virtual_array_is_read_on_several_nodes),
+        TEST(a_missing_filter_is_named), TEST(two_columns_cannot_share_a_name),
+        TEST(arrays_of_any_depth_and_shape_are_listed), TEST(a_named_pipe_is_not_waited_for));
 }
