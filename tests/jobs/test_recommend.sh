@@ -100,3 +100,11 @@ ok on 1 recommend full.h5 -o none.csv
 same "$(cat none.csv)" user,item,rank,score
 ok on 2 recommend full.h5 -o none.h5
 same "$(shape none.h5 /user)" 0
+
+# Most of these users have a few films. The ten most popular unseen ones have a recall of 0.16.
+if [[ -n ${SHOAL_DATA:-} ]]; then
+    awk '{ print >(NR % 5 ? "early.dat" : "late.dat") }' "$SHOAL_DATA/movietweetings/ratings.dat"
+    ok on 1 train als early.dat --implicit -o tweets.h5
+    ok on 1 evaluate tweets.h5 late.dat --json
+    holds "$(json recall_at_10) > 0.18"
+fi
