@@ -15,6 +15,9 @@ enum { MOST_CELLS = 1 << 23, FEW_CLASSES = 32 };
 /* The share of the diagonal that is added to cover float32's rounding, and the least curvature. */
 static const double DAMPING = 1e-6, FLATTEST = 1e-12;
 
+/* Of a column's usual curvature. Little is left once a vast outlier that set its unit is fitted. */
+static const double LEAST_SHARE = 1e-35;
+
 typedef struct block {
     float *gram;     /* stride x stride, the upper triangle */
     float *factor;   /* Cholesky's, of the chosen part */
@@ -126,7 +129,10 @@ static void factorise(const shoal_hessians *self, block *part, int64_t output) {
                 to[j] = from[part->chosen[j]];
             const double own = (double)from[column], l2 = self->objective->l2[column];
             const double usual = shoal_hessians_diagonal(self, output, column);
-            to[i] = (float)(own > 0 ? own * (1 + damping) + l2 + FLATTEST * usual : usual);
+            to[i] = (float)(own > 0 ? own * (1 + damping) + l2 +
+                                          (self->objective->has_outliers ? LEAST_SHARE : FLATTEST) *
+                                              usual
+                                    : usual);
         }
         info = LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'L', order, part->factor, order);
     }

@@ -162,9 +162,10 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
 
     shoal_design design;
     TRY(shoal_design_new(scratch, table, given->l2, &design));
-    TRY(shoal_caution_on_outliers(fitting->world, table, given->l2 / design.mean_weight));
     shoal_objective objective = {&design, outputs, .width = columns + 1,
                                  .curved = shoal_hessian_blocks(table, outputs)};
+    TRY(shoal_look_for_outliers(fitting->world, table, given->l2 / design.mean_weight,
+                                &objective.has_outliers));
     TRY(shoal_objective_start(scratch, given->l2, given->l1, &objective));
     TRY(shoal_prior_scores(fitting->world, design.table, model->affine.level));
     shoal_logistic_solver solver;

@@ -121,6 +121,13 @@ static void keep_curvatures(const shoal_objective *objective, int64_t output, in
             kept[row] = (output ? kept[row] : 0) + found[row] / (float)objective->outputs;
 }
 
+/* The kernels' exponential stops falling at e^-40. Times a vast value, that floor would outweigh
+ * all other rows, so a row that reaches it is taken as fitted perfectly. */
+static void zero_the_floor(const float *weights, int64_t count, float *values) {
+    for (int64_t row = 0; row < count; row++)
+        values[row] = fabsf(values[row]) > 1e-17f * weights[row] ? values[row] : 0;
+}
+
 /* Turns the strip's scores into slopes. */
 static void differentiate(const shoal_objective *objective, int64_t first, int64_t count,
                           double *sums) {
@@ -155,6 +162,10 @@ static void differentiate(const shoal_objective *objective, int64_t first, int64
         kernels->differentiate(
             &block, output,
             (shoal_slopes){padded, self->slopes + output * padded, self->curvatures});
+        if (objective->has_outliers) {
+            zero_the_floor(self->row_weights, count, self->slopes + output * padded);
+            zero_the_floor(self->row_weights, count, self->curvatures);
+        }
         sums[1 + outputs + output] += sum_of(self->curvatures, padded);
         keep_curvatures(objective, output, first, count);
     }

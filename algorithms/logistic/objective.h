@@ -14,6 +14,7 @@ typedef struct shoal_objective {
     double loss;
     const double *total_curvature; /* by output */
     int64_t curved;                /* the outputs; 1 for their mean; or 0 */
+    bool has_outliers;             /* values that dwarf most of their column */
     float *curvatures;             /* curved x local rows */
 
     struct shoal_objective_pass *pass;

@@ -1,10 +1,8 @@
-/* Until a vast value is fitted, the rest of its column promises less gain than rounding hides, so
- * the search can end before it has seen them. */
+/* Values so vast that they dwarf the rest of their column, and hide its gain from the solver. */
 #pragma once
 
 #include "mpi/table.h"
 
-/* Collective. Warns of the first column where that may happen. It reads the rows only if some
- * column's magnitudes leave room for it. */
-SHOAL_CHECKED shoal_status shoal_caution_on_outliers(shoal_world *world, const shoal_table *table,
-                                                     double l2);
+/* Collective. Warns of any that are beyond what the solver can get past with care. */
+SHOAL_CHECKED shoal_status shoal_look_for_outliers(shoal_world *world, const shoal_table *table,
+                                                   double l2, bool *has_outliers);

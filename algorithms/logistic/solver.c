@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_TRIALS = 20, MOST_ROUNDS = 3, MOST_IDLE_STEPS = 20 };
+enum { MOST_TRIALS = 20, MOST_ROUNDS = 3, MOST_IDLE_STEPS = 20, MOST_WARY_STEPS = 80 };
 
 typedef shoal_logistic_solver solver;
 
@@ -221,13 +221,17 @@ shoal_status shoal_logistic_step(solver *self, bool *has_moved) {
 }
 
 /* The expected gain is believed only if no coefficient would move a score far. Otherwise a few
- * outliers may be giving all the curvature, which vanishes once they are fitted. */
+ * outliers may be giving all the curvature, which vanishes once they are fitted. Fitting vast ones
+ * takes dozens of steps that show no gain. */
 bool shoal_logistic_has_converged(const solver *self, double tolerance) {
     const int64_t width = self->objective->width;
     const double *reach = self->objective->design->reach;
+    const bool is_wary = self->objective->has_outliers;
     bool is_near = self->fall <= tolerance * self->value;
     for (int64_t first = 0; is_near && first < self->memory.length; first += width)
         for (int64_t column = 0; column + 1 < width; column++)
-            is_near &= fabs(self->direction[first + column]) * reach[column] < 0.3;
-    return is_near || self->steps - self->lowest_at >= MOST_IDLE_STEPS;
+            is_near &=
+                fabs(self->direction[first + column]) * reach[column] < (is_wary ? 0.003 : 0.3);
+    return is_near ||
+           self->steps - self->lowest_at >= (is_wary ? MOST_WARY_STEPS : MOST_IDLE_STEPS);
 }

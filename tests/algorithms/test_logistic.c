@@ -137,12 +137,11 @@ static void an_outlier_does_not_end_the_search(void **state) {
     CHECK_NEAR(slope, train(test_arena, data, "scale=none", &without)->affine.slopes[0], 0.05);
 }
 
-static void a_vast_outlier_does_not_hide_its_column(void **state) {
-    (void)state;
+static test_data check_outlier_is_fitted(double outlier) {
     test_data data = data_of((problem){201, 2, 2, .unit = 1});
     double *values = SHOAL_NEW(test_arena, double, 2 * data.rows);
     for (int64_t at = 0; at < 2 * data.rows; at++)
-        values[at] = at == 2 * (data.rows - 1) ? 1e9 : data.values[at];
+        values[at] = at == 2 * (data.rows - 1) ? outlier : data.values[at];
     data.values = values;
     shoal_model with, without;
     const shoal_affine *fit = &train(test_arena, data, "scale=none", &with)->affine;
@@ -150,10 +149,18 @@ static void a_vast_outlier_does_not_hide_its_column(void **state) {
     const shoal_affine *expected = &train(test_arena, data, "scale=none", &without)->affine;
     CHECK_NEAR(fit->coefficients[0], expected->coefficients[0], 1e-3);
     CHECK_NEAR(fit->intercept[0], expected->intercept[0], 1e-3);
+    data.rows++;
+    return data;
+}
+
+static void a_vast_outlier_does_not_hide_its_column(void **state) {
+    (void)state;
+    check_outlier_is_fitted(1e9);
+    test_data data = check_outlier_is_fitted(1e12);
     CHECK(!test_was_warned("dwarfs"));
-    values[2] = -1e12;
     data.is_sparse = true;
-    train(test_arena, data, "scale=none", &with);
+    shoal_model model;
+    train(test_arena, data, "scale=none", &model);
     CHECK(test_was_warned("1e+12 dwarfs"));
 }
 
