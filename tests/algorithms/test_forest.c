@@ -343,6 +343,22 @@ static void thousands_of_categories_are_learned_unless_they_are_noise(void **sta
     check_same_on_all_layouts(many_categories(1, false), "trees=2 depth=3");
 }
 
+static void a_column_of_ids_is_not_learned_by_heart(void **state) {
+    (void)state;
+    enum { ROWS = 600 };
+    double values[ROWS][2], targets[ROWS];
+    shoal_random random = shoal_random_stream(1, 0, 0);
+    for (int row = 0; row < ROWS; row++) {
+        values[row][0] = row;
+        values[row][1] = shoal_random_uniform(&random);
+        targets[row] = shoal_random_uniform(&random) < values[row][1];
+    }
+    const test_data data = {ROWS, 2, .values = *values, .targets = targets,
+                            .categories = (const int64_t[]){ROWS, 0}};
+    const shoal_model model = train(data, "trees=3 depth=3 features=all");
+    CHECK_EQUAL(((const shoal_ensemble *)model.learned)->importance[0], 0);
+}
+
 static void gaps_go_to_the_side_that_they_resemble(void **state) {
     (void)state;
     const double values[] = {1, 2, (double)NAN};
@@ -520,9 +536,9 @@ int main(void) {
         TEST(targets_keep_small_differences_on_large_offsets),
         TEST(rare_extremes_have_their_own_bin), TEST(one_split_takes_any_set_of_categories),
         TEST(thousands_of_categories_are_learned_unless_they_are_noise),
-        TEST(gaps_go_to_the_side_that_they_resemble), TEST(unforeseen_gaps_follow_most_rows),
-        TEST(a_full_tree_fits_the_rows_that_it_drew), TEST(leaves_have_enough_rows),
-        TEST(out_of_bag_error_is_that_of_trees_without_the_row),
+        TEST(a_column_of_ids_is_not_learned_by_heart), TEST(gaps_go_to_the_side_that_they_resemble),
+        TEST(unforeseen_gaps_follow_most_rows), TEST(a_full_tree_fits_the_rows_that_it_drew),
+        TEST(leaves_have_enough_rows), TEST(out_of_bag_error_is_that_of_trees_without_the_row),
         TEST(out_of_bag_accuracy_foretells_that_on_new_rows),
         TEST(importance_is_the_share_of_variance), TEST(bad_options_are_refused),
         TEST(damaged_models_are_refused_or_safe));

@@ -77,8 +77,11 @@ static int commonest_first(const void *a, const void *b) {
 }
 
 int64_t shoal_choose_categories(shoal_tally *tallies, int64_t count, double *categories) {
-    const int64_t kept = shoal_min(count, SHOAL_MOST_EDGES);
+    int64_t kept = shoal_min(count, SHOAL_MOST_EDGES);
     qsort(tallies, (size_t)count, sizeof *tallies, commonest_first);
+    /* Among ids, a bin of one row would only let a split learn that row by heart. */
+    while (count > SHOAL_MOST_EDGES && kept > 0 && tallies[kept - 1].rows < 2)
+        kept--;
     qsort(tallies, (size_t)kept, sizeof *tallies, by_value);
     for (int64_t i = 0; i < kept; i++)
         categories[i] = tallies[i].value;
