@@ -40,6 +40,7 @@ typedef struct shoal_input_request {
      * `target`, an HDF5 file's /y and the third column of ratings are taken where they exist. */
     bool may_lack_target;
     bool ignores_target; /* it is left out of the columns, but its values are not needed */
+    bool wants_classes;  /* the target will be classes, however many values it has */
     bool is_streamed;    /* the job passes over the blocks in order, so no reader need hold them */
     int64_t most_held_bytes; /* of text's values that a rank holds even so, to parse them once */
     int64_t least_width;     /* for LIBSVM text, which shows only the columns that it uses */

@@ -1,3 +1,4 @@
+#include "algorithms/columns/target.h"
 #include "algorithms/pictures/points.h"
 #include "io/model_file.h"
 #include "jobs/checkpoints.h"
@@ -67,6 +68,7 @@ static shoal_status run(shoal_job *job) {
     TRY(shoal_prepare_output(job));
 
     job->input.is_ratings = algorithm->traits & SHOAL_LEARNS_RATINGS;
+    job->input.wants_classes = shoal_must_classify(algorithm->traits, job->training.task);
     job->input.ignores_target = !shoal_is_supervised(algorithm->traits) && !colours_by_target(job);
     if (algorithm->traits & SHOAL_READS_ONCE)
         shoal_start_spilling(job->arena, MOST_HELD_LIST_BYTES);

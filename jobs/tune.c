@@ -82,6 +82,7 @@ static shoal_status open_table(shoal_job *job, const shoal_entrants *entrants, s
         TRY(shoal_describe_file(job->arena, path.file, shoal_new_object(job->arena), &contents));
     job->input.is_ratings = traits & SHOAL_LEARNS_RATINGS || shoal_asks_for_ratings(job) ||
                             contents == SHOAL_HOLDS_RATINGS;
+    job->input.wants_classes = shoal_must_classify(traits, job->training.task);
     job->input.ignores_target = !shoal_is_supervised(traits);
     shoal_input_request request = job->input;
     request.keep = (shoal_list){0};

@@ -6,8 +6,8 @@
 #include "mpi/spill.h"
 
 #include <math.h>
-
-enum { MOST_INFERRED_CLASSES = 32 };
+#include <stdlib.h>
+#include <string.h>
 
 static const char *target_name(const shoal_table *table) {
     return table->target.name ? table->target.name : "y";
@@ -71,18 +71,36 @@ static shoal_status require_classes(shoal_arena *arena, shoal_table *table) {
     return shoal_agree(arena->world);
 }
 
-static shoal_status require_numbers(shoal_world *world, const shoal_table *table) {
-    const shoal_labels *classes = &table->target.categories;
-    if (table->labels)
-        shoal_fail(world, "the target '%s' must be numbers, but it has text such as '%.60s'",
-                   target_name(table), classes->text[classes->count - 1]);
-    return shoal_agree(world);
-}
-
 static void remove_target(shoal_table *table) {
     table->labels = NULL;
     table->numbers = NULL;
     table->target.categories = (shoal_labels){0};
+}
+
+/* Classes such as 01 and 02 are numbers too. */
+static shoal_status require_numbers(shoal_arena *arena, shoal_table *table) {
+    const shoal_labels classes = table->target.categories;
+    for (int64_t i = classes.count - 1; i >= 0; i--) {
+        const char *digits = classes.text[i] + (classes.text[i][0] == '-');
+        if (!digits[0] || digits[strspn(digits, "0123456789")])
+            shoal_fail(arena->world,
+                       "the target '%s' must be numbers, but it has text such as '%.60s'",
+                       target_name(table), classes.text[i]);
+    }
+    double *numbers = classes.count ? SHOAL_NEW(arena, double, table->rows.local) : NULL;
+    TRY(shoal_agree(arena->world));
+    if (!numbers)
+        return SHOAL_OK;
+    for (int64_t row = 0; row < table->rows.local; row++)
+        numbers[row] = strtod(classes.text[table->labels[row]], NULL);
+    remove_target(table);
+    table->numbers = numbers;
+    shoal_refuse_infinite_target(arena->world, table);
+    return shoal_agree(arena->world);
+}
+
+bool shoal_must_classify(unsigned traits, shoal_task task) {
+    return task == SHOAL_CLASSIFY || (traits & SHOAL_CLASSIFIES && !(traits & SHOAL_REGRESSES));
 }
 
 static shoal_status choose_task(shoal_arena *arena, unsigned traits, shoal_task *task,
@@ -96,7 +114,7 @@ static shoal_status choose_task(shoal_arena *arena, unsigned traits, shoal_task 
         *task = can_do[SHOAL_CLASSIFY] ? SHOAL_CLASSIFY : SHOAL_REGRESS;
     if (*task == SHOAL_INFER_TASK) {
         if (table->numbers && shoal_are_whole(arena->world, table->numbers, table->rows.local))
-            TRY(make_classes(arena, MOST_INFERRED_CLASSES, table));
+            TRY(make_classes(arena, SHOAL_MOST_INFERRED_CLASSES, table));
         *task = table->labels ? SHOAL_CLASSIFY : SHOAL_REGRESS;
     }
     return shoal_agree(arena->world);
@@ -122,7 +140,7 @@ shoal_status shoal_settle_target(shoal_arena *arena, unsigned traits, shoal_task
     TRY(drop_rows_without_target(arena, table));
     TRY(choose_task(arena, traits, task, table));
     if (*task == SHOAL_REGRESS) {
-        TRY(require_numbers(world, table));
+        TRY(require_numbers(arena, table));
         if (traits & SHOAL_CLASSIFIES)
             shoal_note(world, "the target '%s' is numbers, so the task is to regress",
                        target_name(table));
@@ -171,7 +189,7 @@ shoal_status shoal_match_target(shoal_arena *arena, const shoal_schema *schema,
     TRY(shoal_agree(arena->world));
     TRY(drop_rows_without_target(arena, table));
     if (schema->target.categories.count == 0)
-        return require_numbers(arena->world, table);
+        return require_numbers(arena, table);
     TRY(require_classes(arena, table));
     return renumber_classes(arena, &schema->target.categories, table);
 }

@@ -4,7 +4,7 @@
 
 #include "algorithms/columns/schema.h"
 
-enum { SHOAL_MOST_CLASSES = 10000 };
+enum { SHOAL_MOST_INFERRED_CLASSES = 32, SHOAL_MOST_CLASSES = 10000 };
 
 /* For training: makes the target classes or numbers, as `task` and the algorithm's traits allow,
  * and leaves the choice in `task`. An unsupervised algorithm's table loses its target. */
@@ -20,3 +20,6 @@ void shoal_refuse_infinite_target(shoal_world *world, const shoal_table *table);
 
 /* Local. Whether a row is one that is kept. */
 bool shoal_has_target_at(const shoal_table *table, int64_t row);
+
+/* Local. Whether the target will be classes whatever it holds. */
+bool shoal_must_classify(unsigned traits, shoal_task task);

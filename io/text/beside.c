@@ -1,5 +1,8 @@
 #include "io/text/beside.h"
 
+#include "algorithms/columns/categorise.h"
+#include "algorithms/columns/target.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -43,6 +46,15 @@ static void copy_field(const shoal_batches *batches, int64_t field, double *numb
         numbers[row] = batches->values[row * batches->plan->field_count + field];
 }
 
+static bool is_padded(shoal_cell cell) {
+    cell = shoal_trimmed(cell);
+    if (shoal_cell_length(cell) < 2 || *cell.start != '0')
+        return false;
+    while (cell.start < cell.end && *cell.start >= '0' && *cell.start <= '9')
+        cell.start++;
+    return cell.start == cell.end;
+}
+
 void shoal_put_beside(shoal_beside *beside, const shoal_batches *batches) {
     const shoal_plan *plan = beside->plan;
     for (int64_t row = 0; beside->labels && row < batches->rows; row++) {
@@ -51,11 +63,33 @@ void shoal_put_beside(shoal_beside *beside, const shoal_batches *batches) {
     }
     if (beside->numbers)
         copy_field(batches, plan->target, beside->numbers + beside->filled);
+    for (int64_t row = 0; beside->numbers && row < batches->rows; row++)
+        beside->padded_targets +=
+            is_padded(shoal_batch_cell(batches, row * plan->field_count + plan->target)) &&
+            !isnan(beside->numbers[beside->filled + row]);
     if (beside->weights)
         copy_field(batches, plan->weight, beside->weights + beside->filled);
     for (int64_t i = 0; i < plan->kept_count; i++)
         keep_cells(beside->arena, batches, plan->kept[i].field, &beside->kept[i]);
     beside->filled += batches->rows;
+}
+
+shoal_status shoal_has_padded_classes(const shoal_beside *beside,
+                                      const shoal_input_request *request, bool *has_them) {
+    shoal_world *world = beside->arena->world;
+    SHOAL_SCRATCH(scratch, world);
+    *has_them = false;
+    if (request->trained_on || request->is_ratings ||
+        shoal_total(world, beside->padded_targets) == 0 ||
+        !shoal_are_whole(world, beside->numbers, beside->filled))
+        return SHOAL_OK;
+    shoal_labels classes;
+    int32_t *labels = NULL;
+    if (!request->wants_classes)
+        TRY(shoal_categorise(scratch, beside->numbers, beside->filled, SHOAL_MOST_INFERRED_CLASSES,
+                             &classes, &labels));
+    *has_them = request->wants_classes || labels;
+    return SHOAL_OK;
 }
 
 static shoal_status finish_classes(const shoal_beside *beside, shoal_dictionary *own,

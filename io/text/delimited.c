@@ -3,6 +3,7 @@
 #include "algorithms/columns/names.h"
 #include "io/ratings_matrix.h"
 #include "io/text/beside.h"
+#include "io/text/planner.h"
 #include "io/text/store.h"
 #include "io/text/summary.h"
 
@@ -82,6 +83,13 @@ static shoal_status read_rows(shoal_arena *arena, shoal_reading *self,
         return SHOAL_OK;
     fail_on_doubtful_cells(self, batches);
     TRY(shoal_agree(world));
+    bool has_padded_classes;
+    TRY(shoal_has_padded_classes(&beside, request, &has_padded_classes));
+    if (has_padded_classes) {
+        shoal_fix_kind(&self->plan.fields[self->plan.target], SHOAL_CATEGORY_FIELD);
+        *is_done = false;
+        return SHOAL_OK;
+    }
     TRY(shoal_finish_store(store, request->trained_on, table));
     TRY(shoal_finish_beside(&beside, batches->findings, table));
     table->is_unnamed = !self->layout.names;

@@ -48,3 +48,19 @@ refused 1 "'id' has whole numbers near" on 1 import ids.h5 --categorical id -o k
 ok on 1 train tree ids.csv --target id --categorical id -o m.h5
 ok on 1 predict m.h5 ids.csv -o out.csv
 has out.csv '^9007199254740993,'
+
+# Classes such as 01 keep their spelling wherever they stand, and are still numbers to a regression.
+awk 'BEGIN { print "x,y"; for (i = 0; i < 900; i++) printf "%d,%02d\n", i / 300, 11 - int(i / 300) }' >padded.csv
+ok on 3 train tree padded.csv --target y -o m.h5
+ok on 1 predict m.h5 padded.csv -o out.csv
+has out.csv '^prediction,probability_09,' '^09,'
+is_perfect m.h5 padded.csv
+ok on 1 train linear padded.csv --target y -o m.h5
+ok on 1 evaluate m.h5 padded.csv --json
+holds "$(json rmse) < 1e-6"
+awk 'BEGIN { print "x,y"; for (i = 0; i < 40; i++) printf "%d,%03d\n", i, i }' >codes.csv
+ok on 1 train tree codes.csv --target y -o m.h5
+has "$err" 'the task is to regress'
+ok on 1 train tree codes.csv --target y --task classify -o m.h5
+ok on 1 predict m.h5 codes.csv -o out.csv
+has out.csv '^007,'
