@@ -32,7 +32,7 @@ target_compile_options(shoal_settings INTERFACE
 target_link_libraries(shoal_settings INTERFACE shoal_dependencies)
 if(SHOAL_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  target_compile_options(shoal_settings INTERFACE ${sanitizers} -O1 -g)
+  target_compile_options(shoal_settings INTERFACE ${sanitizers} -O1)
   target_link_options(shoal_settings INTERFACE ${sanitizers})
 endif()
 

@@ -7,9 +7,9 @@ target_compile_definitions(test_support PUBLIC SHOAL_SHIPPED_DATA="${PROJECT_SOU
 
 file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/launch.env launch_environment REGEX "^[A-Z]")
 list(APPEND launch_environment OPENBLAS_NUM_THREADS=1)
-if(SHOAL_SANITIZE)
-  list(APPEND launch_environment
-       ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:verify_asan_link_order=0)
+if(SHOAL_SANITIZE) # a finding must not pass for the status 1 that a test expects
+  list(APPEND launch_environment UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+       ASAN_OPTIONS=exitcode=99:detect_leaks=0:allocator_may_return_null=1:verify_asan_link_order=0)
 endif()
 
 function(shoal_add_test name environment)
@@ -19,6 +19,23 @@ function(shoal_add_test name environment)
   list(APPEND environment OMPI_MCA_orte_tmpdir_base=${CMAKE_CURRENT_BINARY_DIR}/sessions/${session})
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT "${launch_environment};${environment}")
+endfunction()
+
+# A number is that many ranks with the CPU's best kernels, and a name is 2 ranks with those kernels.
+# Every program has the setting 2, so `-R ':2$'` runs each once.
+function(shoal_settings_of name result)
+  if(name MATCHES "^mpi/")
+    set(settings 1 2 3 4 7)
+  elseif(name MATCHES "_on_(tables|spam)$|/(als_files|model_file)$") # others vary the ranks
+    set(settings 2)
+  elseif(name MATCHES "/(conformance|resume|sweep)$") # slow, and they cover every algorithm
+    set(settings 2 7 baseline)
+  elseif(name MATCHES "/(als|forest|kmeans|linear|linear_svm)$") # slow, and they compare with 1 rank
+    set(settings 2 3 baseline avx2)
+  else()
+    set(settings 1 2 3 4 7 baseline avx2)
+  endif()
+  set(${result} ${settings} PARENT_SCOPE)
 endfunction()
 
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
@@ -32,14 +49,14 @@ foreach(source IN LISTS programs)
     list(PREPEND launch ${CMAKE_COMMAND} -E env --unset=OPENBLAS_NUM_THREADS)
   endif()
   set(command ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${program}>)
-  foreach(ranks 1 2 3 4 7)
-    shoal_add_test(${name}:${ranks} "" ${launch} ${ranks} ${command})
+  shoal_settings_of(${name} settings)
+  foreach(setting IN LISTS settings)
+    if(setting MATCHES "^[0-9]+$")
+      shoal_add_test(${name}:${setting} "" ${launch} ${setting} ${command})
+    else()
+      shoal_add_test(${name}:${setting} SHOAL_ISA=${setting} ${launch} 2 ${command})
+    endif()
   endforeach()
-  if(NOT name MATCHES "^mpi/") # the runs above use the best kernels that the CPU has
-    foreach(isa baseline avx2)
-      shoal_add_test(${name}:${isa} SHOAL_ISA=${isa} ${launch} 2 ${command})
-    endforeach()
-  endif()
 endforeach()
 
 add_library(no_locks MODULE preload/no_locks.c)
