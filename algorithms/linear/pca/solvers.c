@@ -195,12 +195,7 @@ static shoal_status solve_iteratively(shoal_arena *arena, const shoal_pca_proble
 static int64_t stored_values(shoal_world *world, const shoal_table *table) {
     if (!table->is_sparse)
         return table->rows.global * table->columns;
-    int64_t stored = 0;
-    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
-        const shoal_rows rows = shoal_table_block(table, first);
-        stored += rows.starts[rows.count] - rows.starts[0];
-    }
-    return shoal_total(world, stored);
+    return shoal_total(world, shoal_count_stored(table));
 }
 
 /* Shorter vectors pay for a copy of the table where work on them outweighs that on its values. */
