@@ -15,14 +15,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PIECE_BYTES = 1 << 18 };
+enum { PIECE_BYTES = 1 << 18, LONGEST_CHARACTER = 16 };
+
+/* What the rank that reads hands to the rank that writes. */
+typedef struct piece {
+    int64_t count; /* 0 at the end, and -1 after a failure */
+    bool was_refused;
+    char bytes[PIECE_BYTES];
+} piece;
 
 typedef struct unpacker {
-    const shoal_text_file *file;
-    const char *encoding;
+    const shoal_text_file *source, *file;
+    shoal_gzip *gzip;
+    int64_t offset; /* in a source that is not gzipped */
 
+    const char *encoding;
     iconv_t decoder;
-    char raw[PIECE_BYTES], decoded[PIECE_BYTES];
+    size_t left; /* bytes of an unfinished character, at the start of `raw` */
+    char raw[PIECE_BYTES + LONGEST_CHARACTER], decoded[PIECE_BYTES];
 } unpacker;
 
 static void close_file(void *item) {
@@ -60,8 +70,9 @@ static void fail_to_decode(const unpacker *unpacking) {
                unpacking->encoding);
 }
 
-/* Gives how many bytes of an unfinished character are left at the start of `raw`. */
-static size_t append_decoded(unpacker *unpacking, size_t count) {
+static void append_decoded(unpacker *unpacking, const piece *given) {
+    memcpy(unpacking->raw + unpacking->left, given->bytes, (size_t)given->count);
+    size_t count = unpacking->left + (size_t)given->count;
     char *from = unpacking->raw;
     int fault = E2BIG;
     while (fault == E2BIG) {
@@ -70,10 +81,10 @@ static size_t append_decoded(unpacker *unpacking, size_t count) {
         fault = iconv(unpacking->decoder, &from, &count, &to, &room) == (size_t)-1 ? errno : 0;
         append(unpacking->file, unpacking->decoded, PIECE_BYTES - room);
     }
-    if (fault == EILSEQ)
+    if (fault == EILSEQ || count > (given->count ? LONGEST_CHARACTER : 0))
         fail_to_decode(unpacking);
     memmove(unpacking->raw, from, count);
-    return count;
+    unpacking->left = count;
 }
 
 static bool starts_with(const shoal_text_file *file, const char *signature) {
@@ -86,38 +97,58 @@ static bool is_gzipped(const shoal_text_file *file) {
     return starts_with(file, "\x1F\x8B");
 }
 
-static void copy_unpacked(unpacker *unpacking, const shoal_text_file *source, shoal_gzip *gzip) {
-    size_t left = 0;
-    for (int64_t done = 0, count; !shoal_has_failed(source->world); done += count) {
-        char *bytes = unpacking->raw + left;
-        const int64_t room = PIECE_BYTES - (int64_t)left;
-        count = gzip ? shoal_read_gzip(gzip, bytes, room) : shoal_min(source->end - done, room);
-        if (count == 0 || (!gzip && !shoal_read_text(source, done, count, bytes)))
-            break;
-        if (unpacking->decoder)
-            left = append_decoded(unpacking, left + (size_t)count);
-        else
-            append(unpacking->file, bytes, (size_t)count);
-    }
-    if (left > 0)
-        fail_to_decode(unpacking);
+static int64_t read_piece(unpacker *unpacking, char *bytes) {
+    const shoal_text_file *source = unpacking->source;
+    int64_t count = shoal_min(source->end - unpacking->offset, PIECE_BYTES);
+    if (unpacking->gzip)
+        count = shoal_read_gzip(unpacking->gzip, bytes, PIECE_BYTES);
+    else if (shoal_read_text(source, unpacking->offset, count, bytes))
+        unpacking->offset += count;
+    return shoal_has_failed(source->world) ? -1 : count;
 }
 
-static void unpack(const shoal_text_file *source, const shoal_text_file *file,
-                   const char *encoding) {
+static void write_piece(unpacker *unpacking, piece *given) {
+    const shoal_world *world = unpacking->file->world;
+    if (!shoal_has_failed(world) && unpacking->decoder)
+        append_decoded(unpacking, given);
+    else if (!shoal_has_failed(world))
+        append(unpacking->file, given->bytes, (size_t)given->count);
+    given->was_refused = shoal_has_failed(world);
+}
+
+/* A gzip stream can be inflated only in order. The node's last rank does nothing else, while its
+ * first decodes and writes the piece before. */
+static void copy_unpacked(unpacker *unpacking, piece pieces[2]) {
+    shoal_world *world = unpacking->file->world;
+    for (int64_t turn = 0, count = 1; count > 0; turn++) {
+        piece *next = &pieces[turn % 2];
+        if (world->node_rank == world->node_size - 1)
+            next->count = next->was_refused ? -1 : read_piece(unpacking, next->bytes);
+        shoal_shared_barrier(world);
+        count = next->count;
+        if (world->node_rank == 0 && count >= 0)
+            write_piece(unpacking, next);
+    }
+}
+
+static shoal_status unpack(const shoal_text_file *source, const shoal_text_file *file,
+                           const char *encoding) {
     SHOAL_SCRATCH(scratch, file->world);
+    piece *pieces = SHOAL_NEW_SHARED(scratch, piece, 2);
     unpacker *unpacking = SHOAL_NEW_HANDLE(scratch, unpacker, close_unpacker);
-    if (!unpacking)
-        return;
+    TRY(shoal_agree(file->world));
+    unpacking->source = source;
     unpacking->file = file;
+    unpacking->gzip = is_gzipped(source) ? shoal_new_gzip(scratch, source) : NULL;
     unpacking->encoding = encoding;
     iconv_t decoder = encoding ? iconv_open("UTF-8", encoding) : NULL;
-    if ((intptr_t)decoder == -1) {
+    if ((intptr_t)decoder == -1)
         shoal_misuse(file->world, "--encoding %s is unknown; `iconv -l` lists the names", encoding);
-        return;
-    }
-    unpacking->decoder = decoder;
-    copy_unpacked(unpacking, source, is_gzipped(source) ? shoal_new_gzip(scratch, source) : NULL);
+    else
+        unpacking->decoder = decoder;
+    TRY(shoal_agree(file->world));
+    copy_unpacked(unpacking, pieces);
+    return shoal_agree(file->world);
 }
 
 /* The temporary file loses its name before it holds anything, so no run leaves data behind. */
@@ -144,11 +175,10 @@ static shoal_status switch_to_unpacked(shoal_text_file *file, const char *encodi
             fail_to_unpack(file);
     }
     shoal_shared_barrier(world);
-    if (world->node_rank == 0 && file->descriptor >= 0) {
+    if (world->node_rank == 0 && file->descriptor >= 0)
         unlink(name);
-        unpack(source, file, encoding);
-    }
-    return shoal_agree(world);
+    TRY(shoal_agree(world));
+    return unpack(source, file, encoding);
 }
 
 static void measure(shoal_text_file *file) {

@@ -1,5 +1,5 @@
 /* A file as UTF-8 bytes that any rank can read at any offset. A gzipped or differently encoded
- * file has no such offsets, so one rank of each node first unpacks it to a nameless temporary
+ * file has no such offsets, so each node first unpacks it to a nameless temporary
  * file. */
 #pragma once
 

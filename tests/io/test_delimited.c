@@ -245,6 +245,27 @@ static void gzip_is_unpacked_and_checked(void **state) {
     }
 }
 
+/* Rows of three bytes, so that the pieces which ranks hand on end inside some characters. */
+static void long_files_are_unpacked_whole(void **state) {
+    enum { ROWS = 300000 };
+    (void)state;
+    const char *text = repeated("\xA4\xA2\n", ROWS);
+    const char *paths[] = {test_file("long.csv", text), test_path("long.gz")};
+    if (test_world->rank == 0)
+        test_append_gzip(paths[1], text);
+    for (int64_t i = 0; i < SHOAL_COUNT(paths); i++) {
+        shoal_table table;
+        CHECK_OK(shoal_read_delimited(
+            test_arena, paths[i], WITH(.encoding = "euc-jp", .header = SHOAL_NO_HEADER), &table));
+        CHECK_EQUAL(table.rows.global, ROWS);
+        CHECK_EQUAL(table.column->categories.count, 1);
+        CHECK_TEXT(table.column->categories.text[0], "\u3042");
+        CHECK_FAILS(shoal_read_delimited(test_arena, paths[i], WITH(.encoding = "ascii"), &table),
+                    "is not ascii text");
+    }
+    CHECK_FAILS(attempt("a\n\xA4", WITH(.encoding = "euc-jp")), "is not euc-jp text");
+}
+
 /* Ids of every length, alike up to their last bytes, must stay distinct and come out in order. */
 static void many_categories_are_sorted(void **state) {
     enum { ROWS = 3000, ROOM = 128 };
@@ -290,5 +311,6 @@ int main(void) {
         TEST(options_and_training_fix_the_kinds), TEST(the_whole_file_decides_kinds_and_precision),
         TEST(dates_and_times_become_seconds), TEST(typeset_numbers_are_read_or_pointed_out),
         TEST(faults_name_their_first_place), TEST(gzip_is_unpacked_and_checked),
-        TEST(many_categories_are_sorted), TEST(penguins_are_read_as_they_are));
+        TEST(long_files_are_unpacked_whole), TEST(many_categories_are_sorted),
+        TEST(penguins_are_read_as_they_are));
 }
