@@ -43,6 +43,8 @@ find_library(JANSSON_LIBRARY jansson)
 find_path(JANSSON_INCLUDE_DIR jansson.h)
 shoal_need("Jansson" libjansson-dev JANSSON_INCLUDE_DIR JANSSON_LIBRARY)
 
+find_package(Iconv REQUIRED) # a library of its own under conda
+
 if(BUILD_TESTING)
   find_library(CMOCKA_LIBRARY cmocka)
   find_path(CMOCKA_INCLUDE_DIR cmocka.h)
@@ -65,4 +67,4 @@ target_include_directories(shoal_dependencies SYSTEM INTERFACE
   ${ISAL_INCLUDE_DIR} ${LZF_INCLUDE_DIR})
 target_link_libraries(shoal_dependencies INTERFACE
   ${HDF5_C_LIBRARIES} ${SCALAPACK_LIBRARY} ${LAPACKE_LIBRARY} LAPACK::LAPACK MPI::MPI_C
-  ${JANSSON_LIBRARY} ${ISAL_LIBRARY} ${LZF_LIBRARY} m)
+  ${JANSSON_LIBRARY} ${ISAL_LIBRARY} ${LZF_LIBRARY} Iconv::Iconv m)

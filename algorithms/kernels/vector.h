@@ -91,7 +91,7 @@ KERNEL_INLINE float sum_of_floats(floats vector) {
         UNROLLED
         for (int lane = 0; lane < FLOAT_LANES; lane++)
             partner[lane] = lane ^ half;
-        floats swapped;
+        floats swapped = {0};
         UNROLLED
         for (int lane = 0; lane < FLOAT_LANES; lane++)
             swapped[lane] = vector[partner[lane]];

@@ -1,3 +1,4 @@
+#define H5Dread_chunk_vers 1 /* HDF5 2 gives it another argument */
 #include "io/hdf5/filters.h"
 
 #include <errno.h>

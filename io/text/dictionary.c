@@ -188,7 +188,7 @@ INLINE void find_keys(const shoal_dictionary *dictionary, const shoal_cell *cell
         if (dictionary->slot_count > NEAREST_SLOTS)
             __builtin_prefetch(&dictionary->slots[first_slot(keys[i], dictionary->slot_count)]);
     }
-    if (reach > OWN_REACH && dictionary->slot_count > CACHED_SLOTS)
+    if (count > 0 && reach > OWN_REACH && dictionary->slot_count > CACHED_SLOTS)
         fetch_texts(dictionary, keys, count);
 }
 

@@ -18,7 +18,7 @@ enum {
 typedef uint64_t __attribute__((may_alias)) pair;
 
 KERNEL_INLINE ints exchange_lanes(ints vector, int distance) {
-    ints exchanged;
+    ints exchanged = {0};
     UNROLLED
     for (int lane = 0; lane < LANES; lane++)
         exchanged[lane] = vector[lane ^ distance];
