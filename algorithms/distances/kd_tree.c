@@ -202,8 +202,10 @@ void shoal_kd_extent(const shoal_kd_tree *tree, double extent[][2]) {
     for (int64_t column = 0; column < nodes->columns; column++) {
         double least = INFINITY, greatest = -INFINITY;
         for (int64_t box = 0; box < SHOAL_KD_BRANCHES; box++) {
-            least = fmin(least, bound_of(nodes, nodes->top, bound_at(nodes, box, column, 0)));
-            greatest = fmax(greatest, bound_of(nodes, nodes->top, bound_at(nodes, box, column, 1)));
+            const double low = bound_of(nodes, nodes->top, bound_at(nodes, box, column, 0));
+            const double high = bound_of(nodes, nodes->top, bound_at(nodes, box, column, 1));
+            least = low < least ? low : least; /* fmin here crashes GCC 12 for aarch64 */
+            greatest = high > greatest ? high : greatest;
         }
         extent[column][0] = least;
         extent[column][1] = greatest;
