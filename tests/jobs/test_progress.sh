@@ -19,7 +19,10 @@ exec "$SHOAL" train forest data.h5 --trees 100 -o forest.h5
 END
 chmod +x slowly
 
-for command in ./slowly "$MPIEXEC -n 2 ./slowly"; do
+commands=(./slowly)
+# Under another MPI's launcher, progress comes as lines.
+[[ $("$SHOAL" info) != *'Open MPI'* ]] || commands+=("$MPIEXEC -n 2 ./slowly")
+for command in "${commands[@]}"; do
     ok script -qec "$command" /dev/null
     has "$out" '\[[# ]{30}\] [0-9]+ of 100 trees' $'\r\033\\[Kalgorithm +forest'
 done

@@ -7,6 +7,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 out=$work/out err=$work/err # of the latest command
 touch "$out" "$err"
+export UCX_TLS=^posix # with that transport, MPICH cannot start under a small file-size limit
 mkdir "$work/my files"
 cd "$work/my files"
 cp "$shipped/penguins.csv" .
