@@ -78,5 +78,5 @@ shoal_labels shoal_read_labels(shoal_arena *arena, const shoal_dataset *dataset,
 
 const char *shoal_read_label(shoal_arena *arena, const shoal_dataset *dataset, int64_t row) {
     const shoal_labels one = shoal_read_labels(arena, dataset, row, 1);
-    return one.count ? one.text[0] : "";
+    return one.count && one.text ? one.text[0] : "";
 }
