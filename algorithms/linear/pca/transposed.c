@@ -126,13 +126,13 @@ static void multiply(const shoal_rows *rows, const lanes *vectors, lanes *produc
     }
 }
 
-/* Rank 0 writes every rank's `products` to `count` vectors. */
+/* Writes every rank's `products` to `count` vectors, which only rank 0 has. */
 static void collect(shoal_world *world, const shoal_table *table, lanes *products, int64_t count,
                     double *vectors) {
     if (world->rank > 0)
         shoal_send(world, products, (size_t)columns_of(world->rank, world, table) * sizeof(lanes),
                    0);
-    for (int rank = 0; world->rank == 0 && rank < world->size; rank++) {
+    for (int rank = 0; vectors && rank < world->size; rank++) {
         const int64_t held = columns_of(rank, world, table);
         if (rank > 0)
             shoal_receive(world, products, (size_t)held * sizeof(lanes), rank);
