@@ -28,7 +28,7 @@ SHOAL_CHECKED shoal_status shoal_logistic_start(shoal_arena *arena, shoal_object
                                                 uint64_t seed, shoal_logistic_solver *solver);
 
 /* The `list` of a shoal_resumable whose context is a started solver. */
-void shoal_list_logistic_solver(shoal_state *state, void *solver);
+void shoal_list_logistic_solver(shoal_state *state, void *context);
 
 /* Works out the rest of a solver that was restored. */
 SHOAL_CHECKED shoal_status shoal_logistic_recover(shoal_logistic_solver *solver);
