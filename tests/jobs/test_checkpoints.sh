@@ -84,9 +84,11 @@ gives 75 on 1 "${kmeans[@]}" -o m.h5 --time-limit 0
 without_room() {
     (ulimit -f 1 && on 1 "$@") 2>&1 | cat >&2
 }
-refused 1 "warning: cannot write m.h5.checkpoint.*going on" without_room "${kmeans[@]}" -o m.h5 \
-    --checkpoint-every 0
-refused 1 "unsaved: cannot write m.h5.checkpoint" without_room "${kmeans[@]}" -o m.h5 --time-limit 0
+if uses_open_mpi; then
+    refused 1 "warning: cannot write m.h5.checkpoint.*going on" without_room "${kmeans[@]}" -o m.h5 \
+        --checkpoint-every 0
+    refused 1 "unsaved: cannot write m.h5.checkpoint" without_room "${kmeans[@]}" -o m.h5 --time-limit 0
+fi
 rm m.h5.checkpoint
 
 # USR1 is already waiting when the program starts, on the last rank alone.

@@ -26,20 +26,22 @@ spoils_nothing() {
 }
 export -f spoils_nothing
 
-for job in "${jobs[@]}"; do
-    read -r -a words <<<"$job"
-    refused 1 'earlier.*File too large' spoils_nothing prlimit --fsize=65536 "$SHOAL" "${words[@]}"
-done
-# Open MPI's own shared files are over the limit too, which must not kill the ranks.
-refused 1 'earlier.*File too large' \
-    spoils_nothing "$MPIEXEC" -n 3 prlimit --fsize=65536 "$SHOAL" generate blobs -o disk/earlier.h5
+if uses_open_mpi; then
+    for job in "${jobs[@]}"; do
+        read -r -a words <<<"$job"
+        refused 1 'earlier.*File too large' spoils_nothing prlimit --fsize=65536 "$SHOAL" "${words[@]}"
+    done
+    # Open MPI's own shared files are over the limit too, which must not kill the ranks.
+    refused 1 'earlier.*File too large' \
+        spoils_nothing "$MPIEXEC" -n 3 prlimit --fsize=65536 "$SHOAL" generate blobs -o disk/earlier.h5
 
-# A checkpoint that does not fit is no reason to lose a result that does.
-ok prlimit --fsize=65536 "$SHOAL" train boost data.h5 --rounds 3 --depth 2 --checkpoint-every 0 \
-    -o disk/small.h5
-has "$err" 'warning.*checkpoint.*File too large'
-same "$(ls -A disk)" small.h5
-rm disk/small.h5
+    # A checkpoint that does not fit is no reason to lose a result that does.
+    ok prlimit --fsize=65536 "$SHOAL" train boost data.h5 --rounds 3 --depth 2 --checkpoint-every 0 \
+        -o disk/small.h5
+    has "$err" 'warning.*checkpoint.*File too large'
+    same "$(ls -A disk)" small.h5
+    rm disk/small.h5
+fi
 
 with_small_disk disk 64k true || exit 77
 for job in "${jobs[@]}"; do

@@ -20,8 +20,7 @@ END
 chmod +x slowly
 
 commands=(./slowly)
-# Under another MPI's launcher, progress comes as lines.
-[[ $("$SHOAL" info) != *'Open MPI'* ]] || commands+=("$MPIEXEC -n 2 ./slowly")
+! uses_open_mpi || commands+=("$MPIEXEC -n 2 ./slowly")
 for command in "${commands[@]}"; do
     ok script -qec "$command" /dev/null
     has "$out" '\[[# ]{30}\] [0-9]+ of 100 trees' $'\r\033\\[Kalgorithm +forest'

@@ -7,7 +7,6 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 out=$work/out err=$work/err # of the latest command
 touch "$out" "$err"
-export UCX_TLS=^posix # with that transport, MPICH cannot start under a small file-size limit
 mkdir "$work/my files"
 cd "$work/my files"
 cp "$shipped/penguins.csv" .
@@ -97,4 +96,9 @@ with_small_disk() {
     # shellcheck disable=SC2016
     unshare --map-root-user --mount \
         bash -c 'mount -t tmpfs -o "size=$2" disk "$1" && "${@:3}"' bash "$@"
+}
+
+# MPICH cannot start under a small file-size limit, and its launcher gets no progress bar.
+uses_open_mpi() {
+    [[ $("$SHOAL" info) == *'Open MPI'* ]]
 }
