@@ -47,6 +47,13 @@ def files(workload: Workload) -> tuple[Path, Path]:
     return train.with_suffix(".csv") if workload.as_csv else train, test
 
 
+def warm_files(workload: Workload) -> tuple[Path, Path]:
+    """The same, just read, so that neither side waits for the disk."""
+    paths = files(workload)
+    subprocess.run(["cat", *paths], stdout=subprocess.DEVNULL, check=True)
+    return paths
+
+
 def _judge(workload: Workload, arrays: Arrays, train: float, predict: float, peak_mib: float) -> Result:
     train_table, test_table = map(inputs.load, files(workload))
     quality = MEASURES[workload.quality].compute(arrays, train_table, test_table, workload.options)
@@ -105,7 +112,7 @@ def _run_as_script(workload: Workload, name: str) -> Result | str:
 
 def run_peer(workload: Workload, name: str, limit: float) -> Result | str:
     """The peer's result, or why there is none."""
-    files(workload)
+    warm_files(workload)
     if workload.whole_process:
         return _run_as_script(workload, name)
     context = multiprocessing.get_context("spawn")
@@ -158,7 +165,7 @@ def flags(workload: Workload) -> list[str]:
 
 
 def run_shoal(workload: Workload, shoal: Path, ranks: int = CORES) -> Result:
-    train, test = files(workload)
+    train, test = warm_files(workload)
     launch, run = (0.0, timed) if workload.whole_process else (launch_seconds(shoal, ranks), partial(mpirun, ranks))
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         model, output = Path(folder, "model.h5"), Path(folder, "output.h5")
