@@ -28,5 +28,6 @@ KERNEL_INLINE floats log_of_ratio(floats t) {
 KERNEL_INLINE floats logarithm(floats x) {
     const ints twos = ((ints)x >> 23) - 127;
     const floats mantissa = (floats)((ints)x - twos * (1 << 23));
-    return __builtin_convertvector(twos, floats) * (float)M_LN2 + log_of_ratio((mantissa - 1) / (mantissa + 1));
+    return __builtin_convertvector(twos, floats) * (float)M_LN2 +
+           log_of_ratio((mantissa - 1) / (mantissa + 1));
 }
