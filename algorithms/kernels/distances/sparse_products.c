@@ -5,6 +5,7 @@
 #include <float.h>
 #include <math.h>
 
+enum { AHEAD = 24 }; /* stored values, whose columns are fetched early */
 enum { MOST_VECTORS = 8, LEAST_VECTORS = SHOAL_POINTS_ABREAST / DOUBLE_LANES };
 
 /* Takes as many strips of `vectors` as fit from point `first`, and gives the point after them. */
@@ -16,6 +17,11 @@ KERNEL_INLINE int64_t expand_strips(const shoal_rows *rows, int64_t row, double 
         for (int64_t at = rows->starts[row]; at < rows->starts[row + 1]; at++) {
             const double *column = points->values + rows->indices[at] * points->width + first;
             const double value = shoal_value_at(rows, at);
+            const int64_t later =
+                rows->indices[shoal_min(at + AHEAD, rows->starts[rows->count] - 1)];
+            UNROLLED
+            for (int64_t i = 0; i < vectors * DOUBLE_LANES; i += SHOAL_POINTS_ABREAST)
+                __builtin_prefetch(points->values + later * points->width + first + i);
             UNROLLED
             for (int64_t i = 0; i < vectors; i++)
                 sums[i] += value * load_doubles(column + i * DOUBLE_LANES);
