@@ -1,6 +1,7 @@
 #!/bin/bash
 # tune's scores are those of train and evaluate on the same folds, on any number of ranks.
-source "$(dirname "$0")/../support/jobs.sh"
+# shellcheck source=tests/support/jobs.sh
+. "$(dirname "$0")/../support/jobs.sh"
 
 values() {
     h5dump --format=%.17g --noindex --width=1 --dataset="$2" --output="$work/values" "$1" >/dev/null

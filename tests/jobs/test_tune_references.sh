@@ -1,7 +1,8 @@
 #!/bin/bash
 # Cross-validated scores on real data, against scikit-learn's and LightGBM's. Other folds move an
 # accuracy by about 0.005.
-source "$(dirname "$0")/../support/jobs.sh"
+# shellcheck source=tests/support/jobs.sh
+. "$(dirname "$0")/../support/jobs.sh"
 [[ -d ${SHOAL_DATA:-} ]] || exit 77
 
 # near REFERENCE MARGIN ARGS...
