@@ -206,3 +206,14 @@ void shoal_shared_publish(shoal_world *world, void *window, int64_t first, int64
         swap_between_nodes(world, window, written);
     shoal_shared_barrier(world);
 }
+
+void *shoal_shared_copy(shoal_arena *arena, int64_t total, const void *own, int64_t first,
+                        int64_t count, size_t size) {
+    char *all = shoal_new_shared(arena, total, size);
+    if (shoal_agree(arena->world) != SHOAL_OK)
+        return NULL;
+    if (own)
+        memcpy(all + (size_t)first * size, own, (size_t)count * size);
+    shoal_shared_publish(arena->world, all, first, count, size);
+    return all;
+}

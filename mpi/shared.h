@@ -19,3 +19,8 @@ void shoal_shared_barrier(shoal_world *world);
  * node's window has what all ranks wrote. */
 void shoal_shared_publish(shoal_world *world, void *window, int64_t first, int64_t count,
                           size_t size);
+
+/* A new window of `total` items, with each rank's `count` from item `first`, published. They stay 0
+ * where `own` is NULL. On failure it gives every rank NULL, with the failure noted. */
+void *shoal_shared_copy(shoal_arena *arena, int64_t total, const void *own, int64_t first,
+                        int64_t count, size_t size);

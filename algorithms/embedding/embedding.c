@@ -5,7 +5,6 @@
 #include "mpi/shared.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Far past any picture, and near enough that a float holds the fourth power of a distance. */
 static const float FARTHEST_PLACE = 1e8f;
@@ -86,14 +85,11 @@ shoal_status shoal_place_rows(shoal_arena *arena, const void *learned, const sho
     SHOAL_SCRATCH(scratch, world);
     const shoal_embedding_model *model = learned;
     const int64_t components = model->components;
-    const size_t row_bytes = (size_t)components * sizeof(float);
-    float *whole = SHOAL_NEW_SHARED(scratch, float, model->rows.global *components);
+    const float *whole =
+        shoal_shared_copy(scratch, model->rows.global, model->embedding, model->rows.first,
+                          model->rows.local, (size_t)components * sizeof *whole);
     double *places = SHOAL_NEW(arena, double, table->rows.local *components);
     TRY(shoal_agree(world));
-    if (model->rows.local)
-        memcpy(whole + model->rows.first * components, model->embedding,
-               (size_t)model->rows.local * row_bytes);
-    shoal_shared_publish(world, whole, model->rows.first, model->rows.local, row_bytes);
     const shoal_graph_task task = graph_task(model, 0);
     shoal_graph graph;
     TRY(shoal_join_graph(scratch, &task, table, &graph));

@@ -19,12 +19,7 @@ int64_t shoal_list_of_equals(const shoal_impacts *impacts, const shoal_rows *row
 
 /* Collective. One window of all ranks' items, of which this rank's start at `first`. */
 static void *share(shoal_arena *arena, const void *own, int64_t first, int64_t count, size_t size) {
-    char *all = shoal_new_shared(arena, shoal_total(arena->world, count), size);
-    if (shoal_agree(arena->world) != SHOAL_OK)
-        return NULL;
-    memcpy(all + (size_t)first * size, own, (size_t)count * size);
-    shoal_shared_publish(arena->world, all, first, count, size);
-    return all;
+    return shoal_shared_copy(arena, shoal_total(arena->world, count), own, first, count, size);
 }
 
 static shoal_status share_points(shoal_arena *arena, const shoal_graph_task *task,

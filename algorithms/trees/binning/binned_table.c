@@ -21,13 +21,7 @@ enum { TABLE_ROW = 20, GROWER_ROW = 80, SPARSE_CELL = 5 };
 /* Collective. Every rank's values, or NULL with a noted failure. */
 static const void *share(shoal_arena *arena, const shoal_partition *rows, const void *own,
                          size_t size) {
-    char *all = shoal_new_shared(arena, rows->global, size);
-    if (shoal_agree(arena->world) != SHOAL_OK)
-        return NULL;
-    if (own)
-        memcpy(all + (size_t)rows->first * size, own, (size_t)rows->local * size);
-    shoal_shared_publish(arena->world, all, rows->first, rows->local, size);
-    return all;
+    return shoal_shared_copy(arena, rows->global, own, rows->first, rows->local, size);
 }
 
 /* As `share`, but a sharded table needs only the rank's own. */
