@@ -1,3 +1,12 @@
+# A row meets different copies of a loop on different rank counts, so every copy must fuse a * b + c
+# alike. `on` fuses by the expression, before any copying. GCC has it from version 14; older ones fuse
+# afterwards, and unless told otherwise leave out lone sums, such as the last row of a tile.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 14)
+  set(fuse_alike -ffp-contract=fast --param=avoid-fma-max-bits=0)
+else()
+  set(fuse_alike -ffp-contract=on)
+endif()
+
 # Compiles the kernels once for each instruction set. mpi/isa.c checks for the same features.
 function(shoal_add_kernels library)
   set(baseline_bytes 16)
@@ -17,7 +26,7 @@ function(shoal_add_kernels library)
     set(linted avx2)
     list(APPEND instruction_sets avx2 avx512)
   endif()
-  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "${fuse_alike}")
   # Scaled cells, exact distances and means have the same bits whichever instruction set finds them.
   set_source_files_properties(algorithms/kernels/columns/rescale.c
                               algorithms/kernels/distances/digit_sums.c

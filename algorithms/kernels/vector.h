@@ -1,5 +1,5 @@
 /* Vector types as wide as the instruction set that a kernel is being compiled for. Only kernels
- * include it. The compiler fuses a * b + c there where the CPU can. */
+ * include it. The compiler fuses a * b + c there where the CPU can, if it is one expression. */
 #pragma once
 
 #include <stdbool.h>
