@@ -8,16 +8,8 @@ void shoal_record_add(shoal_record *record, const char *name, double value) {
     while (*link && strcmp((*link)->name, name) != 0)
         link = &(*link)->next;
     shoal_series *series = *link ? *link : SHOAL_NEW(record->arena, shoal_series, 1);
-    if (!series)
+    if (!series || !SHOAL_MAKE_ROOM(record->arena, series->values, series->room, series->count + 1))
         return;
-    if (series->count == series->room) {
-        const int64_t room = 2 * series->room + 1;
-        double *values = SHOAL_RESIZE(record->arena, double, series->values, room);
-        if (!values)
-            return;
-        series->values = values;
-        series->room = room;
-    }
     series->values[series->count++] = value;
     if (!*link) {
         series->name = shoal_format(record->arena, "%s", name);

@@ -123,6 +123,18 @@ void *shoal_resize(shoal_arena *arena, void *memory, int64_t count, size_t size)
     return moved;
 }
 
+bool shoal_enlarge(shoal_arena *arena, void *array_at, int64_t *room, int64_t needed, size_t size) {
+    const int64_t count = shoal_max(needed, *room ? 2 * *room : 1);
+    void *array = NULL;
+    memcpy(&array, array_at, sizeof array);
+    array = shoal_resize(arena, array, count, size);
+    if (!array)
+        return false;
+    memcpy(array_at, &array, sizeof array);
+    *room = count;
+    return true;
+}
+
 const char *shoal_format(shoal_arena *arena, const char *format, ...) {
     char *text = NULL;
     va_list arguments;

@@ -33,6 +33,16 @@ void shoal_claim_room(shoal_arena *arena, const void *room);
     ((type *)shoal_resize(arena, memory, count, sizeof(type)))
 void *shoal_resize(shoal_arena *arena, void *memory, int64_t count, size_t size);
 
+/* For an array that grows: resizes it, at least doubling its `room`, unless that holds `needed`
+ * items already. Start from NULL and 0. On failure it gives false and changes neither. */
+#define SHOAL_MAKE_ROOM(arena, array, room, needed)                                                \
+    shoal_make_room(arena, &(array), &(room), needed, sizeof *(array))
+bool shoal_enlarge(shoal_arena *arena, void *array_at, int64_t *room, int64_t needed, size_t size);
+static inline bool shoal_make_room(shoal_arena *arena, void *array_at, int64_t *room,
+                                   int64_t needed, size_t size) {
+    return (*room > 0 && needed <= *room) || shoal_enlarge(arena, array_at, room, needed, size);
+}
+
 /* A formatted string. On failure it notes that and gives "". */
 const char *shoal_format(shoal_arena *arena, const char *format, ...) SHOAL_PRINTF(2);
 

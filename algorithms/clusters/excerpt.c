@@ -4,10 +4,10 @@
 
 shoal_status shoal_excerpt_rows(shoal_arena *arena, const shoal_table *table, const int64_t *rows,
                                 int64_t count, shoal_rows *excerpt) {
-    int64_t room = table->is_sparse ? count : count * table->columns, held = -1;
+    int64_t room = table->is_sparse ? count : count * table->columns, index_room = 0, held = -1;
     int64_t *starts = SHOAL_NEW(arena, int64_t, count + 1);
     double *values = SHOAL_NEW(arena, double, room);
-    int32_t *indices = SHOAL_NEW(arena, int32_t, table->is_sparse ? room : 0);
+    int32_t *indices = SHOAL_NEW(arena, int32_t, 0);
     shoal_rows block = {0};
     for (int64_t i = 0; i < count && !shoal_has_failed(arena->world); i++) {
         const int64_t local = rows[i] - table->rows.first, row = local % table->rows.block;
@@ -18,13 +18,9 @@ shoal_status shoal_excerpt_rows(shoal_arena *arena, const shoal_table *table, co
         const int64_t first = shoal_row_start(&block, row);
         const int64_t length = shoal_row_start(&block, row + 1) - first;
         starts[i + 1] = starts[i] + length;
-        if (starts[i + 1] > room) {
-            room = 2 * starts[i + 1];
-            values = SHOAL_RESIZE(arena, double, values, room);
-            indices = SHOAL_RESIZE(arena, int32_t, indices, room);
-            if (!values || !indices)
-                break;
-        }
+        if (table->is_sparse && !(SHOAL_MAKE_ROOM(arena, values, room, starts[i + 1]) &&
+                                  SHOAL_MAKE_ROOM(arena, indices, index_room, starts[i + 1])))
+            break;
         for (int64_t at = 0; at < length; at++)
             values[starts[i] + at] = shoal_value_at(&block, first + at);
         if (table->is_sparse && length > 0)

@@ -17,7 +17,7 @@ typedef struct shoal_sparse_view {
     bool keeps_order;
     int64_t tail; /* the columns from here on, such as words, are only moved and divided */
 
-    int64_t room, used;
+    int64_t value_room, index_room, used;
     void *values;
     int64_t *starts;
     int32_t *indices;
@@ -117,13 +117,9 @@ static bool make_room(const shoal_viewer *viewer, const shoal_rows *rows) {
     sparse_view *self = viewer->sparse;
     const int64_t most = rows->count * self->visited_count +
                          (rows->starts ? rows->starts[rows->count] - rows->starts[0] : 0);
-    if (most >= self->room) {
-        self->room = most + most / 2 + 1;
-        self->values = shoal_resize(viewer->arena, self->values, self->room,
-                                    shoal_type_bytes(viewer->shape.type));
-        self->indices = SHOAL_RESIZE(viewer->arena, int32_t, self->indices, self->room);
-    }
-    return self->values && self->indices;
+    return shoal_make_room(viewer->arena, &self->values, &self->value_room, most + 1,
+                           shoal_type_bytes(viewer->shape.type)) &&
+           SHOAL_MAKE_ROOM(viewer->arena, self->indices, self->index_room, most + 1);
 }
 
 shoal_rows shoal_make_sparse(const shoal_viewer *viewer, const shoal_rows *rows, int64_t first) {

@@ -93,11 +93,9 @@ static void enter_class(trainer *self, int32_t label, int side, double cost,
 
 static void keep_terms(trainer *self, candidate *own, int32_t label, int32_t machine) {
     const shoal_point_list members = members_of(self, label);
-    if (own->term_count + members.count > own->term_room) {
-        own->term_room = 2 * own->term_count + members.count;
-        own->terms = SHOAL_RESIZE(self->arena, shoal_svm_term, own->terms, own->term_room);
-    }
-    for (int64_t i = 0; own->terms && i < members.count; i++) {
+    if (!SHOAL_MAKE_ROOM(self->arena, own->terms, own->term_room, own->term_count + members.count))
+        return;
+    for (int64_t i = 0; i < members.count; i++) {
         const double coefficient = self->solver.variables[members.rows[i]].coefficient;
         if (coefficient != 0)
             own->terms[own->term_count++] = (shoal_svm_term){members.rows[i], machine, coefficient};

@@ -38,6 +38,19 @@ static void resizing_keeps_the_items(void **state) {
     CHECK_EQUAL(count_of(memory, 10, 1), 10);
 }
 
+static void room_doubles_and_outlasts_a_failure(void **state) {
+    (void)state;
+    int64_t *items = NULL, room = 0;
+    CHECK(SHOAL_MAKE_ROOM(test_arena, items, room, 0) && items);
+    for (int64_t i = 0; i < 1000 && SHOAL_MAKE_ROOM(test_arena, items, room, i + 1); i++)
+        items[i] = i;
+    CHECK(!SHOAL_MAKE_ROOM(test_arena, items, room, INT64_MAX));
+    CHECK_FAILS(shoal_agree(test_world), "out of memory");
+    CHECK_EQUAL(room, 1024);
+    CHECK(SHOAL_MAKE_ROOM(test_arena, items, room, 5000) && room == 5000);
+    CHECK(items && items[1] == 1 && items[999] == 999 && items[4999] == 0);
+}
+
 static void impossible_sizes_fail(void **state) {
     (void)state;
     const int64_t counts[] = {-1, INT64_C(1) << 58, INT64_C(1) << 61, INT64_MAX};
@@ -80,6 +93,6 @@ static void files_map_from_any_offset(void **state) {
 
 int main(void) {
     return RUN_TESTS(TEST(memory_is_zeroed_and_aligned), TEST(resizing_keeps_the_items),
-                     TEST(impossible_sizes_fail), TEST(handles_close_once_and_newest_first),
-                     TEST(files_map_from_any_offset));
+                     TEST(room_doubles_and_outlasts_a_failure), TEST(impossible_sizes_fail),
+                     TEST(handles_close_once_and_newest_first), TEST(files_map_from_any_offset));
 }

@@ -63,11 +63,7 @@ static shoal_status collect(shoal_arena *arena, learning *work, const batch *col
     TRY(shoal_agree(world));
     int owner = 0;
     for (int64_t i = 0, total = 0; i < columns->count; total += listed[i++]) {
-        if (total + work->most_listed > work->sent_room) {
-            work->sent_room = 2 * total + work->most_listed;
-            work->sent = SHOAL_RESIZE(work->arena, shoal_tally, work->sent, work->sent_room);
-        }
-        if (!work->sent)
+        if (!SHOAL_MAKE_ROOM(work->arena, work->sent, work->sent_room, total + work->most_listed))
             break;
         if (columns->edge_counts[i] < 0)
             listed[i] = list(work->survey.findings, columns->first + i, work->sent + total);
@@ -155,11 +151,7 @@ static shoal_status learn_batches(shoal_arena *arena, learning *work, shoal_binn
         columns.edge_counts = ends + columns.first;
         shoal_parcel more;
         TRY(learn_batch(scratch, work, columns, &more));
-        if (total + more.count > room) {
-            room = 2 * total + more.count;
-            edges = SHOAL_RESIZE(arena, double, edges, room);
-        }
-        if (edges)
+        if (SHOAL_MAKE_ROOM(arena, edges, room, total + more.count))
             memcpy(edges + total, more.items, (size_t)more.count * sizeof *edges);
         for (int64_t i = 0; i < columns.count; i++)
             columns.edge_counts[i] = total += columns.edge_counts[i];

@@ -68,11 +68,8 @@ typedef struct course {
 } course;
 
 static void make_room(course *run) {
-    if (run->rounds < run->room)
-        return;
-    run->room = 2 * run->rounds + 1;
-    run->trees = SHOAL_RESIZE(run->arena, shoal_tree, run->trees,
-                              run->room * run->booster->objective.outputs);
+    shoal_make_room(run->arena, &run->trees, &run->room, run->rounds + 1,
+                    (size_t)run->booster->objective.outputs * sizeof *run->trees);
 }
 
 static void list_course(shoal_state *state, void *context) {

@@ -32,8 +32,7 @@ shoal_status shoal_new_joint_grower(shoal_arena *arena, const shoal_binned_table
 /* A leaf with values holds the bud's place, among the nodes and among such leaves. */
 static shoal_status add_bud(shoal_joint_grower *joint, shoal_open_node at) {
     if (joint->bud_count == joint->bud_room) {
-        joint->bud_room = 2 * joint->bud_room + 1;
-        joint->buds = SHOAL_RESIZE(joint->arena, shoal_bud, joint->buds, joint->bud_room);
+        SHOAL_MAKE_ROOM(joint->arena, joint->buds, joint->bud_room, joint->bud_count + 1);
         TRY(shoal_agree(joint->arena->world));
     }
     joint->buds[joint->bud_count++] = (shoal_bud){at, shoal_split_count(joint->trunk->builder)};

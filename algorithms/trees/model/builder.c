@@ -46,15 +46,8 @@ int64_t shoal_split_count(const shoal_builder *builder) {
  * the place of the first, so that growers need not check. */
 static void *extend(shoal_arena *arena, void *array, int64_t *count, int64_t *room, int64_t more,
                     size_t size) {
-    *count += more;
-    if (*count <= *room)
-        return array;
-    void *larger = shoal_resize(arena, array, 2 * *count, size);
-    if (larger)
-        *room = 2 * *count;
-    else
-        *count = more;
-    return larger ? larger : array;
+    *count = shoal_make_room(arena, &array, room, *count + more, size) ? *count + more : more;
+    return array;
 }
 
 static int32_t split(shoal_builder *builder, int32_t node, shoal_node test) {

@@ -1,12 +1,6 @@
 #include "io/text/bytes/growing_text.h"
 
 char *shoal_text_room(shoal_text *text, int64_t bytes) {
-    if (text->used + bytes > text->room) {
-        char *wider = SHOAL_RESIZE(text->arena, char, text->bytes, 2 * (text->used + bytes));
-        if (!wider)
-            return NULL;
-        text->bytes = wider;
-        text->room = 2 * (text->used + bytes);
-    }
-    return text->bytes + text->used;
+    const bool has_room = SHOAL_MAKE_ROOM(text->arena, text->bytes, text->room, text->used + bytes);
+    return has_room ? text->bytes + text->used : NULL;
 }

@@ -141,14 +141,9 @@ static bool add_slots(shoal_dictionary *dictionary) {
 static bool keep_text(shoal_dictionary *dictionary, shoal_cell cell) {
     const int64_t start = dictionary->starts[dictionary->count];
     const int64_t end = start + (cell.end - cell.start) + 1;
-    if (end > dictionary->byte_room) {
-        char *bytes =
-            SHOAL_RESIZE(&dictionary->arena, char, dictionary->bytes, 2 * end + HEAD_BYTES);
-        if (!bytes)
-            return false;
-        dictionary->bytes = bytes;
-        dictionary->byte_room = 2 * end;
-    }
+    if (!SHOAL_MAKE_ROOM(&dictionary->arena, dictionary->bytes, dictionary->byte_room,
+                         end + HEAD_BYTES))
+        return false;
     memcpy(dictionary->bytes + start, cell.start, shoal_cell_length(cell));
     dictionary->starts[++dictionary->count] = end;
     return true;

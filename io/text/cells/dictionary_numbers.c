@@ -21,16 +21,9 @@ static inline int64_t plain_number(const char *text, uint32_t length) {
 }
 
 static bool meet_number(shoal_dictionary *dictionary, shoal_cell cell, int64_t number) {
-    if (number >= SMALL_NUMBERS)
+    if (number >= SMALL_NUMBERS || !SHOAL_MAKE_ROOM(&dictionary->arena, dictionary->by_number,
+                                                    dictionary->number_room, number + 1))
         return false;
-    if (number >= dictionary->number_room) {
-        const int64_t room = shoal_min(2 * number + 1, SMALL_NUMBERS);
-        int32_t *grown = SHOAL_RESIZE(&dictionary->arena, int32_t, dictionary->by_number, room);
-        if (!grown)
-            return false;
-        dictionary->by_number = grown;
-        dictionary->number_room = room;
-    }
     int32_t code;
     if (!shoal_look_up(dictionary, &cell, 1, &code))
         return false;

@@ -52,18 +52,11 @@ static int64_t fold_unicode(shoal_cell cell, const char *ascii, char *folded) {
 
 static bool make_room(shoal_words *words, int64_t length) {
     shoal_arena *arena = &words->dictionary.arena;
-    if (length > words->cell_room) {
-        words->cell_room = length + length / 2;
-        words->folded =
-            SHOAL_RESIZE(arena, char, words->folded, 3 * words->cell_room + SHOAL_TEXT_MARGIN);
-        words->edges =
-            SHOAL_RESIZE(arena, uint32_t, words->edges, words->cell_room + SHOAL_TEXT_MARGIN);
-    }
-    if (words->count + length > words->room) {
-        words->room = 2 * (words->count + length);
-        words->codes = SHOAL_RESIZE(arena, int32_t, words->codes, words->room);
-    }
-    return !shoal_has_failed(arena->world);
+    return !shoal_has_failed(arena->world) &&
+           SHOAL_MAKE_ROOM(arena, words->folded, words->folded_room,
+                           3 * length + SHOAL_TEXT_MARGIN) &&
+           SHOAL_MAKE_ROOM(arena, words->edges, words->edge_room, length + SHOAL_TEXT_MARGIN) &&
+           SHOAL_MAKE_ROOM(arena, words->codes, words->room, words->count + length);
 }
 
 void shoal_add_words(shoal_words *words, shoal_cell cell) {

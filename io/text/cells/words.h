@@ -12,7 +12,7 @@ typedef struct shoal_words {
 
     char *folded;
     uint32_t *edges;
-    int64_t cell_room;
+    int64_t folded_room, edge_room;
 } shoal_words;
 
 /* Local. Adds the words of a cell, which is UTF-8 and has SHOAL_TEXT_MARGIN bytes after it. Notes a

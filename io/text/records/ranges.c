@@ -23,16 +23,10 @@ typedef struct survey {
 } survey;
 
 static void add_landmark(survey *surveying, shoal_position position, int64_t row) {
-    if (surveying->landmark_count == surveying->landmark_room) {
-        const int64_t room = 2 * surveying->landmark_room + 64;
-        landmark *grown = SHOAL_RESIZE(surveying->arena, landmark, surveying->landmarks, room);
-        if (!grown)
-            return;
-        surveying->landmarks = grown;
-        surveying->landmark_room = room;
-    }
-    surveying->landmarks[surveying->landmark_count++] =
-        (landmark){.offset = position.offset, .line = position.line, .row = row};
+    if (SHOAL_MAKE_ROOM(surveying->arena, surveying->landmarks, surveying->landmark_room,
+                        surveying->landmark_count + 1))
+        surveying->landmarks[surveying->landmark_count++] =
+            (landmark){.offset = position.offset, .line = position.line, .row = row};
 }
 
 /* Blank lines that run into the next share are counted here up to the next record, and each side
