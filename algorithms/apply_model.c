@@ -129,7 +129,8 @@ shoal_status shoal_predict_with_neighbors(shoal_arena *arena, const shoal_model 
                                           const shoal_table *table, shoal_prediction *prediction) {
     *prediction = (shoal_prediction){.wants_neighbors = true};
     if (!(model->algorithm->traits & SHOAL_FINDS_NEIGHBORS))
-        shoal_misuse(arena->world, "--nearest is for knn, not %s", model->algorithm->name);
+        shoal_misuse(arena->world, "--nearest is for models of neighbours, not %s",
+                     model->algorithm->name);
     TRY(shoal_agree(arena->world));
     return predict_raw(arena, model, table, prediction);
 }

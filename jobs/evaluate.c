@@ -14,7 +14,7 @@ static const shoal_option options[] = {
      .help = "shuffles of each column"},
     {SHOAL_OPTION(settings, seed), .preset = "0", .range = "[0,inf)", .help = "fixes the shuffles"},
     {SHOAL_OPTION(settings, top), .preset = "10", .range = "[0,inf)",
-     .help = "for als, the recommendations that recall and NDCG look at; 0 for neither"},
+     .help = "for ratings, the recommendations that recall and NDCG look at; 0 for neither"},
     {0}};
 
 static shoal_status run(shoal_job *job) {

@@ -18,8 +18,7 @@ static const shoal_option options[] = {
      .help = "add each column's contribution to a tree model's prediction"},
     {SHOAL_OPTION(settings, attribution), .preset = "auto", .words = "auto|shapley|path",
      .help = "how --explain shares it out; auto is shapley unless the trees are large"},
-    {SHOAL_OPTION(settings, nearest),
-     .help = "add the training rows that knn found, and their distances"},
+    {SHOAL_OPTION(settings, nearest), .help = "add the nearest training rows, and their distances"},
     {0}};
 
 static shoal_result embedding_of(int64_t components, const double *values,
@@ -150,7 +149,8 @@ static shoal_status run(shoal_job *job) {
     if (!explains && chosen->attribution != SHOAL_AUTO_ATTRIBUTION)
         shoal_misuse(job->world, "--attribution needs --explain");
     if (explains && chosen->nearest)
-        shoal_misuse(job->world, "--explain is for tree models, and --nearest for knn");
+        shoal_misuse(job->world,
+                     "--explain is for tree models, and --nearest for models of neighbours");
     TRY(shoal_agree(job->world));
     TRY(shoal_prepare_output(job));
     if (job->operands.count == 1)

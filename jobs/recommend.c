@@ -22,7 +22,8 @@ static const shoal_option options[] = {
 static shoal_status open_inputs(shoal_job *job, shoal_model *model, shoal_table *ratings) {
     TRY(shoal_load_model(job->arena, job->operands.items[0], model));
     if (model->algorithm->form != SHOAL_FACTORS)
-        shoal_misuse(job->world, "recommend is for als, not %s", model->algorithm->name);
+        shoal_misuse(job->world, "recommend is for models of ratings, not %s",
+                     model->algorithm->name);
     TRY(shoal_agree(job->world));
     if (ratings)
         return shoal_open_data_for(job, true, model, ratings);

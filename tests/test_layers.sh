@@ -81,6 +81,6 @@ names=$(sed -n 's/^ *X(\([a-z_0-9]*\)).*/\1/p' algorithms/registry.c | paste -s 
 shared=(algorithms/*.[ch])
 forbid "shared code names no descriptor, and lists no algorithms" \
     "io jobs algorithms/tuning algorithms/columns ${shared[*]}" \
-    "\bshoal_($names)\b|\"[^\"]*\b($names)(, | and | or )($names)\b" \
-    'shoal_als.name' '"standardises them for knn, svm and "' '"only boost or forest"'
+    "\bshoal_($names)\b|\"[^\"]*\b(($names)(, | and | or )|(for|only|as|that) )($names)\b" \
+    'shoal_als.name' '"standardises them for knn, svm and "' '"boost or forest"' '"is for knn, not"'
 exit $status

@@ -273,7 +273,8 @@ shoal_status shoal_read_hdf5_table(shoal_arena *arena, shoal_path path,
         (!has_matrix || request->user || shoal_object_at(reader, "/user") == H5I_DATASET);
     if (!has_triples && !has_matrix && shoal_object_at(reader, "/rating") == H5I_DATASET &&
         !request->is_ratings)
-        shoal_fail(arena->world, "%s holds ratings, which only als and import --ratings take",
+        shoal_fail(arena->world,
+                   "%s holds ratings, which only models of ratings and import --ratings take",
                    path.file);
     if (!has_triples && !has_matrix)
         fail_no_array(reader, matrix, "name the table's array as FILE:/path");

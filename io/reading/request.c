@@ -15,7 +15,7 @@ const shoal_option shoal_input_options[] = {
     {.member = "ratings",
      .offset = offsetof(shoal_input_request, is_ratings),
      .kind = SHOAL_FLAG_OPTION,
-     .help = "the rows are a user, an item and a rating, as als always takes them"},
+     .help = "the rows are a user, an item and a rating, as models of ratings always take them"},
     {SHOAL_OPTION(shoal_input_request, user), .takes = "COLUMN", .help = "in ratings, who rated"},
     {SHOAL_OPTION(shoal_input_request, item), .takes = "COLUMN",
      .help = "in ratings, what was rated"},

@@ -102,7 +102,7 @@ refused 1 "none of these users" on 1 recommend als.h5 --users nobody -o no.csv
 refused 1 "none of these ratings" on 1 recommend als.h5 unknown.csv -o no.csv
 refused 2 "only one of" on 1 recommend als.h5 new.csv --users u100 -o no.csv
 ok on 1 train tree penguins.csv --target species -o tree.h5
-refused 2 "for als, not tree" on 1 recommend tree.h5 -o no.csv
+refused 2 "for models of ratings, not tree" on 1 recommend tree.h5 -o no.csv
 
 ok on 1 train als all.csv --rank 2 --iterations 1 -o full.h5
 ok on 1 recommend full.h5 -o none.csv
