@@ -16,6 +16,7 @@ enum {
 typedef float floats __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
 typedef double doubles __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
 typedef int32_t ints __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
+typedef uint32_t unsigned_ints __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
 typedef int64_t longs __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
 typedef float half_floats __attribute__((vector_size(SHOAL_VECTOR_BYTES / 2)));
 

@@ -1,13 +1,12 @@
 #include "algorithms/kernels/columns/rescale.h"
 
+#include "algorithms/kernels/integers.h"
 #include "algorithms/kernels/row_parts.h"
 
 #include <float.h>
 #include <math.h>
 
 enum { FRACTION_BITS = 52, PIECE = 256 };
-
-typedef uint64_t words __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
 
 /* With 1 + |x| = 2^k (1 + f), and 1 + f within a factor of sqrt(2) of 1, the logarithm is
  * k ln 2 + 2 atanh(f / (2 + f)). f is not taken from the rounded sum, so a small x keeps its

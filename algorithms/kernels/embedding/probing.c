@@ -3,7 +3,6 @@
 #include "algorithms/kernels/greatest.h"
 #include "algorithms/kernels/listing.h"
 
-typedef uint32_t lane_words __attribute__((vector_size(4 * FLOAT_LANES)));
 typedef int8_t lane_bytes __attribute__((vector_size(FLOAT_LANES)));
 
 enum { AHEAD = 6, PREFETCHED_LINES = 4, HALVES_AHEAD = 256 };
@@ -79,7 +78,7 @@ static void score_terms(const float *squared_lengths, const float *products,
             __builtin_prefetch(term->halves + at + HALVES_AHEAD + 32);
             UNROLLED
             for (int64_t part = 0; part < 64 / FLOAT_LANES; part++) {
-                lane_words words;
+                unsigned_ints words;
                 for (int lane = 0; lane < FLOAT_LANES; lane++)
                     words[lane] = term->halves[at + part * FLOAT_LANES + lane];
                 sums[part] += term->factor * (floats)(words << 16);

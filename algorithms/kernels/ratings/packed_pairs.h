@@ -4,8 +4,7 @@
 #include "algorithms/kernels/lanes.h"
 
 KERNEL_INLINE ints raise_lower(ints words) {
-    typedef uint32_t bits __attribute__((vector_size(sizeof(ints))));
-    return (ints)((bits)words << 16);
+    return (ints)((unsigned_ints)words << 16);
 }
 
 /* Rounds both to int16. Adding 1.5 x 2^23 leaves the nearest integer in a float's last bits. */

@@ -1,7 +1,7 @@
 /* What the kernels that read and write numbers share. */
 #pragma once
 
-#include "algorithms/kernels/text/integers.h"
+#include "algorithms/kernels/integers.h"
 
 enum { EXACT_POWERS = 22 };
 

@@ -1,6 +1,6 @@
 #include "algorithms/kernels/text/text.h"
 
-#include "algorithms/kernels/text/integers.h"
+#include "algorithms/kernels/integers.h"
 
 #ifdef __SSE2__
 #include <immintrin.h>

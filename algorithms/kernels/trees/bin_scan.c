@@ -1,8 +1,7 @@
 #include "algorithms/kernels/trees/bin_scan.h"
 
+#include "algorithms/kernels/integers.h"
 #include "algorithms/kernels/lanes.h"
-
-typedef uint64_t words __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
 
 /* The left side of a cut in each lane. Both sides' scores add up to over / under. */
 typedef struct cuts_at_bin {

@@ -13,8 +13,6 @@ enum {
     QUAD = 4, /* columns whose bins fill a lane */
 };
 
-typedef uint32_t unsigned_ints __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
-
 /* Lanes in which a value has met an equal edge. */
 #if defined(__AVX512BW__)
 typedef unsigned tie_marks;

@@ -2,27 +2,25 @@
  * between eight vectors, and never along one. */
 #include "algorithms/kernels/trees/bitmaps.h"
 
+#include "algorithms/kernels/integers.h"
 #include "algorithms/kernels/lanes.h"
 
 enum { BITMAP_BYTES = SHOAL_BITMAP_ROWS / 8, PIECES = BITMAP_BYTES / SHOAL_VECTOR_BYTES };
 
-typedef uint64_t bits __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
-typedef uint8_t bytes __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
-
 /* One vector of the `index`th bitmap, or run of 64 bytes, from a place. */
-KERNEL_INLINE bits load_piece(const void *from, int64_t index, int64_t piece) {
-    bits vector;
+KERNEL_INLINE words load_piece(const void *from, int64_t index, int64_t piece) {
+    words vector;
     memcpy(&vector, (const char *)from + (index * PIECES + piece) * SHOAL_VECTOR_BYTES,
            sizeof vector);
     return vector;
 }
 
-KERNEL_INLINE void store_piece(void *to, int64_t index, int64_t piece, bits vector) {
+KERNEL_INLINE void store_piece(void *to, int64_t index, int64_t piece, words vector) {
     memcpy((char *)to + (index * PIECES + piece) * SHOAL_VECTOR_BYTES, &vector, sizeof vector);
 }
 
 /* In each byte, bit i of vector j changes places with bit j of vector i. */
-KERNEL_INLINE void transpose_bits(bits vectors[8]) {
+KERNEL_INLINE void transpose_bits(words vectors[8]) {
     UNROLLED
     for (int level = 0; level < 3; level++) {
         const int gap = 1 << level;
@@ -31,7 +29,7 @@ KERNEL_INLINE void transpose_bits(bits vectors[8]) {
         for (int i = 0; i < 8; i++) {
             if (i & gap)
                 continue;
-            const bits moved = (vectors[i] >> gap ^ vectors[i + gap]) & lower;
+            const words moved = (vectors[i] >> gap ^ vectors[i + gap]) & lower;
             vectors[i] ^= moved << gap;
             vectors[i + gap] ^= moved;
         }
@@ -39,10 +37,10 @@ KERNEL_INLINE void transpose_bits(bits vectors[8]) {
 }
 
 /* The rows whose digit, given by its four bits, exceeds 0, 1, ..., count - 1. */
-KERNEL_INLINE void map_digit(const bits digit[4], int count, uint64_t *maps, int piece) {
-    const bits none = {0};
-    const bits low[4] = {digit[0] | digit[1], digit[1], digit[0] & digit[1], none};
-    const bits high[5] = {~none, digit[2] | digit[3], digit[3], digit[2] & digit[3], none};
+KERNEL_INLINE void map_digit(const words digit[4], int count, uint64_t *maps, int piece) {
+    const words none = {0};
+    const words low[4] = {digit[0] | digit[1], digit[1], digit[0] & digit[1], none};
+    const words high[5] = {~none, digit[2] | digit[3], digit[3], digit[2] & digit[3], none};
     UNROLLED
     for (int k = 0; k < SHOAL_DIGIT - 1; k++)
         if (k < count)
@@ -52,7 +50,7 @@ KERNEL_INLINE void map_digit(const bits digit[4], int count, uint64_t *maps, int
 static bool map_column(const uint8_t *bins, shoal_column_bitmaps column, uint64_t *pool) {
     uint64_t *gaps = pool + column.first, *lows = gaps + SHOAL_BITMAP_WORDS;
     for (int piece = 0; piece < PIECES; piece++) {
-        bits planes[8], filled = {0};
+        words planes[8], filled = {0};
         UNROLLED
         for (int i = 0; i < 8; i++)
             planes[i] = load_piece(bins, i, piece);
@@ -98,7 +96,7 @@ static void map_set(const uint8_t *bins, const shoal_bin_set *set, uint64_t *bit
                                 (look_up(set->goes_right + 2, place) & is_upper);
             members |= (bytes)((eight & look_up(powers, bin & 7)) != 0) & powers[i];
         }
-        store_piece(bitmap, 0, piece, (bits)members);
+        store_piece(bitmap, 0, piece, (words)members);
     }
 }
 
@@ -109,9 +107,9 @@ KERNEL_INLINE void find_bounds(const shoal_bitmap_split *splits, int64_t count, 
         const shoal_bitmap_split split = splits[at];
         UNROLLED
         for (int piece = 0; piece < PIECES; piece++) {
-            bits right = load_piece(pool + split.high_above, 0, piece) |
-                         (load_piece(pool + split.high_at_least, 0, piece) &
-                          load_piece(pool + split.low_above, 0, piece));
+            words right = load_piece(pool + split.high_above, 0, piece) |
+                          (load_piece(pool + split.high_at_least, 0, piece) &
+                           load_piece(pool + split.low_above, 0, piece));
             if (may_have_gaps)
                 right |= load_piece(pool + split.gaps, 0, piece);
             store_piece(pool + split.middle, 0, piece,
@@ -124,8 +122,8 @@ KERNEL_INLINE void find_bounds(const shoal_bitmap_split *splits, int64_t count, 
 /* Bits `shift` to `shift` + 7 of each row's leaf. `above` is the bitmap of the bit above those, and
  * becomes that of the lowest. */
 KERNEL_INLINE void read_leaf_byte(const uint64_t *bounds, int64_t last_leaf, int shift,
-                                  bits above[PIECES], uint8_t *digits) {
-    bits planes[PIECES][8];
+                                  words above[PIECES], uint8_t *digits) {
+    words planes[PIECES][8];
     UNROLLED
     for (int bit = 7; bit >= 0; bit--) {
         const int64_t step = (int64_t)1 << (shift + bit);
@@ -154,7 +152,7 @@ static void find_leaves(const shoal_bitmap_split *splits, int64_t count, bool ma
     else
         find_bounds(splits, count, false, pool);
     _Alignas(BITMAP_BYTES) uint8_t low[SHOAL_BITMAP_ROWS], high[SHOAL_BITMAP_ROWS];
-    bits above[PIECES] = {0};
+    words above[PIECES] = {0};
     if (count > UINT8_MAX)
         read_leaf_byte(pool + bounds, count, 8, above, high);
     read_leaf_byte(pool + bounds, count, 0, above, low);
@@ -176,7 +174,7 @@ KERNEL_INLINE ints pick_of_32(const ints two[2], ints positions) {
  * twice as many of those. */
 KERNEL_INLINE void add_few_values(const double *values, bool has_64, const uint16_t *leaves,
                                   double *sums) {
-    const ints lanes = lane_numbers(), pairs = lanes / 2 + lanes % 2 * FLOAT_LANES;
+    const ints lanes = lane_numbers(), paired = lanes / 2 + lanes % 2 * FLOAT_LANES;
     ints halves[2][4];
     UNROLLED
     for (int64_t i = 0; i < 8; i++)
@@ -198,8 +196,9 @@ KERNEL_INLINE void add_few_values(const double *values, bool has_64, const uint1
         }
         UNROLLED
         for (int at = 0; at < FLOAT_LANES; at += DOUBLE_LANES)
-            store_doubles(sums + row + at, load_doubles(sums + row + at) +
-                                               (doubles)pick_lanes(found[0], found[1], pairs + at));
+            store_doubles(sums + row + at,
+                          load_doubles(sums + row + at) +
+                              (doubles)pick_lanes(found[0], found[1], paired + at));
     }
 }
 #endif

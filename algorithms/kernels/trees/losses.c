@@ -2,8 +2,6 @@
 
 #include "algorithms/kernels/exponential.h"
 
-typedef uint32_t draws __attribute__((vector_size(SHOAL_VECTOR_BYTES)));
-
 KERNEL_INLINE floats magnitudes_of(floats values) {
     return (floats)((ints)values & INT32_MAX);
 }
@@ -97,7 +95,8 @@ static void size_up(shoal_slopes slopes, double magnitudes[4]) {
 /* In [0, 1), from a hash of each lane's place in the sequence. Philox would cost more than the
  * derivatives do. */
 KERNEL_INLINE floats uniform(uint32_t first_draw, int64_t row) {
-    draws bits = ((draws)lane_numbers() + (first_draw + (uint32_t)row)) * 0x9e3779b1U;
+    unsigned_ints bits =
+        ((unsigned_ints)lane_numbers() + (first_draw + (uint32_t)row)) * 0x9e3779b1U;
     bits = (bits ^ bits >> 16) * 0x85ebca6bU;
     bits = (bits ^ bits >> 13) * 0xc2b2ae35U;
     return to_floats((ints)(bits >> 8)) * 0x1p-24f;
