@@ -105,11 +105,12 @@ static shoal_holding **link_to(shoal_arena *arena, const void *memory) {
     return link;
 }
 
-void shoal_claim_room(shoal_arena *arena, const void *room) {
+void shoal_claim_room(shoal_arena *arena, const void *room, int64_t bytes) {
     shoal_holding *holding = *link_to(arena, room);
-    if (shoal_may_claim(arena->world, (int64_t)holding->bytes)) {
-        holding->claim.own = (int64_t)holding->bytes;
-        shoal_add_claim(holding->claim);
+    const int64_t more = bytes - holding->claim.own;
+    if (more > 0 && shoal_may_claim(arena->world, more)) {
+        holding->claim.own = bytes;
+        shoal_add_claim((shoal_claim){.own = more});
     }
 }
 

@@ -24,8 +24,9 @@ void *shoal_allocate(shoal_arena *arena, int64_t count, size_t size);
 #define SHOAL_RESERVE(arena, type, count) ((type *)shoal_reserve_room(arena, count, sizeof(type)))
 void *shoal_reserve_room(shoal_arena *arena, int64_t count, size_t size);
 
-/* Says that such room will be filled after all. Notes a failure if it cannot be. */
-void shoal_claim_room(shoal_arena *arena, const void *room);
+/* Says that the first `bytes` of such room will be filled after all. Notes a failure if they cannot
+ * be. */
+void shoal_claim_room(shoal_arena *arena, const void *room, int64_t bytes);
 
 /* Moves `memory`, which is this arena's or NULL, to room for `count` items; any new ones are
  * zero, and only reserved. On failure it gives NULL and the old memory stays as it was. */

@@ -7,31 +7,32 @@
 #include <string.h>
 
 static bool make_room(shoal_row_store *store, int64_t more) {
-    if (store->values && store->used + more <= store->room)
-        return true;
-    store->room = shoal_max(2 * store->room, store->used + more);
-    store->values = shoal_resize(store->arena, store->values, store->room, store->value_bytes);
-    if (store->starts)
-        store->indices = SHOAL_RESIZE(store->arena, int32_t, store->indices, store->room);
-    return !shoal_has_failed(store->arena->world);
+    const int64_t needed = store->used + more;
+    return shoal_make_room(store->arena, &store->values, &store->room, needed,
+                           store->value_bytes) &&
+           (!store->starts ||
+            SHOAL_MAKE_ROOM(store->arena, store->indices, store->index_room, needed));
 }
 
-/* Claims the dense rows, or the `stored` values that sparse ones are sure to have. */
-static shoal_row_store new_store(shoal_arena *arena, const shoal_table *like, int64_t rows,
-                                 int64_t stored) {
+void shoal_claim_values(shoal_row_store *store, int64_t more) {
+    if (shoal_has_failed(store->arena->world) || !make_room(store, more))
+        return;
+    const int64_t count = store->used + more;
+    shoal_claim_room(store->arena, store->values, count * (int64_t)store->value_bytes);
+    shoal_claim_room(store->arena, store->indices, count * (int64_t)sizeof *store->indices);
+}
+
+shoal_row_store shoal_new_row_store(shoal_arena *arena, const shoal_table *like, int64_t rows,
+                                    int64_t stored) {
     shoal_row_store store = {.arena = arena,
                              .value_bytes = shoal_type_bytes(like->type),
                              .room = like->is_sparse ? stored : rows * like->columns};
     store.values = shoal_allocate(arena, store.room, store.value_bytes);
     if (like->is_sparse) {
         store.starts = SHOAL_NEW(arena, int64_t, rows + 1);
-        store.indices = SHOAL_NEW(arena, int32_t, store.room);
+        store.indices = SHOAL_NEW(arena, int32_t, store.index_room = stored);
     }
     return store;
-}
-
-shoal_row_store shoal_new_row_store(shoal_arena *arena, const shoal_table *like, int64_t rows) {
-    return new_store(arena, like, rows, 0);
 }
 
 shoal_rows shoal_stored_rows(const shoal_row_store *store, const shoal_table *like) {
@@ -93,6 +94,8 @@ static void append_chosen(shoal_row_store *store, const shoal_table *table, cons
             make_room(store, shoal_min(each * table->rows.local * 9 / 8, most));
         }
         const bool *own = is_chosen ? is_chosen + first : NULL;
+        if (rows.starts && !table->source.whole.values)
+            shoal_claim_values(store, count_values(&rows, own));
         for (int64_t row = next_chosen(own, 0, count); row < count;
              row = next_chosen(own, row + 1, count))
             shoal_append_row(store, &rows, row);
@@ -104,7 +107,7 @@ static shoal_status copy_rows(shoal_arena *arena, const shoal_table *table, cons
                               int64_t count, shoal_rows *copy) {
     const int64_t spare = table->is_sparse && !is_chosen ? shoal_memory_to_spare(arena->world) : 0;
     shoal_row_store store =
-        new_store(arena, table, count, count_values(&table->source.whole, is_chosen));
+        shoal_new_row_store(arena, table, count, count_values(&table->source.whole, is_chosen));
     TRY(shoal_agree(arena->world));
     append_chosen(&store, table, is_chosen, spare);
     *copy = shoal_stored_rows(&store, table);
@@ -231,7 +234,7 @@ static shoal_status move_chosen_rows(shoal_arena *arena, const shoal_table *tabl
     TRY(shoal_send_rows(scratch, &leaving, counts, arriving, &arrived));
     const int64_t stored =
         count_values(&table->source.whole, stays) + count_values(&arrived.source.whole, NULL);
-    shoal_row_store store = new_store(arena, table, to.local, stored);
+    shoal_row_store store = shoal_new_row_store(arena, table, to.local, stored);
     TRY(shoal_agree(world));
     const int64_t earlier = staying ? shoal_max(0, first - to.first) : 0;
     for (int64_t row = 0; row < earlier; row++)

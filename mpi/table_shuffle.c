@@ -3,13 +3,18 @@
 #include "mpi/table_copy.h"
 
 /* `order` has each row's new place as its key, and the row as its value. */
-static shoal_rows sorted_by_place(shoal_arena *arena, const shoal_table *table, shoal_pair *order,
-                                  shoal_pair *spare) {
-    shoal_sort_pairs(order, table->rows.local, spare);
-    shoal_row_store store = shoal_new_row_store(arena, table, table->rows.local);
-    for (int64_t row = 0; row < table->rows.local; row++)
-        shoal_append_row(&store, &table->source.whole, order[row].value);
-    return shoal_stored_rows(&store, table);
+static shoal_status sort_by_place(shoal_arena *arena, const shoal_table *table, shoal_pair *order,
+                                  shoal_pair *spare, shoal_rows *sorted) {
+    const shoal_rows *rows = &table->source.whole;
+    const int64_t count = table->rows.local;
+    shoal_row_store store = shoal_new_row_store(
+        arena, table, count, shoal_row_start(rows, count) - shoal_row_start(rows, 0));
+    TRY(shoal_agree(arena->world));
+    shoal_sort_pairs(order, count, spare);
+    for (int64_t row = 0; row < count; row++)
+        shoal_append_row(&store, rows, order[row].value);
+    *sorted = shoal_stored_rows(&store, table);
+    return shoal_agree(arena->world);
 }
 
 shoal_status shoal_table_shuffle(shoal_arena *arena, const shoal_table *table, uint64_t key,
@@ -29,15 +34,15 @@ shoal_status shoal_table_shuffle(shoal_arena *arena, const shoal_table *table, u
     shoal_table moved = {.rows = rows,
                          .columns = table->columns,
                          .type = table->type,
-                         .is_sparse = table->is_sparse,
-                         .source.whole = sorted_by_place(scratch, table, order, spare)};
-    const void *sent = moved.source.whole.values;
+                         .is_sparse = table->is_sparse};
+    TRY(sort_by_place(scratch, table, order, spare, &moved.source.whole));
+    const shoal_rows sent = moved.source.whole;
     shoal_parcel places;
     TRY(shoal_exchange(scratch, order, counts, sizeof *order, &places));
     TRY(shoal_send_rows(scratch, &moved, counts, rows.local, &moved));
-    shoal_release(scratch, sent);
+    shoal_release(scratch, sent.values);
+    shoal_release(scratch, sent.indices);
     for (int64_t row = 0; row < rows.local; row++)
         order[row] = (shoal_pair){((const shoal_pair *)places.items)[row].key, row};
-    *shuffled = sorted_by_place(arena, &moved, order, spare);
-    return shoal_agree(world);
+    return sort_by_place(arena, &moved, order, spare, shuffled);
 }

@@ -39,6 +39,8 @@ static shoal_status move_rows(shoal_row_store *store, const route *way, const sh
         return SHOAL_OK;
     }
     TRY(shoal_send_rows(scratch, &moved, way->sent, way->arriving, &moved));
+    shoal_claim_values(store, rows->starts[rows->count]);
+    TRY(shoal_agree(world));
     for (int64_t row = 0; row < way->arriving; row++)
         shoal_append_row(store, rows, row);
     return shoal_agree(world);
@@ -103,7 +105,7 @@ shoal_status shoal_table_stack(shoal_arena *arena, const shoal_table *parts, int
     for (int64_t i = 0; i < count; i++)
         global += parts[i].rows.global;
     const shoal_partition rows = shoal_own_partition(arena->world, global);
-    stack self = {.store = shoal_new_row_store(arena, parts, rows.local),
+    stack self = {.store = shoal_new_row_store(arena, parts, rows.local, 0),
                   .rows = rows,
                   .labels = parts->labels ? SHOAL_NEW(arena, int32_t, rows.local) : NULL,
                   .numbers = parts->numbers ? SHOAL_NEW(arena, double, rows.local) : NULL,

@@ -11,7 +11,7 @@ void shoal_widen_values(shoal_arena *arena, void **values, shoal_type *type, int
     for (int64_t at = 0; at < count; at++)
         wide[at] = (double)narrow[at];
     shoal_release(arena, narrow);
-    shoal_claim_room(arena, wide);
+    shoal_claim_room(arena, wide, room * (int64_t)sizeof *wide);
     *values = wide;
     *type = SHOAL_FLOAT64;
 }

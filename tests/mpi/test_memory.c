@@ -15,6 +15,33 @@ static void allow(double gibibytes) {
     setenv("SHOAL_MEMORY", shoal_format(test_arena, "%gG", gibibytes), 1);
 }
 
+/* It comes first, because claims are weighed only when they pass the most that has fitted. */
+static void stacks_and_shuffles_claim_both_copies_of_sparse_rows(void **state) {
+    (void)state;
+    enum { COLUMNS = 1 << 25 };
+    const double copy = 0.25; /* GiB of values and indices, in the one row */
+    allow(4);
+    const double in_use = 4 - (double)shoal_memory_left(test_world) / (double)GIB;
+    const shoal_partition rows = shoal_own_partition(test_world, 1);
+    const void *zeros = SHOAL_RESERVE(test_arena, float, COLUMNS);
+    const shoal_table table = {.rows = rows,
+                               .columns = COLUMNS,
+                               .type = SHOAL_FLOAT32,
+                               .is_sparse = true,
+                               .source.whole = {rows.local, COLUMNS, SHOAL_FLOAT32, zeros,
+                                                (int64_t[]){0, COLUMNS}, zeros}};
+    SHOAL_SCRATCH(scratch, test_world);
+    shoal_table made;
+    allow(in_use + 1.4 * copy);
+    CHECK_FAILS(shoal_table_stack(scratch, &table, 1, &made), "needs at least");
+    shoal_arena_clear(scratch);
+    CHECK_FAILS(shoal_table_shuffle(scratch, &table, 1, &made.source.whole), "needs at least");
+    allow(in_use + 2.4 * copy);
+    CHECK_OK(shoal_table_shuffle(scratch, &table, 1, &made.source.whole));
+    shoal_arena_clear(scratch);
+    CHECK_OK(shoal_table_stack(scratch, &table, 1, &made));
+}
+
 static void chosen_rows_are_weighed_before_they_are_copied(void **state) {
     (void)state;
     enum { ROWS = 4, COLUMNS = 1 << 26 }; /* 1 GiB, all on one rank */
@@ -121,6 +148,7 @@ static void a_control_group_is_bound_by_those_above(void **state) {
 
 int main(void) {
     return RUN_TESTS(
+        TEST(stacks_and_shuffles_claim_both_copies_of_sparse_rows),
         TEST(chosen_rows_are_weighed_before_they_are_copied),
         TEST(claims_add_up_over_ranks_and_agreements), TEST(reserved_room_does_not_count),
         TEST(an_estimate_counts_every_rank_and_the_node_once),
