@@ -2,6 +2,8 @@
 
 #include "mpi/collectives.h"
 
+#include <string.h>
+
 shoal_rows shoal_rows_slice(const shoal_rows *rows, int64_t first, int64_t count) {
     shoal_rows slice = *rows;
     slice.count = count;
@@ -10,6 +12,31 @@ shoal_rows shoal_rows_slice(const shoal_rows *rows, int64_t first, int64_t count
     else
         slice.values = (const char *)rows->values + (size_t)first * shoal_dense_row_bytes(rows);
     return slice;
+}
+
+/* Runs of columns, like the chunks that h5py chooses, are often a few values wide. Those are moved
+ * in two pieces, which may overlap. `length` is from `piece` to twice that. */
+static inline void copy_short_rows(char *to, int64_t to_step, const char *from, int64_t from_step,
+                                   int64_t rows, int64_t length, int64_t piece) {
+    for (int64_t row = 0; row < rows; row++, to += to_step, from += from_step) {
+        memcpy(to, from, (size_t)piece);
+        memcpy(to + length - piece, from + length - piece, (size_t)piece);
+    }
+}
+
+void shoal_copy_strided(char *to, int64_t to_step, const char *from, int64_t from_step,
+                        int64_t rows, int64_t length) {
+    if (length == to_step && length == from_step)
+        memcpy(to, from, (size_t)(rows * length));
+    else if (length <= 8) /* a known size makes each piece one move */
+        copy_short_rows(to, to_step, from, from_step, rows, length, 4);
+    else if (length <= 16)
+        copy_short_rows(to, to_step, from, from_step, rows, length, 8);
+    else if (length <= 32)
+        copy_short_rows(to, to_step, from, from_step, rows, length, 16);
+    else
+        for (int64_t row = 0; row < rows; row++)
+            memcpy(to + row * to_step, from + row * from_step, (size_t)length);
 }
 
 double shoal_cell_at(const shoal_rows *rows, int64_t row, int64_t column) {

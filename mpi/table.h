@@ -119,6 +119,10 @@ double shoal_cell_at(const shoal_rows *rows, int64_t row, int64_t column);
 /* Local. */
 shoal_rows shoal_rows_slice(const shoal_rows *rows, int64_t first, int64_t count);
 
+/* Local. Copies `length` bytes, at least 4, of each row. Rows start a step of bytes apart. */
+void shoal_copy_strided(char *to, int64_t to_step, const char *from, int64_t from_step,
+                        int64_t rows, int64_t length);
+
 /* Local. The block that starts at local row `first`, valid until the next call on this table. */
 shoal_rows shoal_table_block(const shoal_table *table, int64_t first);
 

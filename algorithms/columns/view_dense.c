@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { NARROW = 128, ROWS_SIDE_BY_SIDE = 16, TILE_VALUES = 4096, LONG_RUN = 12 };
+enum { NARROW = 128, ROWS_SIDE_BY_SIDE = 16, TILE_VALUES = 4096 };
 
 /* Numbers that are neighbours both in the source and in the view. */
 typedef struct run {
@@ -81,27 +81,12 @@ dense_view *shoal_new_dense_view(const shoal_viewer *viewer) {
     return self;
 }
 
-/* The first `count` columns of some rows, to rows that are `width` values apart. */
-static inline void copy_as(int64_t bytes, shoal_rows rows, int64_t count, char *to, int64_t width) {
-    const char *from = rows.values;
-    for (int64_t row = 0; count >= LONG_RUN && row < rows.count; row++)
-        memcpy(to + row * width * bytes, from + row * rows.columns * bytes,
-               (size_t)(count * bytes));
-    for (int64_t column = 0; count < LONG_RUN && column < count; column++)
-#pragma GCC unroll 4
-        for (int64_t row = 0; row < rows.count; row++)
-            memcpy(to + (row * width + column) * bytes,
-                   from + (row * rows.columns + column) * bytes, (size_t)bytes);
-}
-
+/* `count` columns of some rows, to rows that are `width` values apart. */
 static void copy_columns(shoal_rows rows, int64_t first, int64_t count, char *out, int64_t to,
                          int64_t width) {
     const int64_t bytes = (int64_t)shoal_type_bytes(rows.type);
-    rows.values = (const char *)rows.values + first * bytes;
-    if (rows.type == SHOAL_FLOAT32) /* a known size makes each copy one move */
-        copy_as(sizeof(float), rows, count, out + to * bytes, width);
-    else
-        copy_as(sizeof(double), rows, count, out + to * bytes, width);
+    shoal_copy_strided(out + to * bytes, width * bytes, (const char *)rows.values + first * bytes,
+                       rows.columns * bytes, rows.count, count * bytes);
 }
 
 /* Gives false if a value is too large, which the slow way then names. */

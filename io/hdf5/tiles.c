@@ -2,6 +2,7 @@
 
 #include "io/hdf5/filters.h"
 #include "mpi/stop.h"
+#include "mpi/table.h"
 
 #include <string.h>
 
@@ -142,31 +143,6 @@ static inline void transpose(char *to, int64_t to_step, const char *from, int64_
                    (size_t)bytes);
 }
 
-/* The chunks that h5py chooses are a few values wide, so a row's are moved in one or two pieces,
- * which may overlap. `length` is from `piece` to twice that; all are in bytes. */
-static inline void copy_short_rows(char *to, int64_t to_step, const char *from, int64_t from_step,
-                                   int64_t rows, int64_t length, int64_t piece) {
-    for (int64_t row = 0; row < rows; row++, to += to_step, from += from_step) {
-        memcpy(to, from, (size_t)piece);
-        memcpy(to + length - piece, from + length - piece, (size_t)piece);
-    }
-}
-
-static void copy_rows(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows,
-                      int64_t length) {
-    if (length == to_step && length == from_step)
-        memcpy(to, from, (size_t)(rows * length));
-    else if (length <= 8) /* a known size makes each piece one move */
-        copy_short_rows(to, to_step, from, from_step, rows, length, 4);
-    else if (length <= 16)
-        copy_short_rows(to, to_step, from, from_step, rows, length, 8);
-    else if (length <= 32)
-        copy_short_rows(to, to_step, from, from_step, rows, length, 16);
-    else
-        for (int64_t row = 0; row < rows; row++)
-            memcpy(to + row * to_step, from + row * from_step, (size_t)length);
-}
-
 static void copy_part(const shoal_tiles *self, const box *part, int64_t first, char *values) {
     const int along = self->is_transposed;
     const int64_t bytes = (int64_t)shoal_type_bytes(self->type);
@@ -177,7 +153,8 @@ static void copy_part(const shoal_tiles *self, const box *part, int64_t first, c
     char *to = values + bytes * ((part->start[along] - first) * width + part->start[!along]);
     const int64_t counts[] = {part->count[along], part->count[!along]};
     if (!along)
-        copy_rows(to, width * bytes, from, held->count[1] * bytes, counts[0], counts[1] * bytes);
+        shoal_copy_strided(to, width * bytes, from, held->count[1] * bytes, counts[0],
+                           counts[1] * bytes);
     else if (bytes == sizeof(float)) /* a known size makes each copy one move */
         transpose(to, width, from, held->count[1], counts, sizeof(float));
     else
