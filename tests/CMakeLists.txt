@@ -9,7 +9,8 @@ file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/launch.env launch_environment REGEX "^[
 list(APPEND launch_environment OPENBLAS_NUM_THREADS=1)
 if(SHOAL_SANITIZE) # a finding must not pass for the status 1 that a test expects
   list(APPEND launch_environment UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
-       ASAN_OPTIONS=exitcode=99:detect_leaks=0:allocator_may_return_null=1:verify_asan_link_order=0)
+       ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1:verify_asan_link_order=0
+       LSAN_OPTIONS=print_suppressions=0)
 endif()
 
 function(shoal_add_test name environment)
@@ -58,6 +59,17 @@ foreach(source IN LISTS programs)
     endif()
   endforeach()
 endforeach()
+
+# Always a target, so that clang-tidy knows how to compile its files.
+add_executable(planted_leak EXCLUDE_FROM_ALL leaks/planted.c leaks/around_mpi.c)
+target_link_libraries(planted_leak PRIVATE shoal_core)
+if(SHOAL_SANITIZE)
+  target_sources(shoal_core PRIVATE leaks/around_mpi.c)
+  set_target_properties(planted_leak PROPERTIES EXCLUDE_FROM_ALL OFF)
+  shoal_add_test(mpi/planted_leak:2 "" ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2
+                 $<TARGET_FILE:planted_leak>)
+  set_tests_properties(mpi/planted_leak:2 PROPERTIES PASS_REGULAR_EXPRESSION "Direct leak.*arena.c")
+endif()
 
 add_library(no_locks MODULE preload/no_locks.c)
 target_compile_definitions(no_locks PRIVATE _GNU_SOURCE)
