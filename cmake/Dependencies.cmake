@@ -42,6 +42,9 @@ shoal_need("LibLZF" liblzf-dev LZF_INCLUDE_DIR LZF_LIBRARY)
 find_library(JANSSON_LIBRARY jansson)
 find_path(JANSSON_INCLUDE_DIR jansson.h)
 shoal_need("Jansson" libjansson-dev JANSSON_INCLUDE_DIR JANSSON_LIBRARY)
+find_library(UTF8PROC_LIBRARY utf8proc)
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h)
+shoal_need("utf8proc" libutf8proc-dev UTF8PROC_INCLUDE_DIR UTF8PROC_LIBRARY)
 
 find_package(Iconv REQUIRED) # a library of its own under conda
 
@@ -64,7 +67,7 @@ endif()
 add_library(shoal_dependencies INTERFACE)
 target_include_directories(shoal_dependencies SYSTEM INTERFACE
   ${HDF5_INCLUDE_DIRS} ${CBLAS_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${JANSSON_INCLUDE_DIR}
-  ${ISAL_INCLUDE_DIR} ${LZF_INCLUDE_DIR})
+  ${ISAL_INCLUDE_DIR} ${LZF_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
 target_link_libraries(shoal_dependencies INTERFACE
   ${HDF5_C_LIBRARIES} ${SCALAPACK_LIBRARY} ${LAPACKE_LIBRARY} LAPACK::LAPACK MPI::MPI_C
-  ${JANSSON_LIBRARY} ${ISAL_LIBRARY} ${LZF_LIBRARY} Iconv::Iconv m)
+  ${JANSSON_LIBRARY} ${ISAL_LIBRARY} ${LZF_LIBRARY} ${UTF8PROC_LIBRARY} Iconv::Iconv m)

@@ -1,6 +1,7 @@
 #include "mpi/labels.h"
 
 #include "mpi/label_sort.h"
+#include "mpi/unicode.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -163,13 +164,31 @@ static shoal_status unpack_distinct(shoal_arena *arena, const shoal_parcel *pack
     return SHOAL_OK;
 }
 
+shoal_labels shoal_compose_labels(shoal_arena *arena, const shoal_labels *given) {
+    const char **text = NULL;
+    for (int64_t i = 0; i < given->count; i++) {
+        const char *composed = shoal_composed(arena, given->text[i]);
+        if (composed == given->text[i])
+            continue;
+        if (!text) {
+            text = SHOAL_NEW(arena, const char *, given->count);
+            if (!text)
+                break;
+            memcpy(text, given->text, (size_t)given->count * sizeof *text);
+        }
+        text[i] = composed;
+    }
+    return (shoal_labels){given->count, text ? text : given->text, given->kind};
+}
+
 /* Copies are dropped where they meet. Gathering them all would take memory that grows with the
  * ranks, since most ranks know most labels. */
 shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_labels *own, shoal_labels *united) {
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_parcel packed;
     shoal_parcel arrived;
-    TRY(pack(scratch, own, arena->world->size, &packed));
+    const shoal_labels composed = shoal_compose_labels(scratch, own);
+    TRY(pack(scratch, &composed, arena->world->size, &packed));
     if (arena->world->size > 1) {
         shoal_labels met;
         TRY(shoal_exchange(scratch, packed.items, packed.counts, 1, &arrived));
@@ -204,6 +223,11 @@ int64_t shoal_find_label(const shoal_labels *sorted, const char *text) {
     return found ? found - sorted->text : -1;
 }
 
+int64_t shoal_find_composed(shoal_world *world, const shoal_labels *sorted, const char *text) {
+    SHOAL_SCRATCH(scratch, world);
+    return shoal_find_label(sorted, shoal_composed(scratch, text));
+}
+
 /* Similar lists run nearly in step, so a few guesses save most of the searches. */
 static int64_t find_from(const shoal_labels *sorted, int64_t guess, const char *text) {
     enum { GUESSES = 8 };
@@ -221,7 +245,12 @@ int32_t *shoal_match_labels(shoal_arena *arena, const shoal_labels *labels,
                             const shoal_labels *sorted) {
     int32_t *positions = SHOAL_NEW(arena, int32_t, labels->count);
     for (int64_t i = 0, next = 0; positions && i < labels->count; i++) {
-        positions[i] = (int32_t)find_from(sorted, next, labels->text[i]);
+        const char *text = labels->text[i];
+        positions[i] = (int32_t)find_from(sorted, next, text);
+        SHOAL_SCRATCH(scratch, arena->world);
+        const char *composed = positions[i] < 0 ? shoal_composed(scratch, text) : text;
+        if (composed != text)
+            positions[i] = (int32_t)find_from(sorted, next, composed);
         next = positions[i] < 0 ? next : positions[i] + 1;
     }
     return positions;

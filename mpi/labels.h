@@ -23,8 +23,12 @@ shoal_labels shoal_labels_of_integers(shoal_arena *arena, const int64_t *values,
 shoal_labels shoal_labels_of_unsigned(shoal_arena *arena, const uint64_t *values, int64_t count);
 shoal_labels shoal_labels_of_numbers(shoal_arena *arena, const double *values, int64_t count);
 
-/* Collective. The distinct labels of all ranks' `own` lists, sorted: as whole numbers if all are
- * plain integers, else as text. */
+/* Local. Each label composed (unicode.h), in the order given. `text` is the same array if none
+ * changes, and after a noted failure. */
+shoal_labels shoal_compose_labels(shoal_arena *arena, const shoal_labels *given);
+
+/* Collective. The distinct labels of all ranks' `own` lists, composed and sorted: as whole numbers
+ * if all are plain integers, else as text. */
 SHOAL_CHECKED shoal_status shoal_unite_labels(shoal_arena *arena, const shoal_labels *own,
                                               shoal_labels *united);
 
@@ -41,7 +45,10 @@ bool shoal_are_sorted(const shoal_labels *labels);
 /* Local. The position of `text` in a sorted list, or -1. */
 int64_t shoal_find_label(const shoal_labels *sorted, const char *text);
 
-/* Local; NULL with a noted failure when memory runs out. For each of `labels`, its position in
- * `sorted`, or -1. */
+/* Local. The same for text that may not be composed yet. */
+int64_t shoal_find_composed(shoal_world *world, const shoal_labels *sorted, const char *text);
+
+/* Local; NULL with a noted failure when memory runs out. For each of `labels`, composed or not, its
+ * position in `sorted`, or -1. */
 int32_t *shoal_match_labels(shoal_arena *arena, const shoal_labels *labels,
                             const shoal_labels *sorted);

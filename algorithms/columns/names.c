@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
+#include <utf8proc.h>
 
 enum { LONGEST_COMPARED = sizeof((shoal_suggestion){0}.nearest) - 1 };
+enum { MOST_PARTS = 4 }; /* of a character, as in ᾂ */
 
 /* Edits that turn one into the other, where swapping two neighbours is one edit. */
 static int64_t edit_distance(const char *a, int64_t a_length, const char *b, int64_t b_length) {
@@ -49,22 +49,38 @@ const char *shoal_hint(shoal_arena *arena, const shoal_suggestion *suggestion, c
     return shoal_format(arena, "; did you mean '%s%s'?", prefix, suggestion->nearest);
 }
 
-/* The next character in lower case; 0 once only spaces are left. */
-static wint_t next_folded(const char **text) {
-    if ((*text)[strspn(*text, " \t")] == '\0')
-        return 0;
-    wchar_t character = (unsigned char)**text;
-    const size_t bytes = mbrtowc(&character, *text, MB_CUR_MAX, &(mbstate_t){0});
-    *text += bytes <= MB_CUR_MAX ? bytes : 1;
-    return towlower((wint_t)character);
+/* Reads a name with its accents apart from their letters, however it is spelled. */
+typedef struct speller {
+    const char *rest;
+    int32_t parts[MOST_PARTS];
+    int64_t given, count;
+} speller;
+
+/* 0 at the end. Loosely, that is once only spaces are left, and letters are in lower case. */
+static int32_t next_part(speller *name, bool is_loose) {
+    if (name->given >= name->count) {
+        if (name->rest[is_loose ? strspn(name->rest, " \t") : 0] == '\0')
+            return 0;
+        int32_t character;
+        const int64_t bytes = utf8proc_iterate((const uint8_t *)name->rest, -1, &character);
+        character = bytes > 0 ? character : (uint8_t)*name->rest;
+        name->rest += shoal_max(bytes, 1);
+        name->count =
+            utf8proc_decompose_char(character, name->parts, MOST_PARTS, UTF8PROC_DECOMPOSE, NULL);
+        name->given = 0;
+    }
+    const int32_t part = name->parts[name->given++];
+    return is_loose ? utf8proc_tolower(part) : part;
 }
 
-static int compare_loosely(const char *a, const char *b) {
-    a += strspn(a, " \t");
-    b += strspn(b, " \t");
+static int compare_names(const char *a, const char *b, bool is_loose) {
+    speller one = {.rest = a + (is_loose ? strspn(a, " \t") : 0)};
+    speller other = {.rest = b + (is_loose ? strspn(b, " \t") : 0)};
+    for (; *one.rest == *other.rest && *one.rest > ' ' && (uint8_t)*one.rest < 0x80; one.rest++)
+        other.rest++; /* for speed */
     for (;;) {
-        const wint_t x = next_folded(&a);
-        const wint_t y = next_folded(&b);
+        const int32_t x = next_part(&one, is_loose);
+        const int32_t y = next_part(&other, is_loose);
         if (x != y || x == 0)
             return (x > y) - (x < y);
     }
@@ -85,15 +101,15 @@ static int compare_entries(const void *a, const void *b) {
                                               : one->is_word - other->is_word;
     char x_spare[SHOAL_NUMBER_BYTES];
     char y_spare[SHOAL_NUMBER_BYTES];
-    return compare_loosely(shoal_column_name(x->columns, x->position, x_spare),
-                           shoal_column_name(y->columns, y->position, y_spare));
+    return compare_names(shoal_column_name(x->columns, x->position, x_spare),
+                         shoal_column_name(y->columns, y->position, y_spare), true);
 }
 
 static bool is_same_name(const entry *a, const entry *b) {
     char a_spare[SHOAL_NUMBER_BYTES];
     char b_spare[SHOAL_NUMBER_BYTES];
-    return strcmp(shoal_column_name(a->columns, a->position, a_spare),
-                  shoal_column_name(b->columns, b->position, b_spare)) == 0;
+    return compare_names(shoal_column_name(a->columns, a->position, a_spare),
+                         shoal_column_name(b->columns, b->position, b_spare), false) == 0;
 }
 
 /* Matches within a group whose names are all loosely equal. */
@@ -172,12 +188,12 @@ int64_t shoal_find_column(const shoal_column *columns, int64_t count, const char
     for (int64_t column = 0; column < count; column++) {
         char spare[SHOAL_NUMBER_BYTES];
         const char *real = shoal_column_name(columns, column, spare);
-        if (strcmp(real, name) == 0)
+        if (compare_names(real, name, true) != 0)
+            continue;
+        if (compare_names(real, name, false) == 0)
             return column;
-        if (compare_loosely(real, name) == 0) {
-            loose = column;
-            loose_count++;
-        }
+        loose = column;
+        loose_count++;
     }
     return loose_count == 1 ? loose : -1;
 }

@@ -1,5 +1,6 @@
 /* Matching the names that people type and save. An exact match wins; failing that, one that differs
- * only in case and surrounding spaces, if there is just one. All calls are local. */
+ * only in case and surrounding spaces, if there is just one. Composed and decomposed letters are
+ * the same. All calls are local. */
 #pragma once
 
 #include "mpi/table.h"

@@ -54,7 +54,7 @@ static int64_t choose_users(shoal_world *world, const shoal_als_model *model, co
     int64_t unknown = 0, count = 0;
     const char *example = "";
     for (int64_t at = 0; at < ids->count; at++) {
-        const int64_t user = shoal_find_label(&model->users, ids->items[at]);
+        const int64_t user = shoal_find_composed(world, &model->users, ids->items[at]);
         if (user >= 0)
             users[user] = 1;
         else if (unknown++ == 0)
@@ -93,7 +93,7 @@ shoal_status shoal_find_similar(shoal_arena *arena, const shoal_als_model *model
     shoal_world *world = arena->world;
     SHOAL_SCRATCH(scratch, world);
     const int64_t rank = model->rank;
-    int32_t item = (int32_t)shoal_find_label(&model->items, id);
+    int32_t item = (int32_t)shoal_find_composed(world, &model->items, id);
     float *directions = SHOAL_NEW_SHARED(scratch, float, model->item_count *rank);
     if (item < 0)
         shoal_fail(world, "the model has no item '%.60s'", id);

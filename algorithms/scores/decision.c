@@ -9,11 +9,11 @@ const shoal_option shoal_decision_options[] = {
      .help = "predict it from this probability up; auto takes the likelier class"},
     {0}};
 
-static int64_t find_class(const shoal_labels *classes, const char *name) {
+static int64_t find_class(shoal_world *world, const shoal_labels *classes, const char *name) {
     char *end = NULL;
     const double number = strtod(name, &end);
     char spelled[SHOAL_NUMBER_BYTES];
-    const int64_t exact = shoal_find_label(classes, name);
+    const int64_t exact = shoal_find_composed(world, classes, name);
     if (exact >= 0 || classes->kind == SHOAL_TEXT_LABELS || end == name || *end)
         return exact;
     shoal_spell_number(number, spelled); /* +1 and 1.0 are the class 1 */
@@ -27,7 +27,7 @@ int32_t shoal_positive_class(shoal_world *world, shoal_decision decision,
                      classes->count);
     if (classes->count != 2 || !decision.positive)
         return 1;
-    const int64_t found = find_class(classes, decision.positive);
+    const int64_t found = find_class(world, classes, decision.positive);
     if (found < 0)
         shoal_misuse(world, "--positive takes '%.60s' or '%.60s', not '%s'", classes->text[0],
                      classes->text[1], decision.positive);

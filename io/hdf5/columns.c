@@ -4,6 +4,7 @@
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/read_labels.h"
 #include "io/saved/json.h"
+#include "mpi/unicode.h"
 
 #include <stdlib.h>
 
@@ -54,7 +55,7 @@ void shoal_read_names(const shoal_reader *reader, const char *path, shoal_column
     if (!sorted)
         return;
     for (int64_t column = 0; column < names.count; column++) {
-        columns[column].name = sorted[column] = names.text[column];
+        columns[column].name = sorted[column] = shoal_composed(reader->arena, names.text[column]);
         columns[column].is_word = count - column <= words;
     }
     shoal_refuse_equal_names(scratch->world, reader->path, sorted, names.count);

@@ -64,7 +64,8 @@ static shoal_status read_classes(shoal_arena *arena, const shoal_dataset *target
     TRY(shoal_unite_labels(arena, &(shoal_labels){points->own_count, .text = cells}, classes));
     for (int64_t at = 0; at < points->own_count; at++)
         points->targets[points->own[at].value] =
-            *cells[at] ? (double)shoal_find_label(classes, cells[at]) : (double)NAN;
+            *cells[at] ? (double)shoal_find_composed(arena->world, classes, cells[at])
+                       : (double)NAN;
     return SHOAL_OK;
 }
 

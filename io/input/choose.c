@@ -5,6 +5,7 @@
 #include "algorithms/columns/view.h"
 #include "io/reading/fields.h"
 #include "io/text/cells/number.h"
+#include "mpi/unicode.h"
 
 #include <float.h>
 #include <math.h>
@@ -67,23 +68,44 @@ static double *read_column(shoal_arena *arena, const chooser *self, int64_t colu
     return numbers;
 }
 
-static void take_target(const chooser *self, int64_t column) {
+/* Collective. A list of categories that another program stored may not be composed. Leaves
+ * `renumbered` alone if it is. */
+static shoal_status compose_categories(shoal_arena *arena, shoal_labels *categories,
+                                       const int32_t **renumbered) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    if (categories->count == 0)
+        return SHOAL_OK;
+    const shoal_labels composed = shoal_compose_labels(scratch, categories);
+    TRY(shoal_agree(arena->world));
+    if (composed.text == categories->text)
+        return SHOAL_OK;
+    TRY(shoal_unite_labels(arena, &composed, categories));
+    *renumbered = shoal_match_labels(arena, &composed, categories);
+    return shoal_agree(arena->world);
+}
+
+static shoal_status take_target(const chooser *self, int64_t column) {
     shoal_table *table = self->table;
     char spare[SHOAL_NUMBER_BYTES];
     self->is_left_out[column] = true;
     table->target.name =
         shoal_format(self->arena, "%s", shoal_column_name(table->column, column, spare));
     if (self->request->ignores_target)
-        return;
+        return SHOAL_OK;
     table->target.categories = table->column[column].categories;
+    const int32_t *renumbered = NULL;
+    TRY(compose_categories(self->arena, &table->target.categories, &renumbered));
     const double *numbers = read_column(self->arena, self, column);
     int32_t *labels = numbers && table->target.categories.count
                           ? SHOAL_NEW(self->arena, int32_t, table->rows.local)
                           : NULL;
     for (int64_t row = 0; labels && row < table->rows.local; row++)
-        labels[row] = isnan(numbers[row]) ? -1 : (int32_t)numbers[row];
+        labels[row] = isnan(numbers[row]) ? -1
+                      : renumbered        ? renumbered[(int32_t)numbers[row]]
+                                          : (int32_t)numbers[row];
     table->labels = labels;
     table->numbers = labels ? NULL : numbers;
+    return shoal_agree(self->arena->world);
 }
 
 /* With no names, a file that is just as wide as a model's input has no room for anything else. */
@@ -110,17 +132,16 @@ static void blank_target_gaps(const chooser *self) {
     table->numbers = copy;
 }
 
-static void choose_target(const chooser *self) {
+static shoal_status choose_target(const chooser *self) {
     const shoal_input_request *request = self->request;
     shoal_table *table = self->table;
     if (table->numbers && self->gaps.count)
         blank_target_gaps(self);
     if (!request->target || table->target.name ||
         (request->may_lack_target && has_only_features(self)))
-        return;
+        return SHOAL_OK;
     const int64_t column = find(self, request->target, !request->may_lack_target);
-    if (column >= 0)
-        take_target(self, column);
+    return column < 0 ? SHOAL_OK : take_target(self, column);
 }
 
 static void choose_weights(const chooser *self) {
@@ -210,7 +231,7 @@ static void mark_named_columns(chooser *self) {
         const char *name = request->drop.items[i];
         if (target->name && shoal_find_column(target, 1, name) == 0)
             shoal_misuse(self->arena->world, "--drop names the target, '%s'", name);
-        else if (!leave_out_words(self, name))
+        else if (!leave_out_words(self, shoal_composed(self->arena, name)))
             mark(self, name, self->is_left_out);
     }
     for (int64_t i = 0; i < request->categorical.count; i++) {
@@ -276,7 +297,10 @@ static shoal_status choose_features(const chooser *self) {
     bool is_same = chosen.columns == self->table->columns && !self->gaps.count;
     for (int64_t column = 0; column < chosen.columns; column++) {
         const shoal_labels *categories = &columns[column].categories;
-        if (self->is_categorical[steps[column].from] && !categories->text) {
+        TRY(compose_categories(arena, &columns[column].categories, &steps[column].renumbered));
+        if (steps[column].renumbered) {
+            is_same = false;
+        } else if (self->is_categorical[steps[column].from] && !categories->text) {
             TRY(categorise(self, &steps[column], &columns[column]));
             is_same = false;
         } else if (categories->count && self->gaps.count) { /* a position is no gap */
@@ -304,7 +328,7 @@ shoal_status shoal_choose_columns(shoal_arena *arena, const char *path,
     TRY(shoal_agree(arena->world));
     if (table->is_unnamed && !table->conventions.width && !request->is_ratings)
         table->conventions.width = table->columns;
-    choose_target(&self);
+    TRY(choose_target(&self));
     choose_weights(&self);
     mark_named_columns(&self);
     TRY(choose_kept(&self));

@@ -9,6 +9,7 @@
 #include "io/text/values/read_cells.h"
 #include "io/text/values/store.h"
 #include "io/text/values/variety.h"
+#include "mpi/unicode.h"
 
 #include <string.h>
 
@@ -110,15 +111,19 @@ static shoal_status read_rows(shoal_arena *arena, shoal_reading *self,
 }
 
 /* Whether the row is only the name of the last column of text. */
-static bool names_only_text(const shoal_sample_row *row, const shoal_input_request *request) {
+static bool names_only_text(shoal_world *world, const shoal_sample_row *row,
+                            const shoal_input_request *request) {
+    SHOAL_SCRATCH(scratch, world);
     const shoal_table *known = request->trained_on;
     if (row->count != 1)
         return false;
+    const char *name =
+        shoal_composed(scratch, shoal_format(scratch, "%.*s", (int)shoal_cell_length(row->cells[0]),
+                                             row->cells[0].start));
     if (!shoal_has_words(known))
-        return shoal_cell_is(row->cells[0], request->text.items[request->text.count - 1]);
+        return !strcmp(name, shoal_composed(scratch, request->text.items[request->text.count - 1]));
     const char *word = known->column[known->columns - 1].name;
-    const size_t length = shoal_cell_length(row->cells[0]);
-    return strncmp(word, row->cells[0].start, length) == 0 && word[length] == ':';
+    return strncmp(word, name, strlen(name)) == 0 && word[strlen(name)] == ':';
 }
 
 /* In a file that is only a column of text, commas are part of the text. */
@@ -128,7 +133,8 @@ static shoal_sample sample_for(shoal_arena *arena, const shoal_text_file *file,
     const bool has_text = request->text.count || shoal_has_words(request->trained_on);
     if (!has_text || request->separator || shoal_has_failed(arena->world))
         return sample;
-    const bool is_one_text = sample.usual_cells == 1 || names_only_text(sample.rows, request);
+    const bool is_one_text =
+        sample.usual_cells == 1 || names_only_text(arena->world, sample.rows, request);
     return is_one_text ? shoal_take_sample(arena, file, "tab") : sample;
 }
 

@@ -66,3 +66,15 @@ has "$err" 'the task is to regress'
 ok on 1 train tree codes.csv --target y --task classify -o m.h5
 ok on 1 predict m.h5 codes.csv -o out.csv
 has out.csv '^007,'
+
+# Accents apart from their letters, as macOS writes them, are the same text, and are kept as given.
+composed=$'caf\xC3\xA9' decomposed=$'cafe\xCC\x81'
+printf '%s,y\n%s,%s\ntea,tea\n' "$composed"{,,} >composed.csv
+printf '%s,y\n%s,%s\ntea,tea\n' "$decomposed"{,,} >decomposed.csv
+ok on 1 train tree composed.csv composed.csv --target y -o clean.h5
+ok on 2 train tree decomposed.csv composed.csv --target y -o model.h5
+same "$(dump model.h5 /schema)" "$(dump clean.h5 /schema)"
+ok on 1 evaluate model.h5 decomposed.csv --positive "$decomposed" --json
+holds "$(json accuracy) == 1"
+ok on 1 predict model.h5 decomposed.csv --keep "$composed" -o out.csv
+same "$(cut -d, -f1,2 out.csv | xargs)" "$decomposed,prediction $decomposed,$composed tea,tea"

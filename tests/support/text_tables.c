@@ -32,9 +32,7 @@ static const char *row_as_text(const shoal_table *table, int64_t row) {
     return shoal_format(test_arena, "%s=%s", text, spelled(&table->target, target));
 }
 
-static const char *table_as_text(const char *path, const shoal_input_request *request) {
-    shoal_table table;
-    CHECK_OK(shoal_read_delimited(test_arena, path, request, &table));
+const char *table_as_text(shoal_table table) {
     const char *text = "";
     for (int64_t column = 0; test_world->rank == 0 && column < table.columns; column++)
         text = shoal_format(test_arena, "%s%s ", text, table.column[column].name);
@@ -45,11 +43,17 @@ static const char *table_as_text(const char *path, const shoal_input_request *re
     return shoal_format(test_arena, "%.*s", (int)all.count, (const char *)all.items);
 }
 
+static const char *file_as_text(const char *path, const shoal_input_request *request) {
+    shoal_table table;
+    CHECK_OK(shoal_read_delimited(test_arena, path, request, &table));
+    return table_as_text(table);
+}
+
 const char *read_path(const char *path, const shoal_input_request *request) {
     shoal_input_request streamed = *request;
     streamed.is_streamed = true;
-    const char *text = table_as_text(path, request);
-    CHECK_TEXT(table_as_text(path, &streamed), text);
+    const char *text = file_as_text(path, request);
+    CHECK_TEXT(file_as_text(path, &streamed), text);
     return text;
 }
 

@@ -11,7 +11,10 @@
 #define PLAIN WITH(0)
 
 /* The whole table on one line: names, then rows, with <categories>, _ for a gap, *weight, [kept]
- * and =target. They check that streaming gives the same. */
+ * and =target. */
+const char *table_as_text(shoal_table table);
+
+/* The same for a text file. They check that streaming gives the same. */
 const char *read_path(const char *path, const shoal_input_request *request);
 const char *read_as(const char *text, const shoal_input_request *request);
 

@@ -55,7 +55,8 @@ static shoal_line line_of_positive(const shoal_subject *subject, const shoal_col
                                    const shoal_roc *later, shoal_roc *earlier) {
     const char *positive = subject->model ? subject->model->decision.positive
                                           : shoal_get_text(subject->run, "positive");
-    const bool is_earlier = positive && shoal_find_label(&target->categories, positive) == 0;
+    const bool is_earlier =
+        positive && shoal_find_composed(subject->arena->world, &target->categories, positive) == 0;
     for (int at = 0; at < SHOAL_ROC_POINTS; at++) {
         earlier->false_positive[at] = 1 - later->true_positive[at];
         earlier->true_positive[at] = 1 - later->false_positive[at];

@@ -1,5 +1,7 @@
 #include "io/text/cells/dictionary.h"
 
+#include "mpi/unicode.h"
+
 #include <string.h>
 
 #define INLINE static inline __attribute__((always_inline))
@@ -248,6 +250,13 @@ void shoal_find_positions(const shoal_dictionary *dictionary, const shoal_labels
     for (int64_t first = 0; dictionary->count > 0 && first < labels->count;
          first += SHOAL_MOST_LOOK_UPS)
         find_positions(dictionary, labels, first, positions);
+    for (int64_t code = 0; code < dictionary->count; code++) {
+        SHOAL_SCRATCH(scratch, dictionary->arena.world);
+        const char *text = dictionary->bytes + dictionary->starts[code];
+        const char *composed = positions[code] < 0 ? shoal_composed(scratch, text) : text;
+        if (composed != text)
+            positions[code] = (int32_t)shoal_find_label(labels, composed);
+    }
 }
 
 shoal_status shoal_unite_dictionaries(shoal_arena *arena, shoal_dictionary *own,
@@ -263,5 +272,5 @@ shoal_status shoal_unite_dictionaries(shoal_arena *arena, shoal_dictionary *own,
         fail_on_too_many(arena->world);
     TRY(shoal_agree(arena->world));
     shoal_find_positions(own, united, positions);
-    return SHOAL_OK;
+    return shoal_agree(arena->world);
 }

@@ -31,7 +31,8 @@ int64_t shoal_look_up_numbers(shoal_dictionary *dictionary, const char *text,
                               const uint32_t *starts, const uint32_t *ends, int64_t count,
                               int64_t stride, double *codes);
 
-/* Local. Each code's position among the labels, or -1. */
+/* Local. Each code's position among the sorted labels, or -1. Codes whose texts compose alike share
+ * one. */
 void shoal_find_positions(const shoal_dictionary *dictionary, const shoal_labels *labels,
                           int32_t *positions);
 

@@ -2,22 +2,30 @@
 
 #include "algorithms/kernels/text/text.h"
 #include "io/text/cells/utf8.h"
+#include "mpi/unicode.h"
 
 #include <string.h>
-#include <wchar.h>
+#include <utf8proc.h>
 #include <wctype.h>
 
-enum { CAPITAL_SIGMA = 0x3A3, FINAL_SIGMA = 0x3C2 };
+enum { CAPITAL_SIGMA = 0x3A3, FINAL_SIGMA = 0x3C2, FIRST_JAMO = 0x1100, LAST_JAMO = 0x11FF };
 
 /* The C library does not count superscripts, fractions and circled numbers as digits. */
 static bool is_in_words(wint_t character) {
-    static const wint_t numerals[][2] = {
-        {0xB2, 0xB3},     {0xB9, 0xB9},     {0xBC, 0xBE},     {0x2070, 0x2070}, {0x2074, 0x2079},
-        {0x2080, 0x2089}, {0x2150, 0x215F}, {0x2460, 0x249B}, {0x24EA, 0x24FF}, {0x2776, 0x2793}};
-    for (int64_t i = 0; i < SHOAL_COUNT(numerals) && character >= numerals[i][0]; i++)
-        if (character <= numerals[i][1])
+    return iswalnum(character) || utf8proc_category((int32_t)character) == UTF8PROC_CATEGORY_NO;
+}
+
+/* Whether it has accents apart from their letters, or Korean syllables in pieces. Those change
+ * where words end and how long they are. Anything else is composed later, once for each distinct
+ * word. */
+static bool has_loose_parts(shoal_cell cell) {
+    for (const char *at = cell.start; at < cell.end; at++) {
+        const int32_t character = (uint8_t)*at < 0xC0 ? 0 : (int32_t)shoal_character_at(at);
+        if (character && (utf8proc_get_property(character)->combining_class ||
+                          (character >= FIRST_JAMO && character <= LAST_JAMO)))
             return true;
-    return iswalnum(character) != 0;
+    }
+    return false;
 }
 
 /* `character` is at `at`, inside the cell. Sigma has a form of its own at the end of a word. */
@@ -42,7 +50,7 @@ static int64_t fold_unicode(shoal_cell cell, const char *ascii, char *folded) {
         }
         const wint_t given = shoal_character_at(at);
         if (is_in_words(given))
-            end += wcrtomb(end, (wchar_t)in_lower_case(given, at, cell), &(mbstate_t){0});
+            end = shoal_put_character(end, in_lower_case(given, at, cell));
         else
             *end++ = 0;
         at += shoal_bytes_in_character(*at);
@@ -59,13 +67,16 @@ static bool make_room(shoal_words *words, int64_t length) {
            SHOAL_MAKE_ROOM(arena, words->codes, words->room, words->count + length);
 }
 
-void shoal_add_words(shoal_words *words, shoal_cell cell) {
+/* Gives false, and adds nothing, for a cell that must be composed first. */
+static bool add_words(shoal_words *words, shoal_cell cell, bool is_composed) {
     const shoal_text_kernels *kernels = SHOAL_KERNELS(text);
     int64_t length = cell.end - cell.start;
     if (length == 0 || !make_room(words, length))
-        return;
+        return true;
     const char *folded = words->folded;
     if (!kernels->fold_ascii(cell.start, length, words->folded)) {
+        if (!is_composed && has_loose_parts(cell))
+            return false;
         folded += length;
         length = fold_unicode(cell, words->folded, words->folded + length);
     }
@@ -79,7 +90,19 @@ void shoal_add_words(shoal_words *words, shoal_cell cell) {
             count += (int64_t)(edge[1] - edge[0]) > shoal_bytes_in_character(folded[edge[0]]);
         }
         if (!shoal_look_up(&words->dictionary, found, count, words->codes + words->count))
-            return;
+            break;
         words->count += count;
     }
+    return true;
+}
+
+void shoal_add_words(shoal_words *words, shoal_cell cell) {
+    if (add_words(words, cell, false))
+        return;
+    SHOAL_SCRATCH(scratch, words->dictionary.arena.world);
+    const char *padded =
+        shoal_composed(scratch, shoal_format(scratch, "%.*s%*s", (int)shoal_cell_length(cell),
+                                             cell.start, SHOAL_TEXT_MARGIN, ""));
+    if (*padded)
+        add_words(words, (shoal_cell){padded, strchr(padded, '\0') - SHOAL_TEXT_MARGIN}, true);
 }

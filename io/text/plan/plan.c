@@ -1,6 +1,7 @@
 #include "algorithms/columns/names.h"
 #include "io/reading/fields.h"
 #include "io/text/plan/planner.h"
+#include "mpi/unicode.h"
 
 #include <string.h>
 
@@ -16,8 +17,8 @@ static void name_fields(shoal_planner *self, const shoal_layout *layout) {
         shoal_text_field *field = &self->plan.fields[i];
         field->is_inferred = true;
         field->is_unnamed = layout->names && !name[0];
-        field->name = name[0] ? name : shoal_format(self->arena, "%" PRId64, i + 1);
-        self->columns[i].name = field->name;
+        self->columns[i].name = name[0] ? name : shoal_format(self->arena, "%" PRId64, i + 1);
+        field->name = shoal_composed(self->arena, self->columns[i].name);
     }
     const char *first = layout->names ? layout->names[0] : "1";
     self->plan.has_index = layout->columns > 1 && (!first[0] || is_old_index(first));
@@ -43,7 +44,8 @@ int64_t shoal_find_field(const shoal_planner *self, const char *name, bool is_ne
                                  : shoal_format(self->arena, "%s, with no header,", self->path),
                              self->columns, count, name);
     for (int64_t i = 0; found >= 0 && i < count; i++)
-        if (i != found && !strcmp(self->columns[i].name, self->columns[found].name))
+        if (i != found && !strcmp(self->plan.fields[i].name, self->plan.fields[found].name) &&
+            *self->columns[i].name && *self->columns[found].name)
             shoal_fail(world, "%s has two columns named '%s'", self->path, name);
     return found;
 }

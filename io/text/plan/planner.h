@@ -8,7 +8,7 @@ typedef struct shoal_planner {
     const char *path;
     const shoal_input_request *request;
     bool has_header;
-    shoal_column *columns; /* the fields' names, for matching */
+    shoal_column *columns; /* the fields' names as written, for matching */
     shoal_plan plan;
 
     shoal_column *trained; /* the fields that `trained_on` was read from */

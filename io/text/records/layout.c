@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MOST_STARS = 10 }; /* a row that counts further is of items, not ratings */
 
@@ -96,7 +95,7 @@ static bool has_default_names(const shoal_layout *layout, const char *const *tex
 }
 
 static bool is_called(const char *text, const char *name) {
-    return name && strcasecmp(text, name) == 0;
+    return name && shoal_find_column(&(shoal_column){.name = text}, 1, name) == 0;
 }
 
 static bool is_listed(const char *text, shoal_list names) {
@@ -115,16 +114,17 @@ static bool is_expected_name(const shoal_input_request *request, const char *tex
             is_called(text, known->column[column].name));
 }
 
-static bool is_known_category(const shoal_table *known, const char *text, int64_t column) {
+static bool is_known_category(shoal_world *world, const shoal_table *known, const char *text,
+                              int64_t column) {
     return known && column < known->columns &&
-           shoal_find_label(&known->column[column].categories, text) >= 0;
+           shoal_find_composed(world, &known->column[column].categories, text) >= 0;
 }
 
 /* A word that was asked for by name, or that heads numbers, shows a header. Failing that, a number
  * or a word that is also a value shows data. Text alone is taken to have a header, unless
  * a model learned its words from a file with none. */
-static bool starts_with_header(const shoal_layout *layout, const char *const *texts,
-                               const shoal_input_request *request) {
+static bool starts_with_header(shoal_world *world, const shoal_layout *layout,
+                               const char *const *texts, const shoal_input_request *request) {
     if (request->header != SHOAL_INFER_HEADER)
         return request->header == SHOAL_HAS_HEADER;
     const int64_t count = layout->rows[0].count;
@@ -146,7 +146,7 @@ static bool starts_with_header(const shoal_layout *layout, const char *const *te
         if (is_expected_name(request, texts[column], column))
             return true;
         if (recurs_below(layout, column) ||
-            is_known_category(request->trained_on, texts[column], column))
+            is_known_category(world, request->trained_on, texts[column], column))
             is_like_data = true;
         else if (has_numbers_below(layout, column, !has_number))
             return true;
@@ -196,7 +196,7 @@ static void drop_first_row(shoal_layout *layout) {
 
 shoal_layout shoal_find_layout(shoal_arena *arena, const shoal_text_file *file,
                                const shoal_sample *sample, const shoal_input_request *request) {
-    shoal_layout layout = {.spelling = shoal_find_spelling(file, sample, request),
+    shoal_layout layout = {.spelling = shoal_find_spelling(arena, file, sample, request),
                            .start = {file->start, 1},
                            .rows = sample->rows,
                            .row_count = sample->count};
@@ -204,7 +204,7 @@ shoal_layout shoal_find_layout(shoal_arena *arena, const shoal_text_file *file,
         drop_first_row(&layout);
     layout.columns = layout.rows[0].count;
     const char **texts = texts_of(arena, layout.rows);
-    if (!texts || !starts_with_header(&layout, texts, request))
+    if (!texts || !starts_with_header(file->world, &layout, texts, request))
         return layout;
     layout.names = texts;
     drop_first_row(&layout);

@@ -2,6 +2,7 @@
 
 #include "io/text/cells/number.h"
 #include "mpi/messages.h"
+#include "mpi/unicode.h"
 
 #include <string.h>
 
@@ -34,9 +35,22 @@ static mark_count numbers_with(const shoal_sample *sample, char mark) {
     return found;
 }
 
+/* Cells are compared as they are written, so each word is listed in both of its spellings. */
+static shoal_list gap_words(shoal_arena *arena, shoal_list given) {
+    shoal_list words = {0};
+    for (int64_t i = 0; i < given.count; i++) {
+        const char *composed = shoal_composed(arena, given.items[i]);
+        const char *decomposed = shoal_decomposed(arena, given.items[i]);
+        shoal_append(arena, &words, composed);
+        if (decomposed != composed)
+            shoal_append(arena, &words, decomposed);
+    }
+    return words;
+}
+
 /* Semicolons come from places that write decimal commas, so less evidence is needed there. */
-shoal_spelling shoal_find_spelling(const shoal_text_file *file, const shoal_sample *sample,
-                                   const shoal_input_request *request) {
+shoal_spelling shoal_find_spelling(shoal_arena *arena, const shoal_text_file *file,
+                                   const shoal_sample *sample, const shoal_input_request *request) {
     const mark_count points = numbers_with(sample, '.');
     const mark_count commas = numbers_with(sample, ',');
     const bool has_semicolons = sample->dialect.separator[0] == ';';
@@ -54,5 +68,5 @@ shoal_spelling shoal_find_spelling(const shoal_text_file *file, const shoal_samp
         .favours_exponents = 16 * (points.with_exponents + commas.with_exponents) >
                              sample->count * sample->usual_cells,
         .dates = request->dates,
-        .gaps = request->missing};
+        .gaps = gap_words(arena, request->missing)};
 }
