@@ -27,8 +27,9 @@ static shoal_status number_times(shoal_arena *arena, const char *name, const sho
         if (meaning != SHOAL_NUMBER)
             shoal_fail(arena->world, "the time in column '%s' is '%.60s', %s", name,
                        cells->text[row],
-                       meaning > SHOAL_NUMBER ? "so give --dates day-first or month-first"
-                                              : "which is not a number or a date");
+                       meaning > SHOAL_NUMBER && meaning < SHOAL_AMOUNT
+                           ? "so give --dates day-first or month-first"
+                           : "which is not a number or a date");
     }
     TRY(shoal_agree(arena->world));
     shoal_parcel sorted;

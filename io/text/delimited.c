@@ -55,6 +55,22 @@ static bool must_stream(const shoal_reading *self, const shoal_input_request *re
     return request->is_streamed && shoal_total(self->file->world, may_be_large) > 0;
 }
 
+static shoal_status unite_tallies(shoal_world *world, shoal_tally *tallies, int64_t count) {
+    SHOAL_SCRATCH(scratch, world);
+    uint64_t *symbols = SHOAL_NEW(scratch, uint64_t, count);
+    TRY(shoal_agree(world));
+    for (int64_t i = 0; i < count; i++) {
+        symbols[i] = tallies[i].symbols;
+        tallies[i].symbols = 0;
+    }
+    shoal_allreduce(world, tallies, count * (int64_t)(sizeof *tallies / sizeof(int64_t)),
+                    SHOAL_INT64, SHOAL_ADD);
+    SHOAL_ALLREDUCE(world, symbols, count, SHOAL_OR);
+    for (int64_t i = 0; i < count; i++)
+        tallies[i].symbols = symbols[i];
+    return SHOAL_OK;
+}
+
 /* Leaves `is_done` false, with a better plan, if the plan proves wrong. */
 static shoal_status read_rows(shoal_arena *arena, shoal_reading *self,
                               const shoal_input_request *request, shoal_table *table,
@@ -82,8 +98,7 @@ static shoal_status read_rows(shoal_arena *arena, shoal_reading *self,
     }
     TRY(shoal_agree(world));
 
-    shoal_allreduce(world, batches->tallies, self->plan.field_count * SHOAL_MEANINGS, SHOAL_INT64,
-                    SHOAL_ADD);
+    TRY(unite_tallies(world, batches->tallies, self->plan.field_count));
     *is_done = !shoal_revise_plan(&self->plan, batches->tallies, self->range.rows.global);
     *is_done &= !shoal_revise_sentences(varieties, batches, &self->plan);
     if (!*is_done)

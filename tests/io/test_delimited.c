@@ -212,10 +212,52 @@ static void typeset_numbers_are_read_or_pointed_out(void **state) {
     CHECK_TEXT(read_as("a;b\n1.234,5;1\u00A0000\n12.000;0,5\n", PLAIN),
                "a b |1234.5 1000 |12000 0.5 ");
     CHECK(!test_was_warned("plain numbers"));
-    CHECK_TEXT(read_as("a\tb\n1,234\t$5\n", PLAIN), "a b |<1,234> <$5> ");
-    CHECK(test_was_warned("'1,234'") && test_was_warned("'$5'"));
+    CHECK_TEXT(read_as("a\tb\n1,234\t5 kg\n", PLAIN), "a b |<1,234> <5 kg> ");
+    CHECK(test_was_warned("'1,234'") && test_was_warned("'5 kg'"));
     CHECK_TEXT(read_as("a;b\n1.200;5\n", PLAIN), "a b |1.2 5 ");
     CHECK(test_was_warned("if it marks thousands"));
+}
+
+static void amounts_in_one_unit_are_numbers(void **state) {
+    static const char *const cases[][2] = {
+        {"n,a\n1,$5\n2,\"$1,234.50\"\n3,-$5\n4,$-.5\n5,7\n", "|1 5 |2 1234.5 |3 -5 |4 -0.5 |5 7 "},
+        {"n,a\n1,($5.00)\n2, $(2.50)\n3, $-   \n4,NA\n", "|1 -5 |2 -2.5 |3 0 |4 _ "},
+        {"n,a\n1,\"(1,234.50)\"\n2,3.00 \n", "|1 -1234.5 |2 3 "},
+        {"n;a\n1;5,20 €\n2;-1.234\u00A0€\n3; -   € \n", "|1 5.2 |2 -1234 |3 0 "},
+        {"n;a\n1;1.234,50 €\n", "|1 1234.5 "},
+        {"n,a\n1,\"1 234,50 zł\"\n", "|1 1234.5 "},
+        {"n\ta\n1\t£1,234.50\n2\t£3\n", "|1 1234.5 |2 3 "},
+        {"n;a\n1;CHF 1'234.50\n", "|1 1234.5 "},
+        {"n,a\n1,\"₹1,23,456\"\n", "|1 123456 "},
+        {"n,a\n1,12.5%\n2,-1.1 %\n3,+100%\n", "|1 0.125 |2 -0.011 |3 1 "}};
+    (void)state;
+    for (int64_t i = 0; i < SHOAL_COUNT(cases); i++)
+        CHECK_TEXT(read_as(cases[i][0], PLAIN), shoal_format(test_arena, "n a %s", cases[i][1]));
+    CHECK_TEXT(read_as("$5,a\n$6,b\n", PLAIN), "1 2 |5 <a> |6 <b> ");
+    CHECK_TEXT(read_as("a,b,c\n$5,$6,$7\n",
+                       WITH(.categorical = LIST("a"), .keep = LIST("b"), .target = "c")),
+               "a |<$5> [$6] =7");
+    const shoal_table known = opened(test_file("known.csv", "a,y\n1,2.5\n"), WITH(.target = "y"));
+    const shoal_input_request later = {.target = "y", .trained_on = &known};
+    CHECK_TEXT(read_as("a,y\n5%,$1.50\n", &later), "a |0.05 =1.5");
+    CHECK_FAILS(attempt("a,y\n$5,1\n€5,1\n", &later),
+                "'$5' is not a number, or not in the same unit");
+}
+
+static void unclear_amounts_are_words(void **state) {
+    static const char *const pairs[][2] = {
+        {"$5", "€5"},     {"5%", "$5"},     {"5%", "5"},    {"(1)", "(2)"},  {"$", "$$"},
+        {"$5-$9", "$9+"}, {"EUR1", "EUR2"}, {"$5k", "$6k"}, {"--$5", "($5"}, {"$5", "free"}};
+    (void)state;
+    for (int64_t i = 0; i < SHOAL_COUNT(pairs); i++)
+        CHECK_TEXT(
+            read_as(shoal_format(test_arena, "n,a\n1,%s\n2,%s\n", pairs[i][0], pairs[i][1]), PLAIN),
+            shoal_format(test_arena, "n a |1 <%s> |2 <%s> ", pairs[i][0], pairs[i][1]));
+    CHECK(test_was_warned("cells such as '$5'"));
+    const char *late =
+        shoal_format(test_arena, "a\n%s%s", repeated("$5\n", 300), repeated("€5\n", 300));
+    CHECK(strstr(read_as(late, PLAIN), "|<$5> |<€5> "));
+    CHECK_FAILS(attempt(long_file_with("1,2%"), PLAIN), "line 302, column 'b': '2%'");
 }
 
 static void faults_name_their_first_place(void **state) {
@@ -360,7 +402,8 @@ int main(void) {
         TEST(a_matrix_is_ratings_by_position), TEST(row_ids_are_pointed_out),
         TEST(untidy_categories_are_pointed_out), TEST(options_and_training_fix_the_kinds),
         TEST(the_whole_file_decides_kinds_and_precision), TEST(dates_and_times_become_seconds),
-        TEST(typeset_numbers_are_read_or_pointed_out), TEST(faults_name_their_first_place),
+        TEST(typeset_numbers_are_read_or_pointed_out), TEST(amounts_in_one_unit_are_numbers),
+        TEST(unclear_amounts_are_words), TEST(faults_name_their_first_place),
         TEST(gzip_is_unpacked_and_checked), TEST(a_wrong_gzip_checksum_is_refused),
         TEST(an_unpacked_copy_goes_once_the_table_is_held), TEST(long_files_are_unpacked_whole),
         TEST(many_categories_are_sorted), TEST(penguins_are_read_as_they_are));

@@ -57,7 +57,8 @@ static void hdf5_is_composed_too(void **state) {
     store_texts(path, "/y", LIST(NFC, NFD, "caff"));
     CHECK_TEXT(table_as_text(opened(path, PLAIN)),
                NFC " n |<" NFC "> 7 =<" NFC ">|<caff> 8 =<" NFC ">|<" NFC "> 9 =<caff>");
-    CHECK_TEXT(table_as_text(opened(path, WITH(.target = NFC))), "n |7 =<" NFC ">|8 =<caff>|9 =<" NFC ">");
+    CHECK_TEXT(table_as_text(opened(path, WITH(.target = NFC))),
+               "n |7 =<" NFC ">|8 =<caff>|9 =<" NFC ">");
     CHECK_TEXT(table_as_text(opened(path, WITH(.keep = LIST(NFC, "y")))),
                "n |7 [" NFD "] [" NFC "] =<" NFC ">|8 [caff] [" NFD "] =<" NFC ">|9 [" NFC
                "] [caff] =<caff>");

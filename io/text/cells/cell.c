@@ -2,13 +2,14 @@
 
 #include "io/text/cells/date.h"
 #include "io/text/cells/number.h"
+#include "io/text/cells/typeset.h"
 #include "mpi/types.h"
 
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
-enum { EXCERPT_BYTES = 60, LONGEST_TYPESET_NUMBER = 48 };
+enum { EXCERPT_BYTES = 60 };
 
 bool shoal_cell_is(shoal_cell cell, const char *text) {
     for (; cell.start < cell.end; cell.start++, text++)
@@ -35,7 +36,8 @@ bool shoal_gap_number(const shoal_spelling *spelling, int64_t gap, double *value
     return shoal_read_number(word, word + strlen(word), '.', value);
 }
 
-static shoal_meaning number_or_gap(const shoal_spelling *spelling, double *value) {
+static shoal_meaning unless_gap(shoal_meaning meaning, const shoal_spelling *spelling,
+                                double *value) {
     for (int64_t gap = 0; gap < spelling->gaps.count; gap++) {
         double missing;
         if (shoal_gap_number(spelling, gap, &missing) && *value == missing) {
@@ -43,49 +45,7 @@ static shoal_meaning number_or_gap(const shoal_spelling *spelling, double *value
             return SHOAL_GAP;
         }
     }
-    return SHOAL_NUMBER;
-}
-
-static bool take(shoal_cell *rest, const char *text) {
-    const size_t length = strlen(text);
-    const bool is_there = shoal_cell_length(*rest) >= length && !memcmp(rest->start, text, length);
-    rest->start += is_there ? length : 0;
-    return is_there;
-}
-
-static bool take_group_mark(shoal_cell *rest, const shoal_spelling *spelling) {
-    return (spelling->groups_digits && take(rest, spelling->decimal_mark == '.' ? "," : ".")) ||
-           take(rest, "\u00A0") || take(rest, "\u202F");
-}
-
-static size_t leading_digits(shoal_cell cell) {
-    size_t count = 0;
-    while (count < shoal_cell_length(cell) && shoal_is_digit(cell.start[count]))
-        count++;
-    return count;
-}
-
-/* A number with a typographic minus, or with its thousands set apart. */
-static bool read_typeset_number(shoal_cell rest, const shoal_spelling *spelling, double *value) {
-    if (shoal_cell_length(rest) > LONGEST_TYPESET_NUMBER)
-        return false;
-    char plain[LONGEST_TYPESET_NUMBER];
-    char *end = plain;
-    if (take(&rest, "\u2212") || take(&rest, "-"))
-        *end++ = '-';
-    size_t digits = leading_digits(rest);
-    if (digits == 0)
-        return false;
-    for (bool may_group = digits <= 3 && *rest.start != '0'; may_group;) {
-        end = mempcpy(end, rest.start, digits);
-        rest.start += digits;
-        may_group = take_group_mark(&rest, spelling);
-        digits = leading_digits(rest);
-        if (may_group && digits != 3)
-            return false;
-    }
-    end = mempcpy(end, rest.start, shoal_cell_length(rest));
-    return shoal_read_number(plain, end, spelling->decimal_mark, value);
+    return meaning;
 }
 
 static shoal_meaning meaning_of_other(shoal_cell cell, const shoal_spelling *spelling,
@@ -101,9 +61,11 @@ static shoal_meaning meaning_of_other(shoal_cell cell, const shoal_spelling *spe
         *value = seconds;
         return as_date;
     }
-    if ((spelling->takes_either_mark && shoal_read_number(cell.start, cell.end, ',', value)) ||
-        read_typeset_number(cell, spelling, value))
-        return number_or_gap(spelling, value);
+    if (spelling->takes_either_mark && shoal_read_number(cell.start, cell.end, ',', value))
+        return unless_gap(SHOAL_NUMBER, spelling, value);
+    const shoal_meaning as_typeset = shoal_read_typeset(cell, spelling, value);
+    if (as_typeset != SHOAL_WORD)
+        return unless_gap(as_typeset, spelling, value);
     if (!is_infinity(cell))
         return SHOAL_WORD;
     *value = (double)INFINITY;
@@ -116,23 +78,8 @@ shoal_meaning shoal_meaning_of(shoal_cell cell, const shoal_spelling *spelling, 
     if (cell.start == cell.end || is_among(cell, spelling->gaps.items, spelling->gaps.count))
         return SHOAL_GAP;
     if (shoal_read_number(cell.start, cell.end, spelling->decimal_mark, value))
-        return number_or_gap(spelling, value);
+        return unless_gap(SHOAL_NUMBER, spelling, value);
     return meaning_of_other(cell, spelling, value);
-}
-
-bool shoal_is_dressed_number(shoal_cell word) {
-    static const char *const openings[] = {"(", "-", "$", "\u20AC", "\u00A3", "\u00A5", " "};
-    word = shoal_trimmed(word);
-    for (int64_t i = 0; i < SHOAL_COUNT(openings); i++)
-        take(&word, openings[i]);
-    if (leading_digits(word) == 0)
-        return false;
-    while (word.start < word.end && (shoal_is_digit(*word.start) || strchr(".,", *word.start)))
-        word.start++;
-    for (const char *at = word.start; at < word.end; at++)
-        if (shoal_is_digit(*at))
-            return false;
-    return word.start == word.end || (uint8_t)*word.start >= 0x80 || strchr(" %)-", *word.start);
 }
 
 const char *shoal_excerpt(shoal_arena *arena, shoal_cell cell) {

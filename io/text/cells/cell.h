@@ -28,7 +28,11 @@ typedef enum shoal_meaning {
     SHOAL_DAY_FIRST_DATE,
     SHOAL_MONTH_FIRST_DATE,
     SHOAL_EITHER_DATE,
-    SHOAL_MEANINGS
+    /* Amounts: (5), 5%, and after those a meaning for each currency. They are tallied as one. */
+    SHOAL_AMOUNT,
+    SHOAL_BRACKETED = SHOAL_AMOUNT,
+    SHOAL_PERCENTAGE,
+    SHOAL_MEANINGS = SHOAL_AMOUNT + 1
 } shoal_meaning;
 
 static inline size_t shoal_cell_length(shoal_cell cell) {
@@ -61,9 +65,6 @@ bool shoal_gap_number(const shoal_spelling *spelling, int64_t gap, double *value
 
 /* `value` is NaN unless the cell is a number, which may be infinite. */
 shoal_meaning shoal_meaning_of(shoal_cell cell, const shoal_spelling *spelling, double *value);
-
-/* Whether a word is a number with a sign or a unit, such as $5, (5), 5- or 5 kg. */
-bool shoal_is_dressed_number(shoal_cell word);
 
 static inline bool shoal_is_text(shoal_cell cell) {
     return shoal_is_utf8(cell.start, cell.end);

@@ -194,7 +194,8 @@ static void guess_from_sample(shoal_arena *arena, const shoal_layout *layout, sh
     for (; rows < layout->row_count && layout->rows[rows].count == plan->field_count; rows++) {
         for (int64_t i = 0; i < plan->field_count; i++) {
             double value;
-            tallies[i].of[shoal_meaning_of(layout->rows[rows].cells[i], &plan->spelling, &value)]++;
+            shoal_tally_cell(&tallies[i], shoal_meaning_of(layout->rows[rows].cells[i],
+                                                           &plan->spelling, &value));
         }
     }
     shoal_revise_plan(plan, tallies, rows);

@@ -21,7 +21,8 @@ typedef struct shoal_text_field {
     bool looks_like_sentences; /* in the sample, which is why it is text */
     bool is_left_out;          /* of the features */
     bool is_kept;
-    bool is_unnamed; /* under a header; it is left out unless it holds something */
+    bool has_unclear_amounts; /* such as $5 and €5, which are then words */
+    bool is_unnamed;          /* under a header; it is left out unless it holds something */
 } shoal_text_field;
 
 static inline bool shoal_has_categories(const shoal_text_field *field) {
@@ -48,7 +49,26 @@ typedef struct shoal_plan {
 /* A field's cells by meaning. Plain numbers need not be counted. */
 typedef struct shoal_tally {
     int64_t of[SHOAL_MEANINGS];
+    uint64_t symbols; /* a bit for each meaning of its amounts */
 } shoal_tally;
+
+static inline uint64_t shoal_symbol_bit(shoal_meaning amount) {
+    return UINT64_C(1) << (amount - SHOAL_AMOUNT);
+}
+
+static inline void shoal_tally_cell(shoal_tally *tally, shoal_meaning meaning) {
+    tally->of[shoal_min(meaning, SHOAL_AMOUNT)]++;
+    if (meaning >= SHOAL_AMOUNT)
+        tally->symbols |= shoal_symbol_bit(meaning);
+}
+
+/* As shoal_meaning_of, for a cell of that field. */
+static inline shoal_meaning shoal_meaning_in(const shoal_plan *plan, int64_t field, shoal_cell cell,
+                                             double *value) {
+    const shoal_meaning meaning = shoal_meaning_of(cell, &plan->spelling, value);
+    return meaning >= SHOAL_AMOUNT && plan->fields[field].has_unclear_amounts ? SHOAL_WORD
+                                                                              : meaning;
+}
 
 /* Notes a failure if a column that the request names is not there. */
 shoal_plan shoal_plan_fields(shoal_arena *arena, const char *path, const shoal_layout *layout,

@@ -23,17 +23,33 @@ static bool revise_dates(shoal_plan *plan, const shoal_tally *tallies) {
     return true;
 }
 
+/* A currency may stand beside bare numbers, but 5 beside 5% could be either 5 or 0.05. Cells that
+ * are all like (5) are more likely codes than debts. */
+static bool has_unclear_amounts(shoal_tally tally, int64_t rows) {
+    const uint64_t named = tally.symbols & ~shoal_symbol_bit(SHOAL_BRACKETED);
+    const bool has_bare_numbers =
+        tally.of[SHOAL_AMOUNT] + tally.of[SHOAL_WORD] + tally.of[SHOAL_GAP] < rows;
+    if (named & shoal_symbol_bit(SHOAL_PERCENTAGE))
+        return has_bare_numbers || tally.symbols != shoal_symbol_bit(SHOAL_PERCENTAGE);
+    return named ? __builtin_popcountll(named) > 1 : tally.symbols && !has_bare_numbers;
+}
+
 bool shoal_revise_plan(shoal_plan *plan, const shoal_tally *tallies, int64_t rows) {
     bool has_new_kind = false;
     bool has_new_columns = false;
     for (int64_t i = 0; i < plan->field_count; i++) {
         shoal_text_field *field = &plan->fields[i];
+        shoal_tally tally = tallies[i];
+        if ((field->is_inferred || field->kind == SHOAL_NUMBER_FIELD) &&
+            has_unclear_amounts(tally, rows)) {
+            field->has_unclear_amounts = has_new_kind = true;
+            tally.of[SHOAL_WORD] += tally.of[SHOAL_AMOUNT];
+        }
         if (!field->is_inferred)
             continue;
-        const bool has_categories =
-            tallies[i].of[SHOAL_WORD] && !shoal_has_stray_words(tallies[i], rows);
+        const bool has_categories = tally.of[SHOAL_WORD] && !shoal_has_stray_words(tally, rows);
         const shoal_field_kind kind = has_categories ? SHOAL_CATEGORY_FIELD : SHOAL_NUMBER_FIELD;
-        const bool is_left_out = field->is_unnamed && tallies[i].of[SHOAL_GAP] == rows;
+        const bool is_left_out = field->is_unnamed && tally.of[SHOAL_GAP] == rows;
         has_new_kind |= kind != field->kind;
         has_new_columns |= is_left_out != field->is_left_out;
         field->kind = kind;

@@ -15,18 +15,25 @@ static const char *separator_name(shoal_arena *arena, const char *separator) {
     return shoal_format(arena, "'%s'", separator);
 }
 
-/* `opening` and the names of the first few fields of categories; "" if there is none. */
-static const char *list_categories(shoal_arena *arena, const shoal_reading *self,
-                                   const char *opening, const shoal_tally *tallies,
-                                   bool are_mixed) {
+typedef enum remark { NO_REMARK, CATEGORIES, MIXED, MONEY, PERCENTAGES } remark;
+
+static remark remark_on(const shoal_text_field *field, shoal_tally tally, int64_t rows) {
+    if (field->kind == SHOAL_CATEGORY_FIELD)
+        return field->is_inferred && tally.of[SHOAL_WORD] + tally.of[SHOAL_GAP] < rows ? MIXED
+                                                                                       : CATEGORIES;
+    return !tally.symbols                                       ? NO_REMARK
+           : tally.symbols & shoal_symbol_bit(SHOAL_PERCENTAGE) ? PERCENTAGES
+                                                                : MONEY;
+}
+
+/* `opening` and the names of the first few fields with that remark; "" if there is none. */
+static const char *list_fields(shoal_arena *arena, const shoal_reading *self, const char *opening,
+                               const shoal_tally *tallies, remark wanted) {
     const char *list = "";
     int64_t count = 0;
     for (int64_t i = 0; i < self->plan.field_count; i++) {
         const shoal_text_field *field = &self->plan.fields[i];
-        const bool is_mixed =
-            field->is_inferred &&
-            tallies[i].of[SHOAL_WORD] + tallies[i].of[SHOAL_GAP] < self->range.rows.global;
-        if (field->kind == SHOAL_CATEGORY_FIELD && is_mixed == are_mixed &&
+        if (remark_on(field, tallies[i], self->range.rows.global) == wanted &&
             count++ < MOST_NAMED_COLUMNS)
             list = shoal_format(arena, "%s%s'%.40s'", list, *list ? ", " : opening, field->name);
     }
@@ -44,7 +51,7 @@ void shoal_tell_how_it_was_read(const shoal_reading *self, const shoal_tally *ta
         gaps += self->plan.fields[i].is_left_out ? 0 : tallies[i].of[SHOAL_GAP];
     shoal_note(
         self->file->world,
-        "read %s: %" PRId64 " %s of %" PRId64 " %s, separated by %s%s%s%s%s%s%s%s%s%s",
+        "read %s: %" PRId64 " %s of %" PRId64 " %s, separated by %s%s%s%s%s%s%s%s%s%s%s%s",
         self->file->path, self->range.rows.global, self->range.rows.global == 1 ? "row" : "rows",
         self->plan.field_count, self->plan.field_count == 1 ? "cell" : "cells",
         separator_name(scratch, self->dialect.separator),
@@ -53,9 +60,11 @@ void shoal_tell_how_it_was_read(const shoal_reading *self, const shoal_tally *ta
         self->layout.title_rows ? ", title skipped" : "",
         self->plan.has_index ? ", index column left out" : "",
         gaps ? shoal_format(scratch, "; %" PRId64 " missing", gaps) : "",
-        list_categories(scratch, self, "; categories in ", tallies, false),
-        list_categories(scratch, self, "; a mix of numbers and text, taken as categories, in ",
-                        tallies, true),
+        list_fields(scratch, self, "; amounts in ", tallies, MONEY),
+        list_fields(scratch, self, "; percentages, as fractions of 1, in ", tallies, PERCENTAGES),
+        list_fields(scratch, self, "; categories in ", tallies, CATEGORIES),
+        list_fields(scratch, self, "; a mix of numbers and text, taken as categories, in ", tallies,
+                    MIXED),
         table->is_sparse
             ? shoal_format(scratch, "; %" PRId64 " words", table->columns - self->plan.columns)
             : "");

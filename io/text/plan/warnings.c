@@ -1,5 +1,6 @@
 #include "io/text/plan/warnings.h"
 
+#include "io/text/cells/typeset.h"
 #include "mpi/messages.h"
 
 #include <math.h>
@@ -16,7 +17,8 @@ enum {
     LEAST_COMPARED_BYTES = 2 /* a and A are often meant to differ */
 };
 
-/* Amounts such as $5 make poor categories, but what their signs mean is for the user to say. */
+/* Amounts such as 5 kg, or $5 beside €5, make poor categories, but what their signs mean is for the
+ * user to say. */
 static void warn_of_dressed_numbers(shoal_arena *arena, const shoal_reading *self) {
     const shoal_layout *layout = &self->layout;
     for (int64_t i = 0, warnings = 0; i < layout->columns && warnings < MOST_WARNINGS; i++) {
@@ -28,7 +30,7 @@ static void warn_of_dressed_numbers(shoal_arena *arena, const shoal_reading *sel
                 break;
             double value;
             const shoal_cell *cell = &layout->rows[row].cells[i];
-            if (shoal_meaning_of(*cell, &self->plan.spelling, &value) == SHOAL_WORD) {
+            if (shoal_meaning_in(&self->plan, i, *cell, &value) == SHOAL_WORD) {
                 are_dressed = shoal_is_dressed_number(*cell);
                 example = example ? example : cell;
             }
@@ -61,8 +63,9 @@ static bool has_row_numbers(const shoal_reading *self, int64_t field) {
     for (int64_t row = 0; row < layout->row_count; row++) {
         if (field >= layout->rows[row].count)
             return false;
-        shoal_meaning_of(layout->rows[row].cells[field], &self->plan.spelling, &values[row]);
-        if (values[row] != floor(values[row]))
+        if (shoal_meaning_of(layout->rows[row].cells[field], &self->plan.spelling, &values[row]) >=
+                SHOAL_AMOUNT ||
+            values[row] != floor(values[row]))
             return false;
         for (int64_t earlier = 0; earlier < row; earlier++)
             if (values[earlier] == values[row])

@@ -1,6 +1,7 @@
 #include "io/text/records/spelling.h"
 
 #include "io/text/cells/number.h"
+#include "io/text/cells/typeset.h"
 #include "mpi/messages.h"
 #include "mpi/unicode.h"
 
@@ -8,9 +9,13 @@
 
 /* Whether a number with one mark could also be a whole one in groups of three, as 1,234 could. */
 static bool may_be_grouped(shoal_cell cell, const char *mark) {
-    cell.start += *cell.start == '-';
-    return cell.end - mark == 4 && mark > cell.start && mark - cell.start <= 3 &&
-           *cell.start != '0';
+    const char *first = mark, *end = mark + 1;
+    while (first > cell.start &&
+           (shoal_is_digit(first[-1]) || first[-1] == ',' || first[-1] == '.'))
+        first--;
+    while (end < cell.end && (shoal_is_digit(*end) || (*end | ' ') == 'e'))
+        end++;
+    return end - mark == 4 && mark > first && mark - first <= 3 && *first != '0';
 }
 
 typedef struct mark_count {
@@ -18,13 +23,15 @@ typedef struct mark_count {
 } mark_count;
 
 static mark_count numbers_with(const shoal_sample *sample, char mark) {
+    const shoal_spelling trial = {.decimal_mark = mark, .groups_digits = true};
     mark_count found = {0};
     for (const shoal_sample_row *row = sample->rows; row < sample->rows + sample->count; row++) {
         for (int64_t i = 0; i < row->count; i++) {
             const shoal_cell cell = shoal_trimmed(row->cells[i]);
             const char *at = memchr(cell.start, mark, shoal_cell_length(cell));
             double value;
-            if (at && shoal_read_number(cell.start, cell.end, mark, &value)) {
+            if (at && (shoal_read_number(cell.start, cell.end, mark, &value) ||
+                       shoal_read_typeset(cell, &trial, &value) != SHOAL_WORD)) {
                 found.all++;
                 found.with_exponents += memchr(at, 'e', (size_t)(cell.end - at)) ||
                                         memchr(at, 'E', (size_t)(cell.end - at));

@@ -32,13 +32,16 @@ static void keep_first(shoal_batches *batches, place where, shoal_cell cell,
 
 static double number_in(shoal_batches *batches, place where, shoal_cell cell) {
     double value;
-    const shoal_meaning meaning = shoal_meaning_of(cell, &batches->plan->spelling, &value);
-    batches->tallies[where.field].of[meaning]++;
+    const shoal_meaning meaning = shoal_meaning_in(batches->plan, where.field, cell, &value);
+    shoal_tally_cell(&batches->tallies[where.field], meaning);
     if (meaning == SHOAL_WORD) {
         check_encoding(batches, where, cell);
         keep_first(batches, where, cell, &batches->findings[where.field].word);
         if (!batches->plan->fields[where.field].is_inferred)
-            fail_at(batches, where, cell, "is not a number");
+            fail_at(batches, where, cell,
+                    batches->plan->fields[where.field].has_unclear_amounts
+                        ? "is not a number, or not in the same unit as the rest of the column"
+                        : "is not a number");
     } else if (meaning == SHOAL_EITHER_DATE) {
         keep_first(batches, where, cell, &batches->findings[where.field].unclear_date);
     } else if (isinf(value)) {
@@ -54,7 +57,7 @@ static shoal_meaning meet_category(shoal_batches *batches, place where, shoal_ce
         return SHOAL_GAP;
     double value;
     const shoal_meaning meaning =
-        is_id ? SHOAL_WORD : shoal_meaning_of(cell, &batches->plan->spelling, &value);
+        is_id ? SHOAL_WORD : shoal_meaning_in(batches->plan, where.field, cell, &value);
     if (meaning == SHOAL_WORD)
         keep_first(batches, where, cell, &batches->findings[where.field].word);
     return meaning;
@@ -91,7 +94,7 @@ static void read_categories(shoal_batches *batches, int64_t field) {
         if (meaning == SHOAL_WORD)
             words++;
         else
-            batches->tallies[field].of[meaning]++;
+            shoal_tally_cell(&batches->tallies[field], meaning);
         batches->values[row * width + field] = meaning == SHOAL_GAP ? (double)NAN : codes[row];
     }
     batches->tallies[field].of[SHOAL_WORD] += words;
