@@ -27,3 +27,7 @@ const char *shoal_composed(shoal_arena *arena, const char *text) {
 const char *shoal_decomposed(shoal_arena *arena, const char *text) {
     return respelled(arena, text, UTF8PROC_DECOMPOSE);
 }
+
+const char *shoal_folded(shoal_arena *arena, const char *text) {
+    return respelled(arena, text, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
+}

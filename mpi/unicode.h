@@ -7,3 +7,6 @@
 /* `text` itself if that has the spelling already or is not UTF-8, and after a noted failure. */
 const char *shoal_composed(shoal_arena *arena, const char *text);
 const char *shoal_decomposed(shoal_arena *arena, const char *text);
+
+/* Likewise in lower case, with plain letters for forms such as full-width ones. For comparing. */
+const char *shoal_folded(shoal_arena *arena, const char *text);

@@ -141,6 +141,8 @@ static void untidy_categories_are_pointed_out(void **state) {
     CHECK(!test_was_warned("'grade'") && !test_was_warned("'kind'"));
     CHECK_OK(attempt("sex,n\nmale,1\nMale,2\n", PLAIN));
     CHECK(test_was_warned("'Male' and 'male'"));
+    CHECK_OK(attempt("a,b\nmale,été\nｍａｌｅ,Été\n", PLAIN));
+    CHECK(test_was_warned("'male' and 'ｍａｌｅ'") && test_was_warned("'Été' and 'été'"));
 }
 
 static void options_and_training_fix_the_kinds(void **state) {
@@ -223,6 +225,7 @@ static void amounts_in_one_unit_are_numbers(void **state) {
         {"n,a\n1,$5\n2,\"$1,234.50\"\n3,-$5\n4,$-.5\n5,7\n", "|1 5 |2 1234.5 |3 -5 |4 -0.5 |5 7 "},
         {"n,a\n1,($5.00)\n2, $(2.50)\n3, $-   \n4,NA\n", "|1 -5 |2 -2.5 |3 0 |4 _ "},
         {"n,a\n1,\"(1,234.50)\"\n2,3.00 \n", "|1 -1234.5 |2 3 "},
+        {"n,a\n1,2.50-\n2,3\n", "|1 -2.5 |2 3 "},
         {"n;a\n1;5,20 €\n2;-1.234\u00A0€\n3; -   € \n", "|1 5.2 |2 -1234 |3 0 "},
         {"n;a\n1;1.234,50 €\n", "|1 1234.5 "},
         {"n,a\n1,\"1 234,50 zł\"\n", "|1 1234.5 "},
@@ -245,9 +248,10 @@ static void amounts_in_one_unit_are_numbers(void **state) {
 }
 
 static void unclear_amounts_are_words(void **state) {
-    static const char *const pairs[][2] = {
-        {"$5", "€5"},     {"5%", "$5"},     {"5%", "5"},    {"(1)", "(2)"},  {"$", "$$"},
-        {"$5-$9", "$9+"}, {"EUR1", "EUR2"}, {"$5k", "$6k"}, {"--$5", "($5"}, {"$5", "free"}};
+    static const char *const pairs[][2] = {{"$5", "€5"},     {"5%", "$5"},   {"5%", "5"},
+                                           {"(1)", "(2)"},   {"$", "$$"},    {"$5-$9", "$9+"},
+                                           {"EUR1", "EUR2"}, {"$5k", "$6k"}, {"--$5", "($5"},
+                                           {"2", "2-"},      {"$5", "free"}};
     (void)state;
     for (int64_t i = 0; i < SHOAL_COUNT(pairs); i++)
         CHECK_TEXT(

@@ -23,6 +23,10 @@ static void words_are_composed(void **state) {
     CHECK_TEXT(read_as(NFD "\n" NFC "s, " NFD "s E\u0301TE\u0301 a\u0300 \u1112\u1161\u11AB\n",
                        WITH(.text = LIST(NFC))),
                NFC ":" NFC "s " NFC ":\u00E9t\u00E9 |2 1 ");
+    /* Japanese, Sinhala and Hindi */
+    CHECK_TEXT(read_as("t\n\u304B\u3099\u304B \u0D9A\u0DD9\u0DCA \u0928\u093C\u0915\n",
+                       WITH(.text = LIST("t"))),
+               "t:\u0929\u0915 t:\u0D9A\u0DDA t:\u304C\u304B |1 1 1 ");
     const shoal_table known =
         opened(test_file("known.csv", "t\n" NFC " \u8C48\u8C48\n"), WITH(.text = LIST("t")));
     CHECK_TEXT(read_as("t\n" NFD " \uF900\u8C48 \u8C48\u8C48\n", WITH(.trained_on = &known)),

@@ -8,7 +8,7 @@
 enum { LONGEST_TYPESET_NUMBER = 48 };
 
 /* In the order of their meanings, from SHOAL_BRACKETED on. Each comes before any that it starts
- * with. One that ends in a letter needs a space in the cell, since EUR1 is more likely a code. */
+ * with. */
 static const char *const symbols[] = {"",    "%",   "$",  "€",   "£",   "¥",   "￥",  "₹",   "₩",
                                       "₽", "₺",   "₪",  "₫",   "฿",   "₴",   "₦",   "₱",   "R$",
                                       "US$", "A$",  "C$", "CA$", "HK$", "MX$", "NZ$", "CHF", "EUR",
@@ -17,7 +17,7 @@ _Static_assert(SHOAL_COUNT(symbols) <= 64, "a tally has a bit for each");
 
 /* What stands around the digits. */
 typedef struct dress {
-    int symbol, minuses, pluses, openings, closings, spaces;
+    int symbol, minuses, late_minuses, pluses, openings, closings, spaces;
 } dress;
 
 static bool take(shoal_cell *rest, const char *text) {
@@ -45,8 +45,8 @@ static bool take_dress(shoal_cell rest, bool is_before, dress *found) {
     while (rest.start < rest.end) {
         if (take(&rest, " ") || take_fixed_space(&rest))
             found->spaces++;
-        else if (is_before && (take(&rest, "-") || take(&rest, "\u2212")))
-            found->minuses++;
+        else if (take(&rest, "-") || take(&rest, "\u2212"))
+            ++*(is_before ? &found->minuses : &found->late_minuses);
         else if (is_before && take(&rest, "+"))
             found->pluses++;
         else if (take(&rest, is_before ? "(" : ")"))
@@ -58,13 +58,12 @@ static bool take_dress(shoal_cell rest, bool is_before, dress *found) {
 }
 
 static shoal_meaning meaning_of_dress(dress found) {
-    if (found.openings != found.closings || found.openings + found.minuses + found.pluses > 1)
+    if (found.openings != found.closings ||
+        found.openings + found.minuses + found.late_minuses + found.pluses > 1)
         return SHOAL_WORD;
     if (!found.symbol && !found.openings)
         return found.spaces || found.pluses ? SHOAL_WORD : SHOAL_NUMBER;
-    const bool is_code =
-        found.symbol && !found.spaces && isalpha((uint8_t)strchr(symbols[found.symbol], '\0')[-1]);
-    return is_code ? SHOAL_WORD : (shoal_meaning)(SHOAL_BRACKETED + found.symbol);
+    return (shoal_meaning)(SHOAL_BRACKETED + found.symbol);
 }
 
 static size_t leading_digits(shoal_cell cell) {
@@ -110,14 +109,26 @@ static shoal_cell digits_in(shoal_cell cell, char decimal_mark) {
     return digits;
 }
 
+/* EUR1 is more likely a code than an amount. */
+static bool touches_letter(shoal_cell digits, shoal_cell cell) {
+    return digits.start < digits.end &&
+           ((digits.start > cell.start && isalpha((uint8_t)digits.start[-1])) ||
+            (digits.end < cell.end && isalpha((uint8_t)*digits.end)));
+}
+
 shoal_meaning shoal_read_typeset(shoal_cell cell, const shoal_spelling *spelling, double *value) {
     if (shoal_cell_length(cell) > LONGEST_TYPESET_NUMBER)
         return SHOAL_WORD;
     const shoal_cell digits = digits_in(cell, spelling->decimal_mark);
+    if (touches_letter(digits, cell))
+        return SHOAL_WORD;
     dress found = {0};
     if (!take_dress((shoal_cell){cell.start, digits.start}, true, &found) ||
         !take_dress((shoal_cell){digits.end, cell.end}, false, &found))
         return SHOAL_WORD;
+    if (found.late_minuses &&
+        !memchr(digits.start, spelling->decimal_mark, shoal_cell_length(digits)))
+        return SHOAL_WORD; /* a ledger writes 2.50-, but 2- may be a grade */
     const shoal_meaning meaning = meaning_of_dress(found);
     if (digits.start == digits.end && meaning > SHOAL_PERCENTAGE && found.minuses) {
         *value = 0; /* as the accounting format writes it: $ - */
@@ -130,7 +141,7 @@ shoal_meaning shoal_read_typeset(shoal_cell cell, const shoal_spelling *spelling
     if (!end || !(shoal_read_number(plain, end, spelling->decimal_mark, value) ||
                   (spelling->takes_either_mark && shoal_read_number(plain, end, ',', value))))
         return SHOAL_WORD;
-    *value = found.minuses || found.openings ? -*value : *value;
+    *value = found.minuses || found.late_minuses || found.openings ? -*value : *value;
     return meaning;
 }
 

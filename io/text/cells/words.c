@@ -8,24 +8,26 @@
 #include <utf8proc.h>
 #include <wctype.h>
 
-enum { CAPITAL_SIGMA = 0x3A3, FINAL_SIGMA = 0x3C2, FIRST_JAMO = 0x1100, LAST_JAMO = 0x11FF };
+enum { CAPITAL_SIGMA = 0x3A3, FINAL_SIGMA = 0x3C2 };
 
 /* The C library does not count superscripts, fractions and circled numbers as digits. */
 static bool is_in_words(wint_t character) {
     return iswalnum(character) || utf8proc_category((int32_t)character) == UTF8PROC_CATEGORY_NO;
 }
 
-/* Whether it has accents apart from their letters, or Korean syllables in pieces. Those change
- * where words end and how long they are. Anything else is composed later, once for each distinct
- * word. */
-static bool has_loose_parts(shoal_cell cell) {
-    for (const char *at = cell.start; at < cell.end; at++) {
-        const int32_t character = (uint8_t)*at < 0xC0 ? 0 : (int32_t)shoal_character_at(at);
-        if (character && (utf8proc_get_property(character)->combining_class ||
-                          (character >= FIRST_JAMO && character <= LAST_JAMO)))
-            return true;
-    }
-    return false;
+/* Whether composing could change where a word ends or how long it is, as with an accent apart from
+ * its letter, or a Korean syllable in pieces. Anything else is composed later, once for each
+ * distinct word. The marks that Hindi and Thai are full of join nothing, so they are spared the
+ * cost. */
+static bool is_loose_part(wint_t character) {
+    enum { FIRST_ACCENT = 0x300, FIRST_JAMO = 0x1100, LAST_JAMO = 0x11FF, SINHALA_VIRAMA = 0xDCA };
+    enum { VIRAMA_CLASS = 9, FIRST_ACCENT_CLASS = 200 };
+    if (character < FIRST_ACCENT)
+        return false;
+    const utf8proc_property_t *its = utf8proc_get_property((int32_t)character);
+    return its->comp_exclusion || its->combining_class >= FIRST_ACCENT_CLASS ||
+           (its->combining_class > 0 && its->combining_class < VIRAMA_CLASS) ||
+           character == SINHALA_VIRAMA || (character >= FIRST_JAMO && character <= LAST_JAMO);
 }
 
 /* `character` is at `at`, inside the cell. Sigma has a form of its own at the end of a word. */
@@ -40,8 +42,8 @@ static wint_t in_lower_case(wint_t character, const char *at, shoal_cell cell) {
 }
 
 /* Completes the work of the kernel fold_ascii, which is in `ascii`. Gives the copy's length, which
- * is at most twice the cell's. */
-static int64_t fold_unicode(shoal_cell cell, const char *ascii, char *folded) {
+ * is at most twice the cell's; or -1 if the cell must be composed first. */
+static int64_t fold_unicode(shoal_cell cell, bool is_composed, const char *ascii, char *folded) {
     char *end = folded;
     for (const char *at = cell.start; at < cell.end;) {
         if ((uint8_t)*at < 0x80) {
@@ -49,6 +51,8 @@ static int64_t fold_unicode(shoal_cell cell, const char *ascii, char *folded) {
             continue;
         }
         const wint_t given = shoal_character_at(at);
+        if (!is_composed && is_loose_part(given))
+            return -1;
         if (is_in_words(given))
             end = shoal_put_character(end, in_lower_case(given, at, cell));
         else
@@ -75,10 +79,10 @@ static bool add_words(shoal_words *words, shoal_cell cell, bool is_composed) {
         return true;
     const char *folded = words->folded;
     if (!kernels->fold_ascii(cell.start, length, words->folded)) {
-        if (!is_composed && has_loose_parts(cell))
-            return false;
         folded += length;
-        length = fold_unicode(cell, words->folded, words->folded + length);
+        length = fold_unicode(cell, is_composed, words->folded, words->folded + length);
+        if (length < 0)
+            return false;
     }
     const uint32_t *edge = words->edges;
     const uint32_t *end = edge + 2 * kernels->find_runs(folded, length, words->edges);

@@ -2,6 +2,7 @@
 
 #include "io/text/cells/typeset.h"
 #include "mpi/messages.h"
+#include "mpi/unicode.h"
 
 #include <math.h>
 #include <string.h>
@@ -107,6 +108,12 @@ static bool are_alike(const char *a, const char *b) {
            (!*rest || strcmp(rest, ".") == 0);
 }
 
+static bool is_ascii(const char *text) {
+    while (*text && (uint8_t)*text < 0x80)
+        text++;
+    return !*text;
+}
+
 static const char *excerpt(shoal_arena *arena, const char *text) {
     return shoal_excerpt(arena, (shoal_cell){text, text + strlen(text)});
 }
@@ -115,6 +122,7 @@ static const char *excerpt(shoal_arena *arena, const char *text) {
 static bool warn_of_categories(shoal_world *world, const shoal_column *column) {
     SHOAL_SCRATCH(scratch, world);
     const shoal_labels *categories = &column->categories;
+    const char *folded[MOST_COMPARED_CATEGORIES];
     for (int64_t i = 0; categories->count <= MOST_COMPARED_CATEGORIES && i < categories->count;
          i++) {
         const char *text = categories->text[i];
@@ -125,8 +133,9 @@ static bool warn_of_categories(shoal_world *world, const shoal_column *column) {
                        column->name, text);
             return true;
         }
+        folded[i] = is_ascii(text) ? text : shoal_folded(scratch, text);
         for (int64_t earlier = 0; earlier < i; earlier++) {
-            if (are_alike(categories->text[earlier], text)) {
+            if (are_alike(folded[earlier], folded[i])) {
                 shoal_warn(world,
                            "column '%.100s' has both '%s' and '%s', which are taken as different; "
                            "spell them alike if they mean the same",
