@@ -19,7 +19,7 @@ static bool may_be_grouped(shoal_cell cell, const char *mark) {
 }
 
 typedef struct mark_count {
-    int64_t all, certain, with_exponents;
+    int64_t all, certain, with_exponents, with_currency;
 } mark_count;
 
 static mark_count numbers_with(const shoal_sample *sample, char mark) {
@@ -30,13 +30,17 @@ static mark_count numbers_with(const shoal_sample *sample, char mark) {
             const shoal_cell cell = shoal_trimmed(row->cells[i]);
             const char *at = memchr(cell.start, mark, shoal_cell_length(cell));
             double value;
-            if (at && (shoal_read_number(cell.start, cell.end, mark, &value) ||
-                       shoal_read_typeset(cell, &trial, &value) != SHOAL_WORD)) {
-                found.all++;
-                found.with_exponents += memchr(at, 'e', (size_t)(cell.end - at)) ||
-                                        memchr(at, 'E', (size_t)(cell.end - at));
-                found.certain += !may_be_grouped(cell, at);
-            }
+            const shoal_meaning meaning = !at ? SHOAL_WORD
+                                          : shoal_read_number(cell.start, cell.end, mark, &value)
+                                              ? SHOAL_NUMBER
+                                              : shoal_read_typeset(cell, &trial, &value);
+            if (meaning == SHOAL_WORD)
+                continue;
+            found.all++;
+            found.with_exponents += memchr(at, 'e', (size_t)(cell.end - at)) ||
+                                    memchr(at, 'E', (size_t)(cell.end - at));
+            found.certain += !may_be_grouped(cell, at);
+            found.with_currency += meaning > SHOAL_PERCENTAGE;
         }
     }
     return found;
@@ -61,9 +65,12 @@ shoal_spelling shoal_find_spelling(shoal_arena *arena, const shoal_text_file *fi
     const mark_count points = numbers_with(sample, '.');
     const mark_count commas = numbers_with(sample, ',');
     const bool has_semicolons = sample->dialect.separator[0] == ';';
+    /* Money seldom has three decimals, so 1.200 € is whole euros. */
+    const bool has_grouped_money = points.with_currency > 0 && points.certain == 0;
     const bool has_commas =
-        commas.certain > points.certain || (has_semicolons && commas.all > 0 && points.all == 0);
-    if (has_semicolons && points.all > 0 && points.certain == 0 && commas.all == 0)
+        commas.certain > points.certain ||
+        (has_semicolons && ((commas.all > 0 && points.all == 0) || has_grouped_money));
+    if (has_semicolons && !has_commas && points.all > 0 && points.certain == 0 && commas.all == 0)
         shoal_warn(file->world,
                    "%s has semicolons and numbers such as 1.200, whose point is taken as a decimal "
                    "mark; if it marks thousands, save them without it",
