@@ -1,12 +1,13 @@
 /* Every node of trees on random tables, against a search of all thresholds and sets. */
 #include "algorithms/columns/profile.h"
 #include "algorithms/trees/sharded/kept_roots.h"
+#include "algorithms/trees/sharded/stripe.h"
 #include "mpi/random.h"
 #include "tests/support/training.h"
 
 #include <math.h>
 
-enum { COLUMNS = 21, CATEGORIES = 5, MOST_CLASSES = 3 };
+enum { COLUMNS = 21, CATEGORIES = 5, MOST_CLASSES = 3, WIDE_COLUMNS = 2200 * COLUMNS };
 
 typedef struct trial {
     int64_t rows;
@@ -14,9 +15,10 @@ typedef struct trial {
     shoal_split_rules rules;
     int32_t most_amount, most_weight; /* no weights if that is 0 */
     bool is_sparse, is_sampled, is_on_nodes, keeps_root;
+    bool is_wide; /* the columns are repeated, and the first of equals must win */
 
-    int64_t categories[COLUMNS];
-    uint8_t is_usable[COLUMNS];
+    int64_t categories[WIDE_COLUMNS];
+    uint8_t is_usable[WIDE_COLUMNS];
     double *values;
     uint8_t *bins, *is_taken;
     int32_t *amounts, *weights, *labels;
@@ -119,6 +121,8 @@ static double best_gain(const trial *t, int64_t node) {
 static bool is_right(trial *t, const shoal_grown_tree *tree, int64_t at) {
     const shoal_grown_node *node = &tree->nodes[at];
     const shoal_bin_split *split = &node->split;
+    if (node->left && split->column >= COLUMNS)
+        return false;
     side bins[32] = {0};
     const side all = tally(t, at, node->left ? split->column : 0, bins);
     const double best = best_gain(t, at), slack = 1e-7 * best + 1e-12 * fabs(score_of(t, all));
@@ -167,17 +171,30 @@ static void check_tree(trial *t, shoal_sharded_grower *grower, const shoal_row_t
     CHECK_EQUAL(wrong, 0);
 }
 
+static const double *widen(trial *t) {
+    double *values = SHOAL_NEW(test_arena, double, t->rows *WIDE_COLUMNS);
+    for (int64_t cell = 0; cell < t->rows * WIDE_COLUMNS; cell++)
+        values[cell] = t->values[cell / WIDE_COLUMNS * COLUMNS + cell % COLUMNS];
+    for (int column = COLUMNS; column < WIDE_COLUMNS; column++) {
+        t->categories[column] = t->categories[column % COLUMNS];
+        t->is_usable[column] = t->is_usable[column % COLUMNS];
+    }
+    return values;
+}
+
 static void run(trial t, uint64_t seed) {
     shoal_arena *arena = t.is_on_nodes ? test_arena_on_nodes(2) : test_arena;
     fill(&t, seed);
     shoal_table table =
-        *test_table(arena, (test_data){t.rows, COLUMNS, t.values, .categories = t.categories,
+        *test_table(arena, (test_data){t.rows, t.is_wide ? WIDE_COLUMNS : COLUMNS,
+                                       t.is_wide ? widen(&t) : t.values, .categories = t.categories,
                                        .is_sparse = t.is_sparse});
     shoal_binning binning;
     shoal_shard shard;
     shoal_sharded_grower *grower = NULL;
     CHECK_OK(shoal_profile_table(arena, &table));
     CHECK_OK(shoal_learn_shard(arena, &table, 255, arena, &binning, &shard));
+    CHECK_EQUAL(shoal_suits_stripes(&shard, t.limits.classes), t.is_wide);
     CHECK_OK(shoal_new_sharded_grower(arena, &shard, t.limits, &grower));
     for (int64_t i = 0; i < t.rows * COLUMNS; i++)
         t.bins[i] = shoal_bin_of(&binning, table.column, i % COLUMNS, t.values[i]);
@@ -197,12 +214,13 @@ static void run(trial t, uint64_t seed) {
 
 static void small_tables_get_the_best_splits(void **state) {
     (void)state;
-    for (uint64_t seed = 0; seed < 60; seed++) {
+    for (uint64_t seed = 0; seed < 72; seed++) {
         shoal_random random = shoal_random_stream(seed, 1, 0);
         const uint32_t coins = shoal_random_32(&random);
         const shoal_gain_kind kind = (shoal_gain_kind)(seed % 3);
         const bool has_classes = kind != SHOAL_SQUARES_GAIN;
-        run((trial){.rows = 2 + shoal_random_below(&random, 150),
+        const bool is_wide = seed >= 60;
+        run((trial){.rows = is_wide ? 50 : 2 + shoal_random_below(&random, 150),
                     .limits = {has_classes ? 2 + (coins & 1) : 0, coins & 2 ? 3 : INT64_MAX,
                                coins & 4 ? 11 : INT64_MAX},
                     .rules = {kind, coins & 8 ? 4 : 1, .l2 = !has_classes && coins & 1 ? 3 : 0},
@@ -212,7 +230,8 @@ static void small_tables_get_the_best_splits(void **state) {
                     .most_weight = coins & 32   ? 0
                                    : coins & 64 ? INT32_MAX
                                                 : 5,
-                    .is_sparse = coins & 128,
+                    .is_sparse = coins & 128 && !is_wide,
+                    .is_wide = is_wide,
                     .is_sampled = coins & 256,
                     .is_on_nodes = seed % 10 == 0},
             seed);

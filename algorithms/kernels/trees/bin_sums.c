@@ -131,6 +131,17 @@ static void add_dense(const shoal_listed_words *list, const uint8_t *bins, int l
             add_lanes(*list, bins, fixed, fetch, cells, next_cells);
 }
 
+static void add_group(const shoal_listed_words *given, const uint8_t *bins, uint64_t *cells) {
+    const shoal_listed_words list = *given;
+    for (int64_t i = 0; i < list.count; i++) {
+        const uint8_t *row = bins + (size_t)list.rows[i] * SHOAL_GROUP_LANES;
+        const uint64_t word = list.words[i];
+        UNROLLED
+        for (size_t lane = 0; lane < SHOAL_GROUP_LANES; lane++)
+            cells[(size_t)row[lane] * SHOAL_GROUP_LANES + lane] += word;
+    }
+}
+
 static void add_wide(const uint64_t *words, const uint8_t *bins, int64_t count, uint64_t *cells) {
     typedef uint64_t part __attribute__((vector_size(SHOAL_VECTOR_BYTES), may_alias));
     enum { PARTS = SHOAL_WIDE_WORDS / DOUBLE_LANES };
@@ -180,5 +191,5 @@ static void subtract(uint64_t *restrict from, const uint64_t *restrict cells, in
         from[i] -= cells[i];
 }
 
-SHOAL_DEFINE_KERNELS(bin_sums) = {total_rows, pack_rows,  list_changes, pack_halves, add_dense,
-                                  add_wide,   add_sparse, spill,        subtract};
+SHOAL_DEFINE_KERNELS(bin_sums) = {total_rows, pack_rows, list_changes, pack_halves, add_dense,
+                                  add_group,  add_wide,  add_sparse,   spill,       subtract};

@@ -59,6 +59,8 @@ typedef struct shoal_bin_sums_kernels {
      * `bins` + row x SHOAL_PANEL_BYTES. The additions leave time to fetch what comes next. */
     void (*add_dense)(const shoal_listed_words *list, const uint8_t *bins, int lanes,
                       shoal_fetch fetch, uint64_t *cells, uint64_t *next_cells);
+    /* Adds to one group, whose rows' bins are end to end. */
+    void (*add_group)(const shoal_listed_words *list, const uint8_t *bins, uint64_t *cells);
     /* Adds `count` consecutive rows to one group, where a row and a cell each fill a cache line. */
     void (*add_wide)(const uint64_t *words, const uint8_t *bins, int64_t count, uint64_t *cells);
     void (*add_sparse)(const shoal_listed_words *list, const int64_t *starts,

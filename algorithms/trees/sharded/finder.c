@@ -1,6 +1,7 @@
 #include "algorithms/trees/sharded/finder.h"
 
 #include "algorithms/trees/sharded/kept_roots.h"
+#include "algorithms/trees/sharded/stripe.h"
 #include "mpi/scattered_sum.h"
 
 #include <string.h>
@@ -18,14 +19,22 @@ typedef struct finding {
     shoal_cell_sums left[];
 } finding;
 
+/* The cells of consecutive groups, in each plane. */
+typedef struct histogram_part {
+    const shoal_column_group *groups;
+    int64_t group_count;
+    int64_t first_cell, plane; /* of the first group, and the distance between planes */
+} histogram_part;
+
 struct shoal_finder {
     shoal_world *world;
     const shoal_summing *summing;
     const shoal_split_rules *rules;
-    shoal_scattered_sum *sum;
-    shoal_histogram_part part;
+    histogram_part part;
     shoal_search searches[2];
 
+    shoal_stripe *stripe; /* NULL, or else it stands in for the sum and the pool */
+    shoal_scattered_sum *sum;
     int64_t most_open, batch_planes, pool_planes;
     int64_t planes, most_summed; /* for this tree */
     uint64_t *pool;
@@ -35,66 +44,83 @@ struct shoal_finder {
     int64_t finding_words;
 };
 
-/* Each rank gets whole groups, with about equally many cells. */
-static shoal_histogram_part share_groups(const shoal_world *world, const shoal_shard *shard,
-                                         int64_t *bounds) {
-    shoal_histogram_part part = {0};
+static int64_t first_cell_of(const shoal_grouping *grouping, int64_t group) {
+    return group < grouping->group_count ? grouping->groups[group].first_cell : grouping->cells;
+}
+
+/* Each rank gets whole groups, with about equally many cells. Writes the bounds between ranks. */
+static histogram_part share_groups(const shoal_world *world, const shoal_grouping *grouping,
+                                   int64_t *group_bounds, int64_t *cell_bounds) {
     int64_t group = 0;
     for (int rank = 0; rank < world->size; rank++) {
-        const int64_t first = group, end = shard->grouping.cells * (rank + 1) / world->size;
-        while (group < shard->grouping.group_count &&
-               shard->grouping.groups[group].first_cell +
-                       shard->grouping.groups[group].bins * SHOAL_GROUP_LANES / 2 <=
+        const int64_t end = grouping->cells * (rank + 1) / world->size;
+        while (group < grouping->group_count &&
+               grouping->groups[group].first_cell +
+                       grouping->groups[group].bins * SHOAL_GROUP_LANES / 2 <=
                    end)
             group++;
-        bounds[rank + 1] = group < shard->grouping.group_count
-                               ? shard->grouping.groups[group].first_cell
-                               : shard->grouping.cells;
-        if (rank == world->rank)
-            part = (shoal_histogram_part){shard->grouping.groups + first, group - first,
-                                          bounds[rank], bounds[rank + 1] - bounds[rank]};
+        group_bounds[rank + 1] = group;
+        cell_bounds[rank + 1] = first_cell_of(grouping, group);
     }
-    return part;
+    const int64_t *groups = group_bounds + world->rank, *cells = cell_bounds + world->rank;
+    return (histogram_part){grouping->groups + groups[0], groups[1] - groups[0], cells[0],
+                            cells[1] - cells[0]};
+}
+
+static shoal_status open_pool(shoal_arena *arena, shoal_finder *finder,
+                              const int64_t *cell_bounds) {
+    const int64_t classes = finder->summing->classes,
+                  cells = finder->summing->shard->grouping.cells;
+    const int64_t planes = shoal_outputs(classes) * (SHOAL_MOST_CELL_WORDS - (classes > 0));
+    if (planes * cells > MOST_CELLS)
+        shoal_fail(finder->world,
+                   "a histogram of all columns, bins and classes is too large; lower --bins");
+    TRY(shoal_agree(finder->world));
+    const int64_t summed = shoal_min(finder->most_open, SHOAL_MOST_SUMMED) * planes;
+    finder->batch_planes = shoal_max(2 * planes, shoal_min(summed, BATCH_CELLS / cells));
+    finder->pool_planes =
+        finder->batch_planes + shoal_min(finder->most_open * planes, KEPT_CELLS / cells);
+    finder->pool = SHOAL_RESERVE(arena, uint64_t, finder->pool_planes * finder->part.plane);
+    finder->unused = SHOAL_NEW(arena, int64_t, finder->pool_planes / shoal_outputs(classes));
+    return shoal_scattered_sum_new(arena, finder->batch_planes, cell_bounds, &finder->sum);
 }
 
 shoal_status shoal_new_finder(shoal_arena *arena, const shoal_summing *summing, int64_t most_open,
                               shoal_finder **finder) {
     shoal_world *world = arena->world;
-    const shoal_shard *shard = summing->shard;
+    const shoal_grouping *grouping = &summing->shard->grouping;
     const int64_t sums = shoal_outputs(summing->classes);
-    const int64_t planes = sums * (SHOAL_MOST_CELL_WORDS - (summing->classes > 0));
-    int64_t *bounds = SHOAL_NEW(arena, int64_t, world->size + 1);
+    int64_t *group_bounds = SHOAL_NEW(arena, int64_t, world->size + 1);
+    int64_t *cell_bounds = SHOAL_NEW(arena, int64_t, world->size + 1);
     shoal_finder *made = *finder = SHOAL_NEW(arena, shoal_finder, 1);
-    if (planes * shard->grouping.cells > MOST_CELLS)
-        shoal_fail(world,
-                   "a histogram of all columns, bins and classes is too large; lower --bins");
     TRY(shoal_agree(world));
-    const int64_t summed = shoal_min(most_open, SHOAL_MOST_SUMMED) * planes;
     *made = (shoal_finder){
         .world = world,
         .summing = summing,
-        .part = share_groups(world, shard, bounds),
+        .part = share_groups(world, grouping, group_bounds, cell_bounds),
         .most_open = most_open,
-        .batch_planes =
-            shoal_max(2 * planes, shoal_min(summed, BATCH_CELLS / shard->grouping.cells)),
         .finding_words = (int64_t)((sizeof(finding) + (size_t)sums * sizeof(shoal_cell_sums)) / 8)};
-    made->pool_planes =
-        made->batch_planes + shoal_min(most_open * planes, KEPT_CELLS / shard->grouping.cells);
-    made->pool = SHOAL_RESERVE(arena, uint64_t, made->pool_planes * made->part.plane);
-    made->unused = SHOAL_NEW(arena, int64_t, made->pool_planes / sums);
-    const int64_t most_sought = 2 * shoal_min(made->batch_planes / sums, SHOAL_MOST_SUMMED);
+    TRY(shoal_suits_stripes(summing->shard, summing->classes)
+            ? shoal_new_stripe(arena, summing, group_bounds, &made->stripe)
+            : open_pool(arena, made, cell_bounds));
+    const int64_t most_sought = made->stripe
+                                    ? SHOAL_MOST_SUMMED
+                                    : 2 * shoal_min(made->batch_planes / sums, SHOAL_MOST_SUMMED);
     made->merits = SHOAL_NEW(arena, uint64_t, most_sought);
     made->best_merits = SHOAL_NEW(arena, uint64_t, most_sought);
     made->findings = SHOAL_NEW(arena, uint64_t, most_sought * made->finding_words);
-    const bool has_categories =
-        shard->grouping.group_count && shard->grouping.groups[0].has_categories;
+    const bool has_categories = grouping->group_count && grouping->groups[0].has_categories;
     for (int i = 0; i < 2; i++)
-        made->searches[i] = shoal_new_search(arena, &made->part, summing->classes, has_categories);
-    return shoal_scattered_sum_new(arena, made->batch_planes, bounds, &made->sum);
+        made->searches[i] =
+            shoal_new_search(arena, made->stripe ? SHOAL_STRIPE_PLANE : made->part.plane,
+                             summing->classes, has_categories);
+    return shoal_agree(world);
 }
 
 int64_t shoal_reset_finder(shoal_finder *finder, const shoal_split_rules *rules) {
     finder->rules = rules;
+    if (finder->stripe)
+        return SHOAL_MOST_SUMMED;
     finder->planes = shoal_outputs(finder->summing->classes) * finder->summing->packing.words;
     finder->most_summed = shoal_min(finder->batch_planes / finder->planes, SHOAL_MOST_SUMMED);
     finder->unused_count =
@@ -111,6 +137,11 @@ void shoal_drop_histogram(shoal_finder *finder, int64_t histogram) {
 
 static uint64_t *cells_of(const shoal_finder *finder, const shoal_sought_node *node) {
     return finder->pool + node->histogram * finder->planes * finder->part.plane;
+}
+
+static uint64_t *group_cells(const shoal_finder *finder, const shoal_sought_node *node,
+                             const shoal_column_group *group) {
+    return cells_of(finder, node) + (group->first_cell - finder->part.first_cell);
 }
 
 static finding *finding_of(const shoal_finder *finder, int64_t place) {
@@ -132,7 +163,7 @@ static void add_zeros(const shoal_shard *shard, const shoal_column_group *group,
 /* Totals some groups of a summed node, and takes them from those of a sibling that follows it. */
 static void total_groups(const shoal_finder *finder, const shoal_sought_node *node, int members,
                          int64_t summed, int64_t first, int64_t end) {
-    const shoal_histogram_part *part = &finder->part;
+    const histogram_part *part = &finder->part;
     const shoal_cell_packing *packing = &finder->summing->packing;
     const shoal_shard *shard = finder->summing->shard;
     const shoal_column_group *last = &part->groups[end - 1];
@@ -154,14 +185,23 @@ static void total_groups(const shoal_finder *finder, const shoal_sought_node *no
     }
 }
 
+/* For a search that has a split. `cells` are its best group's. */
+static void note_finding(const shoal_finder *finder, int64_t place, shoal_search *search,
+                         const uint64_t *cells) {
+    finding *found = finding_of(finder, place);
+    shoal_end_search(search, cells, found->left);
+    found->split = search->best;
+    finder->merits[place] = search->merit;
+}
+
 /* A family is the `summed`-th summed node, at `place` in the batch, and any subtracted sibling. */
 static void search_family(shoal_finder *finder, const shoal_sought_node *batch, int64_t place,
                           int members, int64_t summed) {
-    const shoal_histogram_part *part = &finder->part;
+    const histogram_part *part = &finder->part;
     const shoal_sought_node *family = batch + place;
     for (int i = 0; i < members; i++)
         shoal_start_search(&finder->searches[i], finder->rules, &finder->summing->packing,
-                           family[i].sums, cells_of(finder, &family[i]));
+                           family[i].sums);
     for (int64_t first = 0, end = 0; first < part->group_count; first = end) {
         while (end < part->group_count &&
                part->groups[end].first_cell - part->groups[first].first_cell < STRETCH_CELLS)
@@ -169,16 +209,14 @@ static void search_family(shoal_finder *finder, const shoal_sought_node *batch, 
         total_groups(finder, family, members, summed, first, end);
         for (int i = 0; i < members; i++)
             for (int64_t group = first; family[i].is_searched && group < end; group++)
-                shoal_search_group(&finder->searches[i], group);
+                shoal_search_group(&finder->searches[i], part->groups + group,
+                                   group_cells(finder, family + i, part->groups + group));
     }
     for (int i = 0; i < members; i++) {
         shoal_search *search = &finder->searches[i];
-        finding *found = finding_of(finder, place + i);
-        finder->merits[place + i] = search->merit;
-        if (search->merit) {
-            shoal_end_search(search, found->left);
-            found->split = search->best;
-        }
+        if (search->merit)
+            note_finding(finder, place + i, search,
+                         group_cells(finder, family + i, search->best_group));
     }
 }
 
@@ -207,7 +245,7 @@ static void drop_spare_histograms(shoal_finder *finder, shoal_sought_node *batch
     }
 }
 
-void shoal_find_splits(shoal_finder *finder, shoal_sought_node *batch, int64_t count) {
+static void search_histograms(shoal_finder *finder, shoal_sought_node *batch, int64_t count) {
     const int64_t cells = finder->planes * finder->summing->shard->grouping.cells;
     int64_t summed = 0;
     for (int64_t i = 0; i < count; i++)
@@ -222,6 +260,29 @@ void shoal_find_splits(shoal_finder *finder, shoal_sought_node *batch, int64_t c
         search_family(finder, batch, i, members, family);
         i += members;
     }
+}
+
+static void search_stripe(shoal_finder *finder, const shoal_sought_node *batch, int64_t count) {
+    const histogram_part *part = &finder->part;
+    shoal_search *search = finder->searches;
+    shoal_gather_batch(finder->stripe, batch, count);
+    for (int64_t place = 0; place < count; place++) {
+        shoal_start_search(search, finder->rules, &finder->summing->packing, batch[place].sums);
+        for (const shoal_column_group *group = part->groups;
+             group < part->groups + part->group_count; group++)
+            shoal_search_group(search, group, shoal_sum_in_stripe(finder->stripe, place, group));
+        if (search->merit)
+            note_finding(finder, place, search,
+                         shoal_sum_in_stripe(finder->stripe, place, search->best_group));
+    }
+}
+
+void shoal_find_splits(shoal_finder *finder, shoal_sought_node *batch, int64_t count) {
+    memset(finder->merits, 0, (size_t)count * sizeof *finder->merits);
+    if (finder->stripe)
+        search_stripe(finder, batch, count);
+    else
+        search_histograms(finder, batch, count);
     agree_on_splits(finder, batch, count);
     drop_spare_histograms(finder, batch, count);
 }

@@ -3,7 +3,7 @@
  * of ranks. Only the smaller child is summed; the other is the parent less that.
  *
  * A batch of nodes, usually a level, costs three reductions, under rows x columns / 2 additions,
- * and a scan of columns x bins x classes for each node. */
+ * and a scan of columns x bins x classes for each node. A short, wide table goes by stripe.h. */
 #pragma once
 
 #include "algorithms/kernels/trees/bin_scan.h"

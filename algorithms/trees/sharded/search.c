@@ -9,11 +9,11 @@ enum { LANES = SHOAL_GROUP_LANES, MOST_RANKINGS = 4, RANKED_PLANE = SHOAL_BINS *
 
 static const uint64_t COLUMN_BITS = SHOAL_MOST_TREE_COLUMNS - 1;
 
-shoal_search shoal_new_search(shoal_arena *arena, const shoal_histogram_part *part, int64_t classes,
+shoal_search shoal_new_search(shoal_arena *arena, int64_t plane, int64_t classes,
                               bool has_categories) {
     const int64_t planes = shoal_outputs(classes) * SHOAL_MOST_CELL_WORDS;
     return (shoal_search){
-        .part = part,
+        .plane = plane,
         .classes = classes,
         .node = {.classes = SHOAL_NEW(arena, int32_t, shoal_outputs(classes)),
                  .class_weights = SHOAL_NEW(arena, double, classes),
@@ -51,11 +51,9 @@ static void score_node(shoal_scanned_node *node) {
 }
 
 void shoal_start_search(shoal_search *search, const shoal_split_rules *rules,
-                        const shoal_cell_packing *packing, const shoal_cell_sums *sums,
-                        const uint64_t *cells) {
+                        const shoal_cell_packing *packing, const shoal_cell_sums *sums) {
     shoal_scanned_node *node = &search->node;
     search->rules = rules;
-    search->cells = cells;
     search->merit = 0;
     node->kind = rules->kind;
     node->packing = *packing;
@@ -70,13 +68,9 @@ void shoal_start_search(shoal_search *search, const shoal_split_rules *rules,
     score_node(node);
 }
 
-static const uint64_t *cells_of(const shoal_search *search, int64_t group) {
-    return search->cells + search->part->groups[group].first_cell - search->part->first_cell;
-}
-
 static shoal_cell_sums class_sums(const shoal_search *search, const uint64_t *cell, int64_t label) {
     const shoal_cell_packing *packing = &search->node.packing;
-    const int64_t plane = search->part->plane;
+    const int64_t plane = search->plane;
     return shoal_unpack_sums(packing, cell + label * packing->words * plane, plane);
 }
 
@@ -102,8 +96,9 @@ static bool scan(const shoal_search *search, const shoal_column_group *group, co
     return SHOAL_KERNELS(bin_scan)->scan(&search->node, cells, plane, first, bins, cuts);
 }
 
-static bool improve(shoal_search *search, int64_t group, int lane, const shoal_lane_cuts *cuts) {
-    const int32_t column = search->part->groups[group].columns[lane];
+static bool improve(shoal_search *search, const shoal_column_group *group, int lane,
+                    const shoal_lane_cuts *cuts) {
+    const int32_t column = group->columns[lane];
     const double gain = cuts->gains[lane] > 0 ? cuts->gains[lane] : 0;
     uint64_t merit = 0;
     memcpy(&merit, &gain, sizeof merit);
@@ -118,13 +113,13 @@ static bool improve(shoal_search *search, int64_t group, int lane, const shoal_l
     return true;
 }
 
-static void search_thresholds(shoal_search *search, int64_t at, bool gaps_go_right) {
-    const shoal_column_group *group = &search->part->groups[at];
+static void search_thresholds(shoal_search *search, const shoal_column_group *group,
+                              const uint64_t *cells, bool gaps_go_right) {
     const int first = gaps_go_right || !group->has_gaps;
     shoal_lane_cuts cuts;
-    if (scan(search, group, cells_of(search, at), search->part->plane, first, group->bins, &cuts))
+    if (scan(search, group, cells, search->plane, first, group->bins, &cuts))
         for (int lane = 0; lane < group->lanes; lane++)
-            if (improve(search, at, lane, &cuts))
+            if (improve(search, group, lane, &cuts))
                 search->best.gaps_go_right = gaps_go_right;
 }
 
@@ -181,7 +176,7 @@ static void sort_cells(const shoal_search *search, const shoal_column_group *gro
     for (int64_t k = 0; k < node->class_count; k++)
         for (int64_t word = 0; word < node->packing.words; word++) {
             const int64_t plane = (int64_t)node->classes[k] * node->packing.words + word;
-            const uint64_t *from = cells + plane * search->part->plane;
+            const uint64_t *from = cells + plane * search->plane;
             uint64_t *to = search->ranked + plane * RANKED_PLANE;
             memset(to, 0, (size_t)count * LANES * sizeof *to);
             for (int lane = 0; lane < group->lanes; lane++)
@@ -190,9 +185,8 @@ static void sort_cells(const shoal_search *search, const shoal_column_group *gro
         }
 }
 
-static void search_sets(shoal_search *search, int64_t at, int64_t k) {
-    const shoal_column_group *group = &search->part->groups[at];
-    const uint64_t *cells = cells_of(search, at);
+static void search_sets(shoal_search *search, const shoal_column_group *group,
+                        const uint64_t *cells, int64_t k) {
     int16_t ranks[LANES][SHOAL_BINS];
     int most = 0;
     for (int lane = 0; lane < group->lanes; lane++)
@@ -201,25 +195,26 @@ static void search_sets(shoal_search *search, int64_t at, int64_t k) {
     shoal_lane_cuts cuts;
     scan(search, group, search->ranked, RANKED_PLANE, 0, most, &cuts);
     for (int lane = 0; lane < group->lanes; lane++)
-        if (improve(search, at, lane, &cuts)) {
+        if (improve(search, group, lane, &cuts)) {
             search->best.is_set = true;
             for (int bin = 0; bin < group->bins; bin++)
                 shoal_set_bin(search->best.goes_right, bin, ranks[lane][bin] > cuts.bins[lane]);
         }
 }
 
-void shoal_search_group(shoal_search *search, int64_t group) {
+void shoal_search_group(shoal_search *search, const shoal_column_group *group,
+                        const uint64_t *cells) {
     const int64_t classes = search->node.class_count;
-    if (search->part->groups[group].lanes == 0)
+    if (group->lanes == 0)
         return;
-    if (search->part->groups[group].has_categories) {
+    if (group->has_categories) {
         for (int64_t k = 0; k < (classes > 2 ? shoal_min(classes, MOST_RANKINGS) : 1); k++)
-            search_sets(search, group, k);
+            search_sets(search, group, cells, k);
         return;
     }
-    search_thresholds(search, group, false);
-    if (search->part->groups[group].has_gaps)
-        search_thresholds(search, group, true);
+    search_thresholds(search, group, cells, false);
+    if (group->has_gaps)
+        search_thresholds(search, group, cells, true);
 }
 
 /* Moves the threshold halfway across the empty bins after it. */
@@ -238,11 +233,11 @@ static void spell_threshold(shoal_search *search, const uint64_t *lane, int bins
 }
 
 /* Gaps and categories that no row of the node has follow the larger side. */
-void shoal_end_search(shoal_search *search, shoal_cell_sums *left) {
+void shoal_end_search(shoal_search *search, const uint64_t *cells, shoal_cell_sums *left) {
     shoal_bin_split *split = &search->best;
     const shoal_scanned_node *node = &search->node;
-    const int bins = search->part->groups[search->best_group].bins;
-    const uint64_t *lane = cells_of(search, search->best_group) + search->best_lane;
+    const int bins = search->best_group->bins;
+    const uint64_t *lane = cells + search->best_lane;
     if (!split->is_set)
         spell_threshold(search, lane, bins);
     memset(left, 0, (size_t)shoal_outputs(search->classes) * sizeof *left);

@@ -7,39 +7,31 @@
 
 #include "algorithms/trees/sharded/summing.h"
 
-/* The cells of consecutive groups, in each plane. */
-typedef struct shoal_histogram_part {
-    const shoal_column_group *groups;
-    int64_t group_count;
-    int64_t first_cell, plane; /* of the first group, and the distance between planes */
-} shoal_histogram_part;
-
 typedef struct shoal_search {
-    const shoal_histogram_part *part;
     const shoal_split_rules *rules;
-    int64_t classes;
+    int64_t classes, plane; /* the second is the distance between a histogram's planes */
     shoal_scanned_node node;
-    const uint64_t *cells;
     uint64_t *ranked; /* a group of categories in the order of their ranks */
 
     /* Orders splits by gain to 30 bits, and then by the lower column; 0 until there is one. */
     uint64_t merit;
-    int64_t best_group;
+    const shoal_column_group *best_group;
     int best_lane;
     shoal_bin_split best;
 } shoal_search;
 
 /* Notes a failure when memory runs out. */
-shoal_search shoal_new_search(shoal_arena *arena, const shoal_histogram_part *part, int64_t classes,
+shoal_search shoal_new_search(shoal_arena *arena, int64_t plane, int64_t classes,
                               bool has_categories);
 
-/* `sums` has the node's, for each class. Its `cells` need not be ready yet. */
+/* `sums` has the node's, for each class. */
 void shoal_start_search(shoal_search *search, const shoal_split_rules *rules,
-                        const shoal_cell_packing *packing, const shoal_cell_sums *sums,
+                        const shoal_cell_packing *packing, const shoal_cell_sums *sums);
+
+/* `cells` are the group's. The result does not depend on the order of these calls. */
+void shoal_search_group(shoal_search *search, const shoal_column_group *group,
                         const uint64_t *cells);
 
-/* The result does not depend on the order of these calls. */
-void shoal_search_group(shoal_search *search, int64_t group);
-
-/* Where there is a split, completes `best` and writes the sums of its left side for each class. */
-void shoal_end_search(shoal_search *search, shoal_cell_sums *left);
+/* Where there is a split, completes `best` and writes the sums of its left side for each class.
+ * `cells` are the best group's. */
+void shoal_end_search(shoal_search *search, const uint64_t *cells, shoal_cell_sums *left);
