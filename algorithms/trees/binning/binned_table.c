@@ -109,9 +109,10 @@ static shoal_status share_dense_bins(shoal_arena *arena, const shoal_table *tabl
     uint8_t *bins =
         (binned->shards ? shoal_allocate : shoal_new_shared)(arena, binned->rows * columns, 1);
     TRY(shoal_agree(arena->world));
-    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
-        const shoal_rows rows = shoal_table_block(table, first);
+    for (int64_t first = 0; first < table->rows.local;) {
+        const shoal_rows rows = shoal_rows_to_bin(table, first);
         shoal_bin_rows(binning, table->column, &rows, bins + (own_first + first) * columns);
+        first += rows.count;
     }
     if (!binned->shards)
         shoal_shared_publish(arena->world, bins, table->rows.first, table->rows.local,

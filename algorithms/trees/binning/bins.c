@@ -4,6 +4,15 @@
 
 #include <string.h>
 
+enum { LEAST_BINNED_ROWS = 256 };
+
+shoal_rows shoal_rows_to_bin(const shoal_table *table, int64_t first) {
+    if (!table->source.whole.values || table->rows.block >= LEAST_BINNED_ROWS)
+        return shoal_table_block(table, first);
+    return shoal_rows_slice(&table->source.whole, first,
+                            shoal_min(LEAST_BINNED_ROWS, table->rows.local - first));
+}
+
 /* A category that is not listed takes the bin after those that are. */
 static void pool_rare_categories(const shoal_binning *binning, const shoal_rows *rows,
                                  int64_t column, uint8_t *bin, int64_t stride) {

@@ -70,6 +70,10 @@ static inline uint8_t shoal_bin_of(const shoal_binning *binning, const shoal_col
     return (uint8_t)(1 + below);
 }
 
+/* Local. A block of the table from row `first`, or several where they are short and at hand. Each
+ * call that bins rows reads all the edges. */
+shoal_rows shoal_rows_to_bin(const shoal_table *table, int64_t first);
+
 /* Which columns to bin, and where to. One of the strides is 1. */
 typedef struct shoal_bin_layout {
     int64_t count;

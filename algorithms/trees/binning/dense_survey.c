@@ -8,8 +8,7 @@ typedef struct findings {
     shoal_type type;
     void *sample; /* column by column */
 
-    /* A sample of all rows needs no extremes, and one set then serves each column in turn. */
-    bool is_all_sampled;
+    /* A sample of all rows needs neither of these. */
     double *extremes; /* by block: each column's least, then each column's greatest */
     shoal_value_set *sets;
 } findings;
@@ -21,11 +20,7 @@ static shoal_rows sample_of(const findings *found, int64_t column) {
 
 static int64_t list_distinct(void *context, int64_t column, shoal_tally *tallies) {
     findings *found = context;
-    if (!found->is_all_sampled)
-        return shoal_drain_value_set(found->sets + column, tallies);
-    const shoal_rows sample = sample_of(found, column);
-    shoal_note_values(found->sets, &sample, 0);
-    return shoal_drain_value_set(found->sets, tallies);
+    return shoal_drain_value_set(found->sets + column, tallies);
 }
 
 static int64_t list_sample(void *context, int64_t column, shoal_tally *tallies) {
@@ -66,13 +61,12 @@ shoal_status shoal_survey_dense(shoal_arena *arena, const shoal_table *table,
     const int64_t columns = table->columns;
     findings *found = SHOAL_NEW(arena, findings, 1);
     TRY(shoal_agree(arena->world));
-    *found = (findings){.columns = columns,
-                        .type = table->type,
-                        .is_all_sampled = rows.global <= SHOAL_SAMPLE_ROWS};
+    *found = (findings){.columns = columns, .type = table->type};
+    const bool is_all_sampled = rows.global <= SHOAL_SAMPLE_ROWS;
     while (sampled[found->sample_rows] < rows.local)
         found->sample_rows++;
-    const int64_t sets = found->is_all_sampled ? 1 : columns;
-    found->blocks = found->is_all_sampled ? 0 : shoal_pieces(rows.local, rows.block);
+    const int64_t sets = is_all_sampled ? 0 : columns;
+    found->blocks = is_all_sampled ? 0 : shoal_pieces(rows.local, rows.block);
     found->sample =
         shoal_allocate(arena, found->sample_rows * columns, shoal_type_bytes(table->type));
     found->extremes = SHOAL_NEW(arena, double, 2 * found->blocks * columns);
@@ -82,7 +76,7 @@ shoal_status shoal_survey_dense(shoal_arena *arena, const shoal_table *table,
         shoal_open_value_set(found->sets + i);
     for (int64_t first = 0, kept = 0; first < rows.local; first += rows.block) {
         const shoal_rows block = shoal_table_block(table, first);
-        if (!found->is_all_sampled) {
+        if (!is_all_sampled) {
             double *least = found->extremes + first / rows.block * 2 * columns;
             SHOAL_KERNELS(binning)->find_extremes(&block, least, least + columns);
             for (int64_t column = 0; column < columns; column++)

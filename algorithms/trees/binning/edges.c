@@ -34,36 +34,74 @@ static int64_t cut_by_rows(const shoal_tally *tallies, int64_t count, int64_t bi
     return made + 1;
 }
 
-static void halve_widest(const shoal_tally *tallies, int64_t *ends, int64_t bins) {
-    int64_t widest = 0;
-    double most = -1;
-    for (int64_t bin = 0; bin < bins; bin++) {
-        const double width =
-            tallies[ends[bin] - 1].value - tallies[shoal_start_of(ends, bin)].value;
-        if (width > most) {
-            most = width;
-            widest = bin;
-        }
+static double edge_before(const shoal_tally *tally) {
+    return shoal_between(tally[-1].value, tally->value);
+}
+
+/* Bins in the order of their making, with a tournament that finds the widest. */
+typedef struct bin_list {
+    int64_t starts[SHOAL_BINS], ends[SHOAL_BINS];
+    uint8_t next[SHOAL_BINS]; /* in the order of their values */
+    uint64_t
+        keys[2 * SHOAL_BINS]; /* the bins' from SHOAL_BINS; each before is the greater of two */
+} bin_list;
+
+/* The width, rounded up to leave a byte for the bin. The earlier wins a tie. */
+static uint64_t key_of(const shoal_tally *tallies, const bin_list *list, int64_t bin) {
+    const double width = tallies[list->ends[bin] - 1].value - tallies[list->starts[bin]].value;
+    uint64_t bits = 0;
+    memcpy(&bits, &width, sizeof bits);
+    return ((bits + UINT8_MAX) | UINT8_MAX) - (uint64_t)bin;
+}
+
+static uint64_t greater(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+static void renew_key(const shoal_tally *tallies, bin_list *list, int64_t bin) {
+    uint64_t key = list->keys[SHOAL_BINS + bin] = key_of(tallies, list, bin);
+    for (int64_t at = SHOAL_BINS + bin; at > 1; at /= 2)
+        list->keys[at / 2] = key = greater(key, list->keys[at ^ 1]);
+}
+
+/* Halves the widest of `made` bins until there are enough, and writes the edges. */
+static void halve_widest(const shoal_tally *tallies, bin_list *list, int64_t made, int64_t bins,
+                         double *edges) {
+    for (int64_t bin = 0; bin < SHOAL_BINS; bin++) {
+        list->starts[bin] = bin < made ? shoal_start_of(list->ends, bin) : 0;
+        list->next[bin] = (uint8_t)(bin + 1);
+        list->keys[SHOAL_BINS + bin] = bin < made ? key_of(tallies, list, bin) : 0;
     }
-    int64_t cut = shoal_start_of(ends, widest);
-    const double middle = shoal_between(tallies[cut].value, tallies[ends[widest] - 1].value);
-    while (tallies[cut].value <= middle)
-        cut++;
-    memmove(ends + widest + 1, ends + widest, (size_t)(bins - widest) * sizeof *ends);
-    ends[widest] = cut;
+    for (int64_t at = SHOAL_BINS - 1; at > 0; at--)
+        list->keys[at] = greater(list->keys[2 * at], list->keys[2 * at + 1]);
+    for (; made < bins; made++) {
+        const uint8_t widest = (uint8_t)~list->keys[1];
+        int64_t cut = list->starts[widest];
+        const double middle =
+            shoal_between(tallies[cut].value, tallies[list->ends[widest] - 1].value);
+        while (tallies[cut].value <= middle)
+            cut++;
+        list->ends[made] = list->ends[widest];
+        list->starts[made] = list->ends[widest] = cut;
+        list->next[made] = list->next[widest];
+        list->next[widest] = (uint8_t)made;
+        renew_key(tallies, list, widest);
+        renew_key(tallies, list, made);
+    }
+    for (int64_t edge = 0, bin = 0; edge + 1 < bins; edge++, bin = list->next[bin])
+        edges[edge] = edge_before(tallies + list->ends[bin]);
 }
 
 int64_t shoal_choose_edges(const shoal_tally *tallies, int64_t count, int64_t bins, double *edges) {
-    int64_t ends[SHOAL_BINS] = {0}, made = 0;
-    if (count <= bins)
-        for (; made < count; made++)
-            ends[made] = made + 1;
-    else
-        for (made = cut_by_rows(tallies, count, bins - bins / 8, ends); made < bins; made++)
-            halve_widest(tallies, ends, made);
-    for (int64_t bin = 0; bin + 1 < made; bin++)
-        edges[bin] = shoal_between(tallies[ends[bin] - 1].value, tallies[ends[bin]].value);
-    return shoal_max(made - 1, 0);
+    if (count <= bins) {
+        for (int64_t i = 1; i < count; i++)
+            edges[i - 1] = edge_before(tallies + i);
+        return shoal_max(count - 1, 0);
+    }
+    bin_list list;
+    halve_widest(tallies, &list, cut_by_rows(tallies, count, bins - bins / 8, list.ends), bins,
+                 edges);
+    return bins - 1;
 }
 
 static int by_value(const void *a, const void *b) {

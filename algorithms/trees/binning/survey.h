@@ -11,7 +11,7 @@ enum { SHOAL_SAMPLE_ROWS = 1 << 14, SHOAL_SLOT_BITS = 10, SHOAL_SLOTS = 1 << SHO
 typedef int64_t shoal_lister(void *findings, int64_t column, shoal_tally *tallies);
 
 typedef struct shoal_survey {
-    shoal_lister *list_distinct; /* all values, or SHOAL_BINS of them if there are more */
+    shoal_lister *list_distinct; /* all values, up to SHOAL_BINS; not if all rows are sampled */
     shoal_lister *list_sample;   /* the sampled rows, and the least and greatest of every block */
     void *findings;
 } shoal_survey;

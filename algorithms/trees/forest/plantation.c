@@ -201,5 +201,6 @@ shoal_status shoal_plant_trees(shoal_fitting *fitting, const shoal_binned_table 
     shoal_set_importance(model, importance);
     model->trees = averaging.trees;
     model->leaf_classes = table->classes;
-    return shoal_gather_trees(fitting->arena, work.grown, work.first, work.end, model);
+    TRY(shoal_gather_trees(fitting->arena, work.grown, work.first, work.end, model));
+    return shoal_drop_untested_edges(fitting->arena, model);
 }

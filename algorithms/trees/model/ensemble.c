@@ -72,6 +72,42 @@ shoal_tree shoal_ensemble_tree(const shoal_ensemble *ensemble, int64_t index) {
         .other_cover_count = shoal_length_of(ensemble->other_cover_ends, index)};
 }
 
+int64_t shoal_mark_tested_columns(const shoal_ensemble *ensemble, int32_t *is_marked) {
+    int64_t count = 0;
+    for (int64_t index = 0; index < ensemble->trees && 2 * count <= ensemble->columns; index++) {
+        const shoal_tree tree = shoal_ensemble_tree(ensemble, index);
+        for (int64_t at = 0; at < tree.node_count && 2 * count <= ensemble->columns; at++) {
+            const int64_t column = shoal_node_column(shoal_node_at(&tree, at));
+            count += !is_marked[column];
+            is_marked[column] = 1;
+        }
+    }
+    return count;
+}
+
+shoal_status shoal_drop_untested_edges(shoal_arena *arena, shoal_ensemble *ensemble) {
+    SHOAL_SCRATCH(scratch, arena->world);
+    int32_t *is_tested = SHOAL_NEW(scratch, int32_t, ensemble->columns);
+    TRY(shoal_agree(arena->world));
+    if (2 * shoal_mark_tested_columns(ensemble, is_tested) > ensemble->columns)
+        return SHOAL_OK;
+    int64_t kept = 0;
+    for (int64_t column = 0; column < ensemble->columns; column++)
+        kept += is_tested[column] * shoal_length_of(ensemble->edge_ends, column);
+    int64_t *ends = SHOAL_NEW(arena, int64_t, ensemble->columns);
+    double *edges = SHOAL_NEW(arena, double, kept);
+    TRY(shoal_agree(arena->world));
+    for (int64_t column = 0; column < ensemble->columns; column++) {
+        const int64_t count = is_tested[column] * shoal_length_of(ensemble->edge_ends, column);
+        memcpy(edges + shoal_start_of(ends, column),
+               ensemble->edges + shoal_start_of(ensemble->edge_ends, column),
+               (size_t)count * sizeof *edges);
+        ends[column] = shoal_start_of(ends, column) + count;
+    }
+    shoal_set_binning(ensemble, &(shoal_binning){ensemble->columns, ends, edges});
+    return SHOAL_OK;
+}
+
 int64_t shoal_most_leaves(const shoal_ensemble *ensemble) {
     int64_t most = 0;
     for (int64_t index = 0; index < ensemble->trees; index++)
@@ -158,6 +194,7 @@ shoal_status shoal_gather_trees(shoal_arena *arena, const shoal_tree *grown, int
 shoal_status shoal_keep_trees(shoal_arena *arena, const shoal_tree *grown,
                               shoal_ensemble *ensemble) {
     const shoal_world *world = arena->world;
-    return shoal_gather_trees(arena, world->rank == 0 ? grown : NULL, 0,
-                              world->node == 0 ? ensemble->trees : 0, ensemble);
+    TRY(shoal_gather_trees(arena, world->rank == 0 ? grown : NULL, 0,
+                           world->node == 0 ? ensemble->trees : 0, ensemble));
+    return shoal_drop_untested_edges(arena, ensemble);
 }

@@ -62,7 +62,15 @@ static inline void shoal_start_sums(const shoal_ensemble *ensemble, int64_t rows
 SHOAL_CHECKED shoal_status shoal_gather_trees(shoal_arena *arena, const shoal_tree *grown,
                                               int64_t first, int64_t end, shoal_ensemble *ensemble);
 
-/* Collective. The same, where every rank has every tree. */
+/* Local. Marks the columns that nodes name, and counts them, but stops at over half of all. Leaves
+ * name column 0. */
+int64_t shoal_mark_tested_columns(const shoal_ensemble *ensemble, int32_t *is_marked);
+
+/* Collective. A wide table's edges can outweigh it, and its trees test few columns. Unless they
+ * test most, this leaves the others no edges. */
+SHOAL_CHECKED shoal_status shoal_drop_untested_edges(shoal_arena *arena, shoal_ensemble *ensemble);
+
+/* Collective. Gathers trees that every rank has, and drops the untested edges. */
 SHOAL_CHECKED shoal_status shoal_keep_trees(shoal_arena *arena, const shoal_tree *grown,
                                             shoal_ensemble *ensemble);
 

@@ -81,8 +81,8 @@ static shoal_status bin_dense(shoal_arena *arena, const shoal_table *table,
     shard->panels = panels;
     const shoal_bin_layout layout = {
         .count = table->columns, .row_stride = 1, .place_stride = local};
-    for (int64_t start = 0; start < local; start += table->rows.block) {
-        const shoal_rows block = shoal_table_block(table, start);
+    for (int64_t start = 0; start < local;) {
+        const shoal_rows block = shoal_rows_to_bin(table, start);
         for (int64_t done = 0; done < block.count; done += TILE_ROWS) {
             const shoal_rows tile =
                 shoal_rows_slice(&block, done, shoal_min(TILE_ROWS, block.count - done));
@@ -90,6 +90,7 @@ static shoal_status bin_dense(shoal_arena *arena, const shoal_table *table,
             shoal_bin_dense_rows(binning, table->column, &tile, layout, by_column + first);
             fill_panels(shard, first, tile.count, panels);
         }
+        start += block.count;
     }
     return shoal_agree(arena->world);
 }

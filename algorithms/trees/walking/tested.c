@@ -4,17 +4,9 @@
 enum { MOST_WORDS_TO_SIFT = 1 << 16 };
 
 /* Renumbering copies the nodes, which does not pay if most columns are tested. Then this marks them
- * all. Leaves name column 0, so it keeps its place. */
+ * all. */
 static int64_t mark_columns(const shoal_ensemble *ensemble, int32_t *is_marked) {
-    int64_t count = 0;
-    for (int64_t index = 0; index < ensemble->trees && 2 * count <= ensemble->columns; index++) {
-        const shoal_tree tree = shoal_ensemble_tree(ensemble, index);
-        for (int64_t at = 0; at < tree.node_count && 2 * count <= ensemble->columns; at++) {
-            const int64_t column = shoal_node_column(shoal_node_at(&tree, at));
-            count += !is_marked[column];
-            is_marked[column] = 1;
-        }
-    }
+    const int64_t count = shoal_mark_tested_columns(ensemble, is_marked);
     if (2 * count <= ensemble->columns)
         return count;
     for (int64_t column = 0; column < ensemble->columns; column++)
