@@ -76,6 +76,7 @@ typedef enum shoal_trait {
     SHOAL_WANTS_STANDARD = 1 << 5,   /* dense columns of numbers are standardised by default */
     SHOAL_FINDS_NEIGHBORS = 1 << 6,  /* and lists them for `predict --nearest` */
     SHOAL_READS_ONCE = 1 << 7,       /* plain columns get no pass for a profile; see `means` */
+    SHOAL_PREDICTS_ALONE = 1 << 8,   /* `predict` needs no other rank, and is quick to start */
 } shoal_trait;
 
 static inline bool shoal_is_supervised(unsigned traits) {

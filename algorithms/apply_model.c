@@ -27,8 +27,8 @@ static shoal_status record_as_validation(const shoal_scores *scores, shoal_recor
     return shoal_agree(scratch->world);
 }
 
-static shoal_status predict_encoded(shoal_arena *arena, const shoal_model *model,
-                                    const shoal_table *table, shoal_prediction *prediction) {
+shoal_status shoal_predict_encoded(shoal_arena *arena, const shoal_model *model,
+                                   const shoal_table *table, shoal_prediction *prediction) {
     TRY(model->algorithm->predict(arena, model->learned, table, prediction));
     if (prediction->decisions > 1)
         prediction->decision_names = &model->schema.target.categories;
@@ -57,7 +57,7 @@ static shoal_status score(const shoal_model *model, const shoal_table *table, bo
     shoal_world *world = scores->record.arena->world;
     SHOAL_SCRATCH(scratch, world);
     shoal_prediction prediction = {0};
-    TRY(predict_encoded(scratch, model, table, &prediction));
+    TRY(shoal_predict_encoded(scratch, model, table, &prediction));
     TRY(score_predicted(model, table, &prediction, by_class, scores));
     if (model->algorithm->score)
         TRY(model->algorithm->score(model->learned, table, &prediction, &scores->record));
@@ -116,7 +116,7 @@ static shoal_status predict_raw(shoal_arena *arena, const shoal_model *model,
     SHOAL_SCRATCH(scratch, arena->world);
     shoal_table encoded;
     TRY(shoal_encode(scratch, &model->schema, table, &encoded));
-    return predict_encoded(arena, model, &encoded, prediction);
+    return shoal_predict_encoded(arena, model, &encoded, prediction);
 }
 
 shoal_status shoal_predict(shoal_arena *arena, const shoal_model *model, const shoal_table *table,
@@ -151,7 +151,7 @@ shoal_status shoal_explain(shoal_arena *arena, const shoal_model *model, const s
     shoal_table encoded;
     TRY(shoal_encode(scratch, &model->schema, table, &encoded));
     *prediction = (shoal_prediction){0};
-    TRY(predict_encoded(arena, model, &encoded, prediction));
+    TRY(shoal_predict_encoded(arena, model, &encoded, prediction));
     return model->algorithm->explain(arena, model->learned, &encoded, explanation);
 }
 

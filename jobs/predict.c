@@ -1,5 +1,5 @@
 #include "algorithms/embedding/training_places.h"
-#include "algorithms/linear/pca/pca.h"
+#include "algorithms/pieces.h"
 #include "io/saved/json.h"
 #include "io/saved/model_file.h"
 #include "io/saved/results.h"
@@ -21,12 +21,6 @@ static const shoal_option options[] = {
     {SHOAL_OPTION(settings, nearest), .help = "add the nearest training rows, and their distances"},
     {0}};
 
-static shoal_result embedding_of(int64_t components, const double *values,
-                                 const shoal_table *source) {
-    return (shoal_result){"embedding",         SHOAL_FLOAT64,          values,
-                          .width = components, .heading = "component", .source = source};
-}
-
 static int64_t list_results(const shoal_model *model, const shoal_prediction *prediction,
                             shoal_result *items) {
     const shoal_labels *classes = &model->schema.target.categories;
@@ -44,7 +38,8 @@ static int64_t list_results(const shoal_model *model, const shoal_prediction *pr
                                  .heading = "probability",
                                  .parts = classes};
     if (prediction->embedding)
-        *next++ = embedding_of(prediction->components, prediction->embedding, NULL);
+        *next++ = (shoal_result){"embedding", SHOAL_FLOAT64, prediction->embedding,
+                                 .width = prediction->components, .heading = "component"};
     if (prediction->decision)
         *next++ = (shoal_result){"decision",
                                  SHOAL_FLOAT64,
@@ -139,10 +134,30 @@ static shoal_status write_training_places(shoal_job *job) {
     return shoal_write_results(job->output, &results);
 }
 
+/* Predictions that are made as they are written. */
+typedef struct feed {
+    shoal_piecework *work;
+    const shoal_model *model;
+    shoal_result *items;
+    json_t *seconds; /* of predicting, in /run */
+} feed;
+
+static int64_t next_piece(void *context) {
+    const feed *self = context;
+    const double started = shoal_now();
+    shoal_prediction prediction;
+    const int64_t rows = shoal_predict_piece(self->work, &prediction);
+    if (rows)
+        list_results(self->model, &prediction, self->items);
+    json_real_set(self->seconds, json_real_value(self->seconds) + shoal_now() - started);
+    return rows;
+}
+
 static shoal_status run(shoal_job *job) {
     settings *chosen = job->settings;
     shoal_model model;
-    shoal_table table, projected = {0};
+    shoal_table table;
+    feed pieces = {.model = &model};
     shoal_prediction prediction = {0};
     shoal_explanation explanation = {0};
     const bool explains = chosen->explain;
@@ -162,8 +177,9 @@ static shoal_status run(shoal_job *job) {
                           &explanation));
     else if (chosen->nearest)
         TRY(shoal_predict_with_neighbors(job->arena, &model, &table, &prediction));
-    else if (model.algorithm->form == SHOAL_COMPONENTS) /* which may be as large as the data */
-        TRY(shoal_pca_view(job->arena, model.learned, &model.schema, &table, &projected));
+    else if (model.algorithm->traits & SHOAL_PREDICTS_ALONE &&
+             !shoal_names_text_file(job->output->path))
+        TRY(shoal_start_piecework(job->arena, &model, &table, &prediction, &pieces.work));
     else
         TRY(shoal_predict(job->arena, &model, &table, &prediction));
     chosen->attribution = explanation.method;
@@ -178,12 +194,12 @@ static shoal_status run(shoal_job *job) {
                              .rows = table.rows,
                              .count = table.kept_count +
                                       list_results(&model, &prediction, items + table.kept_count),
-                             .items = items};
-    if (projected.columns) {
-        items[results.count++] = embedding_of(projected.columns, NULL, &projected);
-        results.unfinished_phase = "seconds_predict";
-    }
+                             .items = items,
+                             .next_piece = pieces.work ? next_piece : NULL,
+                             .context = &pieces};
     TRY(shoal_describe_run(job, &results.run));
+    pieces.items = items + table.kept_count;
+    pieces.seconds = json_object_get(results.run, "seconds_predict");
     if (explains)
         TRY(list_explanation(job->arena, &model.schema, &explanation, items + results.count,
                              &results));

@@ -57,8 +57,23 @@ double shoal_cell_at(const shoal_rows *rows, int64_t row, int64_t column) {
 shoal_rows shoal_table_block(const shoal_table *table, int64_t first) {
     const shoal_source *source = &table->source;
     const int64_t count = shoal_min(table->rows.block, table->rows.local - first);
-    return source->read ? source->read(source->context, first, count)
+    return source->read ? source->read(source->context, source->skipped + first, count)
                         : shoal_rows_slice(&source->whole, first, count);
+}
+
+shoal_table shoal_table_slice(const shoal_table *table, int64_t first, int64_t count) {
+    shoal_table slice = {table->rows,
+                         table->columns,
+                         table->column,
+                         .type = table->type,
+                         .is_sparse = table->is_sparse,
+                         .source = table->source};
+    slice.rows.first += first;
+    slice.rows.local = count;
+    slice.source.skipped += first;
+    if (table->source.whole.values)
+        slice.source.whole = shoal_rows_slice(&table->source.whole, first, count);
+    return slice;
 }
 
 int64_t shoal_count_stored(const shoal_table *table) {

@@ -58,6 +58,7 @@ typedef struct shoal_source {
     /* Local. One block, valid until the next call. On a fault it notes that and gives zeros. */
     shoal_rows (*read)(void *context, int64_t first, int64_t count);
     void *context;
+    int64_t skipped; /* rows of `read` that come before the table's */
 } shoal_source;
 
 typedef struct shoal_table {
@@ -125,6 +126,9 @@ void shoal_copy_strided(char *to, int64_t to_step, const char *from, int64_t fro
 
 /* Local. The block that starts at local row `first`, valid until the next call on this table. */
 shoal_rows shoal_table_block(const shoal_table *table, int64_t first);
+
+/* Local. Only the features of some of this rank's rows, from the start of a block. */
+shoal_table shoal_table_slice(const shoal_table *table, int64_t first, int64_t count);
 
 /* Local. How many values this rank's rows of a sparse table store. */
 int64_t shoal_count_stored(const shoal_table *table);

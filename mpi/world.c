@@ -32,6 +32,10 @@ void shoal_world_open(shoal_world *world, MPI_Comm ranks, int node_size) {
     MPI_Bcast(&world->nodes, 1, MPI_INT, 0, world->neighbors);
 }
 
+void shoal_world_open_alone(shoal_world *world) {
+    shoal_world_open(world, MPI_COMM_SELF, 0);
+}
+
 void shoal_world_split(const shoal_world *world, int group, int node_size, shoal_world *part) {
     MPI_Comm ranks = MPI_COMM_NULL;
     MPI_Comm_split(world->all, group, 0, &ranks);

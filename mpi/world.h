@@ -50,6 +50,9 @@ typedef struct shoal_world {
  * into nodes of that many ranks, so that one machine can run the code that crosses nodes. */
 void shoal_world_open(shoal_world *world, MPI_Comm ranks, int node_size);
 
+/* Local. A world of only this rank. */
+void shoal_world_open_alone(shoal_world *world);
+
 /* Collective. Ranks that give the same `group` form one new world. */
 void shoal_world_split(const shoal_world *world, int group, int node_size, shoal_world *part);
 

@@ -285,7 +285,8 @@ static shoal_status check(shoal_arena *arena, const shoal_table *shape, void *le
 const shoal_algorithm shoal_bayes = {
     .name = "bayes",
     .summary = "naive Bayes: a quick classifier, and a strong one for words",
-    .traits = SHOAL_CLASSIFIES | SHOAL_TAKES_GAPS | SHOAL_TAKES_CATEGORIES | SHOAL_READS_ONCE,
+    .traits = SHOAL_CLASSIFIES | SHOAL_TAKES_GAPS | SHOAL_TAKES_CATEGORIES | SHOAL_READS_ONCE |
+              SHOAL_PREDICTS_ALONE,
     .form = SHOAL_LIKELIHOODS,
     .search = {.grid = "smoothing=0.1,1"},
     .options = options,

@@ -94,9 +94,12 @@ static const shoal_viewer *viewer_of(const shoal_table *table) {
     return table->source.read == read_block ? table->source.context : NULL;
 }
 
-const shoal_table *shoal_unfilled_source(const shoal_table *table) {
+bool shoal_find_unfilled(const shoal_table *table, shoal_table *unfilled) {
     const shoal_viewer *self = viewer_of(table);
-    return self && self->changes_only_gaps ? &self->source : NULL;
+    if (!self || !self->changes_only_gaps)
+        return false;
+    *unfilled = shoal_table_slice(&self->source, table->source.skipped, table->rows.local);
+    return true;
 }
 
 shoal_status shoal_hold_sparse_view(shoal_arena *arena, shoal_table *table) {

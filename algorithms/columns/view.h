@@ -33,9 +33,9 @@ typedef struct shoal_view_plan {
 SHOAL_CHECKED shoal_status shoal_view(shoal_arena *arena, const shoal_table *source,
                                       const shoal_view_plan *plan, shoal_table *view);
 
-/* Local. If a table is a view that only fills gaps and refuses infinities, its source; else NULL.
- */
-const shoal_table *shoal_unfilled_source(const shoal_table *table);
+/* Local. Whether a table is a view that only fills gaps and refuses infinities. If so, `unfilled`
+ * becomes the same rows of its source. */
+bool shoal_find_unfilled(const shoal_table *table, shoal_table *unfilled);
 
 /* Collective. A sparse block costs more to make than to use, so for many passes this keeps a sparse
  * view's rows, unless its source is streamed or memory is short. It leaves any other table as it

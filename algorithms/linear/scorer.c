@@ -10,8 +10,9 @@ struct shoal_scorer {
     shoal_world *world;
     const shoal_affine *affine;
     const shoal_table *table;
-    const shoal_table *unfilled; /* NULL if there is none, and once it has shown a gap */
-    shoal_affine_panels panels;  /* one output needs only their level */
+    shoal_table unfilled;
+    bool may_skip_filling;      /* until the unfilled rows show a gap */
+    shoal_affine_panels panels; /* one output needs only their level */
 };
 
 static void lay_out_slopes(const shoal_affine *affine, const shoal_affine_panels *panels) {
@@ -43,7 +44,8 @@ shoal_scorer *shoal_scorer_new(shoal_arena *arena, const shoal_affine *affine,
             table->is_sparse ? (double)shoal_score_of_zeros(affine, output) : affine->level[output];
     if (affine->outputs > 1)
         lay_out_slopes(affine, &panels);
-    *self = (shoal_scorer){arena->world, affine, table, shoal_unfilled_source(table), panels};
+    *self = (shoal_scorer){arena->world, affine, table, .panels = panels};
+    self->may_skip_filling = shoal_find_unfilled(table, &self->unfilled);
     return self;
 }
 
@@ -66,9 +68,9 @@ static bool score(const shoal_scorer *self, const shoal_table *table, int64_t fi
 int64_t shoal_score_block(shoal_scorer *self, int64_t first, double *scores) {
     const shoal_partition *rows = &self->table->rows;
     const int64_t count = shoal_min(rows->block, rows->local - first);
-    if (self->unfilled && score(self, self->unfilled, first, scores))
+    if (self->may_skip_filling && score(self, &self->unfilled, first, scores))
         return count;
-    self->unfilled = NULL;
+    self->may_skip_filling = false;
     if (score(self, self->table, first, scores))
         return count;
     for (int64_t at = 0; at < count * self->affine->outputs; at++)
@@ -86,33 +88,5 @@ shoal_status shoal_affine_scores(shoal_arena *arena, const shoal_affine *affine,
     TRY(shoal_agree(arena->world));
     for (int64_t first = 0; first < table->rows.local; first += table->rows.block)
         shoal_score_block(scorer, first, *scores + first * affine->outputs);
-    return shoal_agree(arena->world);
-}
-
-typedef struct viewer {
-    shoal_scorer *scorer;
-    double *scores;
-} viewer;
-
-static shoal_rows read_scores(void *context, int64_t first, int64_t count) {
-    const viewer *self = context;
-    const int64_t outputs = self->scorer->affine->outputs;
-    for (int64_t done = 0; done < count;)
-        done += shoal_score_block(self->scorer, first + done, self->scores + done * outputs);
-    return (shoal_rows){count, outputs, SHOAL_FLOAT64, .values = self->scores};
-}
-
-shoal_status shoal_view_scores(shoal_arena *arena, const shoal_affine *affine,
-                               const shoal_table *table, shoal_table *scores) {
-    enum { LEAST_SCORES = 1 << 16 }; /* enough to be worth a write, and few enough to stay cached */
-    shoal_partition rows = table->rows;
-    rows.block *= shoal_pieces(LEAST_SCORES, rows.block * affine->outputs);
-    viewer *self = SHOAL_NEW(arena, viewer, 1);
-    if (self)
-        *self =
-            (viewer){shoal_scorer_new(arena, affine, table),
-                     SHOAL_NEW(arena, double, shoal_min(rows.block, rows.local) * affine->outputs)};
-    *scores = (shoal_table){rows, affine->outputs, .type = SHOAL_FLOAT64,
-                            .source = {.read = read_scores, .context = self}};
     return shoal_agree(arena->world);
 }

@@ -18,8 +18,3 @@ int64_t shoal_score_block(shoal_scorer *self, int64_t first, double *scores);
 /* Collective. The scores of all this rank's rows. */
 SHOAL_CHECKED shoal_status shoal_affine_scores(shoal_arena *arena, const shoal_affine *affine,
                                                const shoal_table *table, double **scores);
-
-/* Collective. The same as a table whose rows are scored as they are read, a few of `table`'s blocks
- * at a time. `table` and the function must outlive it. */
-SHOAL_CHECKED shoal_status shoal_view_scores(shoal_arena *arena, const shoal_affine *affine,
-                                             const shoal_table *table, shoal_table *scores);

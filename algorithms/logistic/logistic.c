@@ -205,7 +205,8 @@ static shoal_status predict(shoal_arena *arena, const void *learned, const shoal
 
 const shoal_algorithm shoal_logistic = {.name = "logistic",
                                         .summary = "logistic or softmax regression, for classes",
-                                        .traits = SHOAL_CLASSIFIES | SHOAL_WANTS_STANDARD,
+                                        .traits = SHOAL_CLASSIFIES | SHOAL_WANTS_STANDARD |
+                                                  SHOAL_PREDICTS_ALONE,
                                         .form = SHOAL_AFFINE,
                                         .search = {.grid = "l2=0.1..100:x10"},
                                         .options = options,

@@ -125,10 +125,6 @@ const char *shoal_hdf5_obstacle(shoal_arena *arena, hid_t dataset) {
     return obstacle ? obstacle : find_missing_source(arena, dataset, creation);
 }
 
-/* Ranks then take turns at the file, and the system's cache needs no huge pages, which can be
- * several times slower to come by. */
-enum { MOST_WRITTEN_BYTES = 1 << 20 };
-
 const char *shoal_transfer_rows(shoal_arena *arena, const shoal_transfer *transfer) {
     SHOAL_SCRATCH(scratch, arena->world);
     const hid_t in_file = shoal_keep_id(scratch, H5Dget_space(transfer->dataset));
@@ -138,7 +134,7 @@ const char *shoal_transfer_rows(shoal_arena *arena, const shoal_transfer *transf
     if (row_bytes == 0)
         return NULL;
     const int64_t bytes = shoal_min((int64_t)arena->world->piece_bytes,
-                                    transfer->into ? INT64_MAX : MOST_WRITTEN_BYTES);
+                                    transfer->into ? INT64_MAX : SHOAL_MOST_WRITTEN_BYTES);
     const int64_t most = shoal_max(1, bytes / row_bytes);
     for (int64_t done = 0; done < transfer->count; done += most) {
         SHOAL_SCRATCH(piece, arena->world);

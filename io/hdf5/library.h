@@ -26,6 +26,10 @@ hid_t shoal_hdf5_access(shoal_arena *arena);
 /* What keeps the library from reading a dataset's true values, or NULL. */
 const char *shoal_hdf5_obstacle(shoal_arena *arena, hid_t dataset);
 
+/* In one call. Ranks then take turns at the file, and the system's cache needs no huge pages, which
+ * can be several times slower to come by. */
+enum { SHOAL_MOST_WRITTEN_BYTES = 1 << 20 };
+
 /* Consecutive rows of a dataset, and the memory that they go to or come from. */
 typedef struct shoal_transfer {
     hid_t dataset, type; /* the type in memory */

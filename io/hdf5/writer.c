@@ -1,5 +1,6 @@
 #include "io/hdf5/writer.h"
 
+#include "io/files/transfer.h"
 #include "io/hdf5/library.h"
 #include "io/hdf5/stored_labels.h"
 #include "mpi/file_hints.h"
@@ -18,10 +19,9 @@ struct shoal_slot {
     shoal_writer *writer;
     const char *path;
     hid_t type, dataset;
-    shoal_partition rows; /* with `values` or `codes`, for rows that the writer fills in itself */
+    int64_t offset, row_bytes; /* in the file */
+    shoal_partition rows;      /* with `values`, for rows that the writer fills in itself */
     const void *values;
-    const int32_t *codes;
-    const shoal_table *source;
     shoal_labels labels;
     shoal_stored_labels stored; /* the same, once a code has needed them */
 };
@@ -31,6 +31,7 @@ struct shoal_writer {
     shoal_arena open; /* what must be closed before the file is */
     const shoal_output *output;
     hid_t file, links;
+    int descriptor; /* in place of `file` while one node fills the slots; otherwise -1 */
     shoal_slot *slots;
     bool has_open_slots;
 };
@@ -51,7 +52,10 @@ static void close_file(void *item) {
     shoal_arena_clear(&self->open);
     if (self->file > 0)
         checked(self, H5Fclose(self->file));
+    if (self->descriptor >= 0 && close(self->descriptor) != 0)
+        shoal_fail_to_write(self->output, strerror(errno));
     self->file = H5I_INVALID_HID;
+    self->descriptor = -1;
 }
 
 static hid_t access_to_lay_out(shoal_arena *arena) {
@@ -64,9 +68,11 @@ static hid_t access_to_lay_out(shoal_arena *arena) {
 shoal_status shoal_start_writing(shoal_arena *arena, const shoal_output *output, const char *format,
                                  const char *algorithm, shoal_writer **writer) {
     shoal_writer *self = *writer = SHOAL_NEW_HANDLE(arena, shoal_writer, close_file);
+    if (self)
+        *self =
+            (shoal_writer){arena, .open.world = arena->world, .output = output, .descriptor = -1};
     TRY(shoal_agree(arena->world));
     TRY(shoal_begin_output(output));
-    *self = (shoal_writer){.arena = arena, .open.world = arena->world, .output = output};
     if (lays_out(self)) {
         const hid_t access = access_to_lay_out(arena);
         self->links = shoal_keep_id(arena, H5Pcreate(H5P_LINK_CREATE));
@@ -134,9 +140,12 @@ static shoal_slot *new_slot(shoal_writer *self, const char *group, hid_t type,
     *slot = (shoal_slot){.next = self->slots,
                          .writer = self,
                          .path = shoal_format(self->arena, "%s/%s", group, shape->name),
-                         .type = type};
+                         .type = type,
+                         .row_bytes =
+                             (shape->axes == 2 ? shape->shape[1] : 1) * (int64_t)H5Tget_size(type)};
     if (lays_out(self))
-        create_dataset(self, scratch, slot->path, type, shape);
+        slot->offset =
+            (int64_t)H5Dget_offset(create_dataset(self, scratch, slot->path, type, shape));
     return self->slots = slot;
 }
 
@@ -158,12 +167,6 @@ void shoal_put_array(shoal_writer *self, const char *group, const shoal_array *a
     }
 }
 
-void shoal_put_source(shoal_writer *self, const shoal_array *shape, const shoal_table *source) {
-    shoal_slot *slot = shoal_reserve(self, "", shape);
-    if (slot)
-        slot->source = source;
-}
-
 shoal_slot *shoal_reserve_labels(shoal_writer *self, const char *name, int64_t rows,
                                  const shoal_labels *lists, int64_t count) {
     shoal_labels labels = lists[0];
@@ -180,15 +183,6 @@ shoal_slot *shoal_reserve_labels(shoal_writer *self, const char *name, int64_t r
     if (slot)
         slot->labels = labels;
     return slot;
-}
-
-void shoal_put_coded(shoal_writer *self, const char *name, const shoal_partition *rows,
-                     const int32_t *codes, const shoal_labels *labels) {
-    shoal_slot *slot = shoal_reserve_labels(self, name, rows->global, labels, 1);
-    if (slot) {
-        slot->rows = *rows;
-        slot->codes = codes;
-    }
 }
 
 static void put_attribute(shoal_writer *self, hid_t owner, const char *name, const json_t *value) {
@@ -235,19 +229,23 @@ static void claim_space(const shoal_output *output) {
         close(file);
 }
 
-shoal_status shoal_open_slots(shoal_writer *self) {
+/* Ranks that share one cache of the file need nothing of MPI-IO, which is slow to start. */
+static shoal_status open_on_one_node(shoal_writer *self) {
     shoal_world *world = self->arena->world;
-    self->has_open_slots = true;
-    close_file(self);
-    if (self->slots && lays_out(self))
-        claim_space(self->output);
+    for (shoal_slot *slot = self->slots; slot; slot = slot->next)
+        shoal_broadcast(world, &slot->offset, sizeof slot->offset, 0);
+    self->descriptor = open(self->output->temporary, O_WRONLY);
+    if (self->descriptor < 0)
+        shoal_fail_to_write(self->output, strerror(errno));
+    return shoal_agree(world);
+}
+
+static shoal_status open_across_nodes(shoal_writer *self) {
+    shoal_world *world = self->arena->world;
     const hid_t access = shoal_hdf5_access(self->arena);
     MPI_Info hints = shoal_independent_file_hints(self->arena);
     TRY(shoal_agree(world));
-    if (!self->slots)
-        return SHOAL_OK;
-    if (world->size > 1) /* collective, as it duplicates the communicator */
-        H5Pset_fapl_mpio(access, world->all, hints);
+    H5Pset_fapl_mpio(access, world->all, hints); /* collective, as it duplicates the communicator */
     self->file = checked(self, H5Fopen(self->output->temporary, H5F_ACC_RDWR, access));
     TRY(shoal_agree(world));
     for (shoal_slot *slot = self->slots; slot; slot = slot->next)
@@ -256,9 +254,37 @@ shoal_status shoal_open_slots(shoal_writer *self) {
     return shoal_agree(world);
 }
 
+shoal_status shoal_open_slots(shoal_writer *self) {
+    shoal_world *world = self->arena->world;
+    self->has_open_slots = true;
+    close_file(self);
+    if (self->slots && lays_out(self))
+        claim_space(self->output);
+    TRY(shoal_agree(world));
+    if (!self->slots)
+        return SHOAL_OK;
+    return world->nodes == 1 ? open_on_one_node(self) : open_across_nodes(self);
+}
+
+static void write_in_place(const shoal_slot *slot, int64_t first, int64_t count,
+                           const char *values) {
+    const shoal_writer *self = slot->writer;
+    const int64_t offset = slot->offset + first * slot->row_bytes, bytes = count * slot->row_bytes;
+    for (int64_t done = 0; done < bytes && !shoal_has_failed(self->arena->world);
+         done += SHOAL_MOST_WRITTEN_BYTES) {
+        const int error = shoal_write_at(self->descriptor, offset + done, values + done,
+                                         shoal_min(SHOAL_MOST_WRITTEN_BYTES, bytes - done));
+        if (error)
+            shoal_fail_to_write(self->output, strerror(error));
+    }
+}
+
 void shoal_fill(const shoal_slot *slot, int64_t first, int64_t count, const void *values) {
-    write_rows(slot->writer,
-               (shoal_transfer){slot->dataset, slot->type, first, count, .from = values});
+    if (slot->writer->descriptor >= 0)
+        write_in_place(slot, first, count, values);
+    else
+        write_rows(slot->writer,
+                   (shoal_transfer){slot->dataset, slot->type, first, count, .from = values});
 }
 
 void shoal_fill_coded(shoal_slot *slot, int64_t first, int64_t count, const int32_t *codes) {
@@ -286,29 +312,12 @@ void shoal_fill_cells(const shoal_slot *slot, int64_t first, const shoal_labels 
     }
 }
 
-/* A file system lets one rank write at a time, and meanwhile the others make their next blocks. */
-static void fill_from_source(const shoal_slot *slot) {
-    const shoal_partition *rows = &slot->source->rows;
-    const shoal_world *world = slot->writer->arena->world;
-    for (int64_t first = 0; first < rows->local && !shoal_has_failed(world); first += rows->block) {
-        const shoal_rows block = shoal_table_block(slot->source, first);
-        shoal_fill(slot, rows->first + first, block.count, block.values);
-    }
-}
-
 static shoal_status fill_and_close(shoal_writer *self) {
     if (!self->has_open_slots)
         TRY(shoal_open_slots(self));
-    for (shoal_slot *slot = self->slots; slot; slot = slot->next) {
-        if (slot->codes)
-            shoal_fill_coded(slot, slot->rows.first, slot->rows.local, slot->codes);
-        else if (slot->values)
+    for (const shoal_slot *slot = self->slots; slot; slot = slot->next)
+        if (slot->values)
             shoal_fill(slot, slot->rows.first, slot->rows.local, slot->values);
-        else if (slot->source)
-            fill_from_source(slot);
-        else if (slot->rows.local)
-            shoal_fill_cells(slot, slot->rows.first, &slot->labels);
-    }
     close_file(self);
     return SHOAL_OK;
 }

@@ -1,5 +1,6 @@
 /* Writes one of shoal's HDF5 files in two steps. Rank 0 alone lays the file out and writes what
- * every rank has whole; then all ranks open it together and write their own rows.
+ * every rank has whole; then all ranks write their own rows, through parallel HDF5 if they are on
+ * several nodes.
  *
  * Every rank makes the same calls. A fault is noted, makes later calls do nothing, and is agreed
  * by the next call that returns a status. Groups come into being as paths name them. */
@@ -25,17 +26,8 @@ shoal_world *shoal_writer_world(const shoal_writer *self);
 /* Puts an array in `group`, which is "" for the root. A sharded one must last until the end. */
 void shoal_put_array(shoal_writer *self, const char *group, const shoal_array *array);
 
-/* Puts an array at the root whose rows are a dense table's, which is read only at the end. */
-void shoal_put_source(shoal_writer *self, const shoal_array *shape, const shoal_table *source);
-
 void shoal_put_labels(shoal_writer *self, const char *group, const char *name,
                       const shoal_labels *labels);
-
-/* Collective. A dataset of `labels[codes[row]]` for each row, in the labels' own type. A negative
- * code is empty text, or NaN. With no codes, the labels are this rank's cells. Both must last until
- * the end. */
-void shoal_put_coded(shoal_writer *self, const char *name, const shoal_partition *rows,
-                     const int32_t *codes, const shoal_labels *labels);
 
 /* Makes attributes of the text, numbers, booleans and pairs of integers in a JSON object, on an
  * array or a group. */
@@ -54,7 +46,8 @@ SHOAL_CHECKED shoal_status shoal_open_slots(shoal_writer *self);
 /* Local. Writes global rows from `first`. */
 void shoal_fill(const shoal_slot *slot, int64_t first, int64_t count, const void *values);
 
-/* Local. The same with labels: by their positions in the first reserved list, or as they are. */
+/* Local. The same with labels: by their positions in the first reserved list, where a negative one
+ * is empty text or NaN, or as they are. */
 void shoal_fill_coded(shoal_slot *slot, int64_t first, int64_t count, const int32_t *codes);
 void shoal_fill_cells(const shoal_slot *slot, int64_t first, const shoal_labels *cells);
 

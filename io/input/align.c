@@ -140,9 +140,10 @@ shoal_status shoal_align_parts(shoal_arena *arena, const shoal_list *paths, shoa
         }
         plan.steps = steps;
         TRY(shoal_view(arena, &parts[i], &plan, &parts[i]));
-        const shoal_table *unchanged = shoal_unfilled_source(&parts[i]);
-        if (unchanged) /* its rows can then be used where they lie */
-            parts[i].source = unchanged->source;
+        shoal_table unchanged;
+        if (shoal_find_unfilled(&parts[i],
+                                &unchanged)) /* its rows can then be used where they lie */
+            parts[i].source = unchanged.source;
         parts[i].is_unnamed = shape.is_unnamed;
     }
     return SHOAL_OK;

@@ -16,18 +16,21 @@ typedef struct shoal_result {
     int64_t width;              /* a matrix's columns; 0 for a single one */
     const char *heading;
     const shoal_labels *parts; /* NULL numbers them from 1 */
-    const shoal_table *source; /* in place of `values`: dense rows, read as they are written */
 } shoal_result;
 
 typedef struct shoal_results {
     const char *format, *algorithm;
     json_t *run;
-    const char *unfinished_phase; /* NULL, or the seconds in `run` that reading a source adds to */
-    shoal_labels classes;         /* HDF5 lists them, if there are any */
-    shoal_labels columns;         /* and these, which are the ones that contributions come from */
-    shoal_partition rows;         /* in order across the ranks, in any shares */
+    shoal_labels classes; /* HDF5 lists them, if there are any */
+    shoal_labels columns; /* and these, which are the ones that contributions come from */
+    shoal_partition rows; /* in order across the ranks, in any shares */
     int64_t count;
     const shoal_result *items;
+
+    /* Optional, local, and only for HDF5. Points the items' values at this rank's next rows, and
+     * gives their number, or 0 at the end. `run` is read only after that. */
+    int64_t (*next_piece)(void *context);
+    void *context;
 } shoal_results;
 
 /* Local. Whether the name asks for text and not HDF5. */

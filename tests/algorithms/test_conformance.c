@@ -52,16 +52,18 @@ static void every_choice_gives_one_model(void **state) {
         }
 }
 
-/* Saved by all ranks, and loaded by one, by all, and by several nodes. */
+/* Saved by one node or several, and loaded by one rank, by all, and by several nodes. */
 static void a_saved_model_is_the_same_when_loaded(void **state) {
     (void)state;
     shoal_arena *const readers[] = {test_arena_alone(), test_arena, test_arena_on_nodes(2), NULL};
+    shoal_arena *nodes = test_arena_on_nodes(1);
+    nodes->world->piece_bytes = 256;
     for (test_specimen specimen = {0}; test_next_specimen(&specimen);) {
         const char *path = test_path(shoal_format(test_arena, "%" PRId64 ".h5", specimen.next));
         test_world->piece_bytes = specimen.form == TEST_MESSY ? 256 : SHOAL_PIECE_BYTES;
         shoal_model model;
         CHECK_OK(test_train_specimen(test_arena, &specimen, &model));
-        CHECK_OK(test_save(test_arena, &model, path));
+        CHECK_OK(test_save(specimen.form == TEST_WEIGHTED ? nodes : test_arena, &model, path));
         for (int i = 0; readers[i]; i++) {
             shoal_model loaded;
             const shoal_status status = shoal_load_model(readers[i], path, &loaded);

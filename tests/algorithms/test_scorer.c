@@ -54,13 +54,12 @@ static void check_shape(int64_t outputs, int64_t columns, bool is_float32, bool 
     /* Without the first row, every other has another place in its strip. */
     data = (test_data){ROWS - 1, columns, values + columns, is_float32 ? floats + columns : NULL,
                        .is_sparse = is_sparse};
-    shoal_table view;
-    shoal_rows moved;
-    CHECK_OK(shoal_view_scores(test_arena, &affine, test_table(test_arena, data), &view));
-    CHECK_OK(shoal_table_hold(test_arena, &view, &moved));
+    const shoal_table *later = test_table(test_arena, data);
+    double *moved = NULL;
+    CHECK_OK(shoal_affine_scores(test_arena, &affine, later, &moved));
     int64_t differing = 0;
-    for (int64_t at = 0; at < moved.count * outputs; at++)
-        differing += shoal_value_at(&moved, at) != scores[(1 + view.rows.first) * outputs + at];
+    for (int64_t at = 0; at < later->rows.local * outputs; at++)
+        differing += moved[at] != scores[(1 + later->rows.first) * outputs + at];
     CHECK_EQUAL(differing, 0);
 }
 

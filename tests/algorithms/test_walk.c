@@ -1,8 +1,9 @@
 /* Sums over random trees, by whichever method, against following each row down plain nodes. */
+#include "algorithms/trees/walking/value_walk.h"
 #include "algorithms/trees/walking/walk.h"
 #include "tests/support/random_trees.h"
 
-static void check_sums(test_grove_plan plan) {
+static test_grove check_sums(test_grove_plan plan) {
     const test_grove grove = test_random_grove(test_arena, plan);
     const shoal_ensemble *ensemble = &grove.ensemble;
     const shoal_partition rows = grove.table->rows;
@@ -14,6 +15,7 @@ static void check_sums(test_grove_plan plan) {
     for (int64_t row = 0; row < rows.local; row++)
         test_expected_sums(&grove, rows.first + row, NULL, truth + row * outputs);
     CHECK(memcmp(sums, truth, (size_t)(rows.local * outputs) * sizeof *sums) == 0);
+    return grove;
 }
 
 static void trees_of_every_size_give_the_same_bits(void **state) {
@@ -55,6 +57,22 @@ static void few_rows_and_untested_columns_change_nothing(void **state) {
                                          .is_messy = kind / 2});
 }
 
+static void a_walk_by_values_needs_no_bins(void **state) {
+    (void)state;
+    for (int64_t leaves = 5; leaves < 5000; leaves *= 9)
+        for (int kind = 0; kind < 8; kind++) {
+            const test_grove grove = check_sums((test_grove_plan){.rows = 1003,
+                                                                  .columns = 29,
+                                                                  .trees = kind / 4 + 1,
+                                                                  .leaves = leaves,
+                                                                  .classes = kind < 4 ? 3 : 0,
+                                                                  .outputs = kind < 4 ? 0 : 2,
+                                                                  .has_gaps = kind & 1,
+                                                                  .is_float32 = kind & 2});
+            CHECK(shoal_does_value_walk_pay(&grove.ensemble, grove.table));
+        }
+}
+
 static void unsound_votes_and_covers_are_refused(void **state) {
     (void)state;
     const shoal_ensemble sound =
@@ -77,8 +95,8 @@ static void unsound_votes_and_covers_are_refused(void **state) {
 }
 
 int main(void) {
-    return RUN_TESTS(TEST(trees_of_every_size_give_the_same_bits),
-                     TEST(unsound_votes_and_covers_are_refused),
-                     TEST(classes_and_outputs_get_their_own_sums),
-                     TEST(few_rows_and_untested_columns_change_nothing));
+    return RUN_TESTS(
+        TEST(trees_of_every_size_give_the_same_bits), TEST(a_walk_by_values_needs_no_bins),
+        TEST(unsound_votes_and_covers_are_refused), TEST(classes_and_outputs_get_their_own_sums),
+        TEST(few_rows_and_untested_columns_change_nothing));
 }

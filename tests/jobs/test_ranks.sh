@@ -23,15 +23,28 @@ check "$shipped/spambase.csv" kmeans --target type --scale log1p --clusters 4 --
 check spam.h5 pca --components 3
 check ratings.h5 als --rank 4 --iterations 3
 
-# A large projection goes to HDF5 as it is made, and is held for text.
-ok on 1 generate blobs --rows 60001 -o blobs.h5
-ok on 1 train pca blobs.h5 --components 9 -o model.h5
-ok on 3 predict model.h5 blobs.h5 -o projected.h5
-h5dump -a /run/seconds_predict projected.h5 >"$out" || fail "the projection was not timed"
-ok on 1 predict model.h5 blobs.h5 -o projected.csv
-ok on 1 import projected.csv -o imported.h5
-h5diff projected.h5 imported.h5 /embedding /X >"$out" || fail "the projections differ"
-[[ ! -s $out ]] || fail "the projections cannot be compared"
+# These go to HDF5 in several pieces, as they are made, and are held whole for text.
+awk 'BEGIN {
+    print "id,a,b,c,y"
+    for (i = 0; i < 140001; i++) print "r" i "," (i % 977) "," (i % 50021 ? i * i % 101 : "") "," (i % 7) "," (i % 977 > 400)
+}' >long.csv
+for algorithm in linear logistic bayes tree pca; do
+    ok on 1 train $algorithm long.csv --target y --drop id -o model.h5
+    ok on 2 predict model.h5 long.csv --keep id -o pieces.h5
+    holds "$(attribute pieces.h5 /run/seconds_predict) > 0"
+    ok on 1 predict model.h5 long.csv --keep id -o whole.csv
+    case $algorithm in
+    linear) array=/prediction dropped=id ;;
+    pca) array=/embedding dropped=id ;;
+    *) array=/probability dropped=id,prediction ;;
+    esac
+    ok on 1 import whole.csv --drop $dropped -o whole.h5
+    h5dump -d $array -b LE -o pieces.bin pieces.h5 >"$out"
+    h5dump -d /X -b LE -o whole.bin whole.h5 >"$out"
+    cmp pieces.bin whole.bin || fail "$algorithm predicts otherwise in pieces"
+done
+h5dump -d /id -s 140000 -c 1 pieces.h5 >"$out"
+has "$out" r140000
 
 # Four of the seven ranks have no row to read or to write.
 printf 'x,y\n1,a\n2,a\n9,b\n' >three.csv

@@ -27,7 +27,8 @@ static void make_table(shoal_arena *arena, shoal_random *random, test_grove *gro
         for (int64_t edge = 0; edge < count; edge++)
             own[edge] = (double)edge + 1e-11 * (double)(shoal_random_below(random, 3) - 1);
         for (int64_t cell = column; cell < plan.rows * plan.columns; cell += plan.columns) {
-            const bool is_gap = plan.is_messy && shoal_random_below(random, 9) == 0;
+            const bool is_gap =
+                (plan.is_messy || plan.has_gaps) && shoal_random_below(random, 9) == 0;
             const double value = (double)(shoal_random_below(random, 2 * count + 2) - 1) / 2;
             floats[cell] = (float)(values[cell] = is_gap ? (double)NAN : value);
             bins[cell] = !is_gap;

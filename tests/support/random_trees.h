@@ -8,6 +8,7 @@ typedef struct test_grove_plan {
     int64_t rows, columns, trees, leaves;
     int64_t classes, outputs; /* at most one is set */
     bool is_messy;            /* with gaps and sets */
+    bool has_gaps;            /* and no sets */
     bool is_sparse, is_float32;
     bool is_chain; /* every split has a leaf */
 } test_grove_plan;

@@ -166,7 +166,7 @@ shoal_status shoal_pca_leading(shoal_arena *arena, const shoal_table *table, int
 
 const shoal_algorithm shoal_pca = {.name = "pca",
                                    .summary = "principal components: the directions that vary most",
-                                   .traits = SHOAL_READS_ONCE,
+                                   .traits = SHOAL_READS_ONCE | SHOAL_PREDICTS_ALONE,
                                    .form = SHOAL_COMPONENTS,
                                    .options = options,
                                    .settings_bytes = sizeof(pca_settings),

@@ -26,11 +26,6 @@ SHOAL_CHECKED shoal_status shoal_pca_score(const void *learned, const shoal_tabl
                                            const shoal_prediction *prediction,
                                            shoal_record *scores);
 
-/* Collective. A raw table's projection, which is made as it is read and so is never held. */
-SHOAL_CHECKED shoal_status shoal_pca_view(shoal_arena *arena, const shoal_pca_model *model,
-                                          const struct shoal_schema *schema, const shoal_table *raw,
-                                          shoal_table *projected);
-
 /* Local. Adds the scores of rows whose squared distances from the mean come to `total`, and along
  * the components to `explained`. */
 void shoal_pca_record(shoal_record *scores, double explained, double total, double weight);

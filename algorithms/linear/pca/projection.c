@@ -1,7 +1,6 @@
 /* Applying a PCA model, in float64. Sparse rows stay sparse. */
 #include "algorithms/linear/pca/pca.h"
 
-#include "algorithms/columns/encode.h"
 #include "algorithms/linear/scorer.h"
 #include "mpi/exact_sum.h"
 
@@ -26,17 +25,6 @@ shoal_status shoal_pca_project(shoal_arena *arena, const void *learned, const sh
     TRY(as_affine(scratch, learned, &affine));
     prediction->components = affine.outputs;
     return shoal_affine_scores(arena, &affine, table, &prediction->embedding);
-}
-
-shoal_status shoal_pca_view(shoal_arena *arena, const shoal_pca_model *model,
-                            const shoal_schema *schema, const shoal_table *raw,
-                            shoal_table *projected) {
-    shoal_affine *affine = SHOAL_NEW(arena, shoal_affine, 1);
-    shoal_table *encoded = SHOAL_NEW(arena, shoal_table, 1);
-    TRY(shoal_agree(arena->world));
-    TRY(shoal_encode(arena, schema, raw, encoded));
-    TRY(as_affine(arena, model, affine));
-    return shoal_view_scores(arena, affine, encoded, projected);
 }
 
 void shoal_pca_record(shoal_record *scores, double explained, double total, double weight) {

@@ -190,7 +190,8 @@ static shoal_status predict(shoal_arena *arena, const void *model, const shoal_t
 
 const shoal_algorithm shoal_linear = {.name = "linear",
                                       .summary = "least squares, ridge, lasso and elastic net",
-                                      .traits = SHOAL_REGRESSES | SHOAL_READS_ONCE,
+                                      .traits =
+                                          SHOAL_REGRESSES | SHOAL_READS_ONCE | SHOAL_PREDICTS_ALONE,
                                       .form = SHOAL_AFFINE,
                                       .search = {.grid = "l2=0,0.1..1000:x10"},
                                       .options = options,

@@ -61,7 +61,8 @@ static shoal_status sweep(shoal_fitting *fitting, const shoal_sweep *candidates)
 const shoal_algorithm shoal_decision_tree = {.name = "tree",
                                              .summary = "one decision tree, for classes or numbers",
                                              .traits = SHOAL_CLASSIFIES | SHOAL_REGRESSES |
-                                                       SHOAL_TAKES_GAPS | SHOAL_TAKES_CATEGORIES,
+                                                       SHOAL_TAKES_GAPS | SHOAL_TAKES_CATEGORIES |
+                                                       SHOAL_PREDICTS_ALONE,
                                              .form = SHOAL_AVERAGED_TREES,
                                              .search = {.grid = "depth=2,3,4,6,8,12,16,none"},
                                              .options = options,

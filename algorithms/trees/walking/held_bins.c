@@ -3,8 +3,8 @@
 #include "algorithms/trees/exact/descend.h"
 #include "algorithms/trees/walking/sparse_descent.h"
 
-static void add_outcomes(shoal_tree tree, const uint32_t *outcomes, int64_t count, double *sums,
-                         int64_t outputs) {
+void shoal_add_outcomes(shoal_tree tree, const uint32_t *outcomes, int64_t count, double *sums,
+                        int64_t outputs) {
     if (tree.classes)
         for (int64_t row = 0; row < count; row++)
             shoal_add_outcome(&tree, outcomes[row], sums + row * outputs);
@@ -17,7 +17,7 @@ void shoal_add_tree_to_tile(shoal_tree tree, const shoal_binned_rows *rows, int6
                             double *sums, int64_t outputs) {
     uint32_t outcomes[SHOAL_WALK_ROWS];
     SHOAL_KERNELS(descent)->find_outcomes(&tree, rows, NULL, count, outcomes);
-    add_outcomes(tree, outcomes, count, sums, outputs);
+    shoal_add_outcomes(tree, outcomes, count, sums, outputs);
 }
 
 struct shoal_held_bins {
@@ -55,8 +55,8 @@ shoal_status shoal_hold_bins(shoal_arena *arena, const shoal_ensemble *ensemble,
 void shoal_add_tree(const shoal_held_bins *held, const shoal_tree *tree, double *sums,
                     int64_t stride) {
     if (held->sparse) {
-        add_outcomes(*tree, shoal_descend_sparse(held->sparse, tree, NULL), held->count, sums,
-                     stride);
+        shoal_add_outcomes(*tree, shoal_descend_sparse(held->sparse, tree, NULL), held->count, sums,
+                           stride);
         return;
     }
     shoal_binned_rows rows = held->rows;
@@ -66,7 +66,7 @@ void shoal_add_tree(const shoal_held_bins *held, const shoal_tree *tree, double 
             uint32_t outcomes[SHOAL_WALK_ROWS];
             const shoal_rows values = shoal_rows_slice(&held->values, row, walking);
             shoal_descend_by_bounds(tree, &values, rows.bins, NULL, outcomes);
-            add_outcomes(*tree, outcomes, walking, sums + row * stride, stride);
+            shoal_add_outcomes(*tree, outcomes, walking, sums + row * stride, stride);
         } else {
             shoal_add_tree_to_tile(*tree, &rows, walking, sums + row * stride, stride);
         }

@@ -19,3 +19,7 @@ void shoal_add_tree(const shoal_held_bins *held, const shoal_tree *tree, double 
 /* Local. The same for up to SHOAL_WALK_ROWS rows and a tree without bounds. */
 void shoal_add_tree_to_tile(shoal_tree tree, const shoal_binned_rows *rows, int64_t count,
                             double *sums, int64_t outputs);
+
+/* Local. The same for rows whose outcomes are known. */
+void shoal_add_outcomes(shoal_tree tree, const uint32_t *outcomes, int64_t count, double *sums,
+                        int64_t outputs);

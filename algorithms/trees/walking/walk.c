@@ -3,6 +3,7 @@
 
 #include "algorithms/trees/walking/bitmap_walk.h"
 #include "algorithms/trees/walking/held_bins.h"
+#include "algorithms/trees/walking/value_walk.h"
 
 enum { BATCH_BYTES = 8 << 20, GROUP_WORDS = 96 << 10 };
 
@@ -60,6 +61,10 @@ shoal_status shoal_sum_trees(shoal_world *world, const shoal_ensemble *ensemble,
     SHOAL_SCRATCH(scratch, world);
     if (ensemble->bound_count)
         return sum_held(scratch, ensemble, table, sums);
+    if (shoal_does_value_walk_pay(ensemble, table)) {
+        shoal_sum_by_values(scratch, ensemble, table, sums);
+        return shoal_agree(world);
+    }
     shoal_tested tested = shoal_find_tested(scratch, ensemble, table);
     TRY(shoal_agree(world));
     if (table->is_sparse && tested.count > SHOAL_MOST_SPREAD_COLUMNS &&
