@@ -95,3 +95,17 @@ ok on 1 train kmeans penguins.csv -o grams.h5
 has "$err" "'body_mass_g' has 99% of the variance"
 ok on 1 train kmeans penguins.csv --scale standard -o scaled.h5
 ! grep 'of the variance' "$err" || fail "scaled columns were called uneven"
+
+# Addresses pass for sentences. Their rare words must not spoil the fit of y = x + noise, whose r2 is 0.8.
+awk 'BEGIN {
+    print "address,x,y"
+    for (i = 0; i < 2000; i++)
+        print 10 + i * 7919 % 691, "street" i * i % 397, "Road town" i % 53, "County," i % 101 "," i % 101 + (i * i * 31 % 1009) / 20
+}' >houses.csv
+ok on 1 train linear houses.csv --target y --validate 0.25 -o houses.h5 --json
+has "$err" "--l2 is 10"
+holds "$(json validation_r2) > 0.75"
+ok on 1 train linear houses.csv --target y --validate 0.25 --l2 0 -o houses.h5 --json
+holds "$(json validation_r2) < 0.65"
+ok on 1 train linear houses.csv --target y --drop address -o houses.h5
+same "$(attribute houses.h5 /run/l2)" 0

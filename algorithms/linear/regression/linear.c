@@ -3,6 +3,7 @@
  * file chooses among them and makes the model. */
 #include "algorithms/linear/regression/linear.h"
 
+#include "algorithms/columns/names.h"
 #include "algorithms/linear/gram.h"
 #include "algorithms/linear/regression/direct.h"
 #include "algorithms/linear/regression/gradient.h"
@@ -29,8 +30,9 @@ typedef struct linear_settings {
 } linear_settings;
 
 static const shoal_option options[] = {
-    {SHOAL_OPTION(linear_settings, l2), .preset = "0", .range = "[0,1e100]",
-     .help = "the penalty on the squares of the coefficients (ridge)"},
+    {SHOAL_OPTION(linear_settings, l2), .preset = "auto", .words = "auto", .range = "[0,1e100]",
+     .help = "the penalty on the squares of the coefficients (ridge); auto is 0, or 10 for counted "
+             "words"},
     {SHOAL_OPTION(linear_settings, l1), .preset = "0", .range = "[0,1e100]",
      .help = "the penalty on their sizes, which makes some 0 (lasso)"},
     {SHOAL_OPTION(linear_settings, solver), .preset = "auto",
@@ -51,6 +53,14 @@ static const shoal_field fields[] = {
 
 static bool is_penalised(const linear_settings *settings) {
     return settings->l1 > 0 || settings->l2 > 0;
+}
+
+/* With no penalty, a word that few rows have takes up their whole error. */
+static void choose_l2(const shoal_fitting *fitting, linear_settings *settings) {
+    static const double FOR_WORDS = 10;
+    settings->l2 = shoal_has_words(fitting->table) && settings->l1 == 0 ? FOR_WORDS : 0;
+    if (settings->l2 > 0)
+        shoal_note(fitting->world, "--l2 is %g, as rare words would overfit", settings->l2);
 }
 
 static linear_solver first_choice(const linear_settings *settings, const shoal_table *table) {
@@ -158,6 +168,8 @@ static shoal_status fit(shoal_fitting *fitting, void *learned) {
     shoal_linear_model *model = learned;
     linear_settings *settings = fitting->settings;
     const int64_t columns = fitting->table->columns;
+    if (settings->l2 < 0)
+        choose_l2(fitting, settings);
     linear_solver solver = first_choice(settings, fitting->table);
     TRY(check_choice(fitting->world, settings, solver, fitting->table));
 
