@@ -140,9 +140,8 @@ shoal_status shoal_align_parts(shoal_arena *arena, const shoal_list *paths, shoa
         }
         plan.steps = steps;
         TRY(shoal_view(arena, &parts[i], &plan, &parts[i]));
-        shoal_table unchanged;
-        if (shoal_find_unfilled(&parts[i],
-                                &unchanged)) /* its rows can then be used where they lie */
+        shoal_table unchanged; /* its rows can be used where they lie */
+        if (shoal_find_unfilled(&parts[i], &unchanged))
             parts[i].source = unchanged.source;
         parts[i].is_unnamed = shape.is_unnamed;
     }

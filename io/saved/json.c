@@ -89,6 +89,7 @@ void shoal_set_conventions(json_t *object, shoal_conventions conventions) {
     shoal_set_text(object, "missing", conventions.missing);
     shoal_set_text(object, "dates", conventions.dates);
     shoal_set_text(object, "first_index", conventions.first_index);
+    shoal_set_text(object, "percentages", conventions.percentages);
     if (conventions.width)
         shoal_set_whole(object, "width", conventions.width);
 }
@@ -96,5 +97,6 @@ void shoal_set_conventions(json_t *object, shoal_conventions conventions) {
 shoal_conventions shoal_get_conventions(const json_t *object) {
     return (shoal_conventions){shoal_get_text(object, "missing"), shoal_get_text(object, "dates"),
                                shoal_get_text(object, "first_index"),
-                               json_integer_value(json_object_get(object, "width"))};
+                               json_integer_value(json_object_get(object, "width")),
+                               shoal_get_text(object, "percentages")};
 }

@@ -78,3 +78,18 @@ ok on 1 evaluate model.h5 decomposed.csv --positive "$decomposed" --json
 holds "$(json accuracy) == 1"
 ok on 1 predict model.h5 decomposed.csv --keep "$composed" -o out.csv
 same "$(cut -d, -f1,2 out.csv | xargs)" "$decomposed,prediction $decomposed,$composed tea,tea"
+
+# A bare 12.5 may have been meant as the 12.5% of training, and the reverse.
+printf 'rate,x,y\n10%%,1,1.5\n20%%,3,2.5\n40%%,2,4.5\n50%%,7,5.5\n' >percent.csv
+printf 'x,rate,extra\n1,0.3,5%%\n' >bare.csv
+ok on 1 train linear percent.csv --target y -o percent.h5
+ok on 1 predict percent.h5 percent.csv -o later.csv
+! grep -q signs "$err" || fail "the same percentages drew a warning"
+ok on 2 predict percent.h5 bare.csv -o later.csv
+same "$(grep signs "$err")" \
+    "shoal: warning: column 'rate' had % signs in training, but has none here; 12.5% is the same as 0.125, and not 12.5"
+holds "($(tail -n 1 later.csv) - 3.5) ^ 2 < 1e-10"
+tr -d % <percent.csv >plain.csv
+ok on 1 train linear plain.csv --target y -o plain.h5
+ok on 1 evaluate plain.h5 percent.csv
+has "$err" "'rate' has % signs, but had none in training"
