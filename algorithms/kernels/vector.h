@@ -113,3 +113,10 @@ KERNEL_INLINE float sum_of_floats(floats vector) {
         vector += (floats)exchange_lanes((ints)vector, FLOAT_LANES >> level);
     return vector[0];
 }
+
+KERNEL_INLINE double sum_of_doubles(doubles vector) {
+    UNROLLED
+    for (int level = 1; level <= __builtin_ctz(DOUBLE_LANES); level++)
+        vector += (doubles)exchange_lanes((ints)vector, FLOAT_LANES >> level);
+    return vector[0];
+}

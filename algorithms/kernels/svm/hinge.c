@@ -19,13 +19,6 @@ KERNEL_INLINE doubles towards_zero(doubles value, double by) {
     return value - clip(value, repeat_double(-by), repeat_double(by));
 }
 
-KERNEL_INLINE double sum_of(doubles vector) {
-    double sum = 0;
-    for (int lane = 0; lane < DOUBLE_LANES; lane++)
-        sum += vector[lane];
-    return sum;
-}
-
 /* Zeros from `end` on, so that those lanes add nothing. */
 KERNEL_INLINE doubles load_before(const double *values, int64_t at, int64_t end) {
     longs lanes;
@@ -65,9 +58,9 @@ static void probe(const shoal_hinge *hinge, int64_t first, int64_t end, const do
         size += magnitude(own);
         curvature += where(row.is_free, row.bound * change * change);
     }
-    sums[SHOAL_PULL] = sum_of(pull);
-    sums[SHOAL_PULL_SIZE] = sum_of(size);
-    sums[SHOAL_CURVATURE] = sum_of(curvature) / hinge->width;
+    sums[SHOAL_PULL] = sum_of_doubles(pull);
+    sums[SHOAL_PULL_SIZE] = sum_of_doubles(size);
+    sums[SHOAL_CURVATURE] = sum_of_doubles(curvature) / hinge->width;
 }
 
 static void assess(const shoal_hinge *hinge, int64_t first, int64_t end, double *shares,
@@ -86,10 +79,10 @@ static void assess(const shoal_hinge *hinge, int64_t first, int64_t end, double 
         slackness +=
             row.bound * (own - row.share * residual + hinge->epsilon * magnitude(row.share));
     }
-    sums[SHOAL_HINGE_LOSS] = sum_of(loss);
-    sums[SHOAL_SLACKNESS] = sum_of(slackness);
-    sums[SHOAL_DUAL_GAIN] = sum_of(gain) * hinge->width / 2;
-    sums[SHOAL_FREE_ROWS] = sum_of(free_rows);
+    sums[SHOAL_HINGE_LOSS] = sum_of_doubles(loss);
+    sums[SHOAL_SLACKNESS] = sum_of_doubles(slackness);
+    sums[SHOAL_DUAL_GAIN] = sum_of_doubles(gain) * hinge->width / 2;
+    sums[SHOAL_FREE_ROWS] = sum_of_doubles(free_rows);
 }
 
 SHOAL_DEFINE_KERNELS(hinge) = {.probe = probe, .assess = assess};
