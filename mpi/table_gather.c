@@ -2,6 +2,8 @@
 
 #include "mpi/shared.h"
 
+#include <string.h>
+
 /* Passes on an array that is NULL on every rank, and any failure. */
 static void *gathered(shoal_arena *arena, const void *items, int64_t count, size_t size) {
     shoal_parcel all;
@@ -42,6 +44,28 @@ shoal_status shoal_share_sparse_rows(shoal_arena *arena, const shoal_rows *own,
     shoal_shared_publish(world, values, before, count, sizeof *values);
     *all = (shoal_rows){share->global, own->columns, SHOAL_FLOAT64, values, starts, indices};
     return SHOAL_OK;
+}
+
+shoal_status shoal_share_rows(shoal_arena *arena, const shoal_table *table, shoal_rows *all) {
+    const shoal_partition rows = table->rows;
+    if (table->is_sparse) {
+        SHOAL_SCRATCH(scratch, arena->world);
+        shoal_rows own;
+        TRY(shoal_table_hold(scratch, table, &own));
+        return shoal_share_sparse_rows(arena, &own, &rows, all);
+    }
+    *all = (shoal_rows){rows.global, table->columns, .type = table->type};
+    const size_t row_bytes = shoal_dense_row_bytes(all);
+    char *values = shoal_new_shared(arena, rows.global, row_bytes);
+    TRY(shoal_agree(arena->world));
+    for (int64_t first = 0; first < rows.local; first += rows.block) {
+        const shoal_rows block = shoal_table_block(table, first);
+        memcpy(values + (size_t)(rows.first + first) * row_bytes, block.values,
+               (size_t)block.count * row_bytes);
+    }
+    shoal_shared_publish(arena->world, values, rows.first, rows.local, row_bytes);
+    all->values = values;
+    return shoal_agree(arena->world);
 }
 
 static shoal_status gather_sparse(shoal_arena *arena, const shoal_rows *own, shoal_rows *all) {

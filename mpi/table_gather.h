@@ -11,6 +11,10 @@ SHOAL_CHECKED shoal_status shoal_table_gather_targets(shoal_arena *arena, const 
 SHOAL_CHECKED shoal_status shoal_share_sparse_rows(shoal_arena *arena, const shoal_rows *own,
                                                    const shoal_partition *share, shoal_rows *all);
 
+/* Collective. All rows of a table, once per node. Sparse ones become float64. */
+SHOAL_CHECKED shoal_status shoal_share_rows(shoal_arena *arena, const shoal_table *table,
+                                            shoal_rows *all);
+
 /* Collective. All rows of a small table that is held whole, so that any group of ranks can work on
  * it alone. It has no kept columns. */
 SHOAL_CHECKED shoal_status shoal_table_gather(shoal_arena *arena, const shoal_table *table,

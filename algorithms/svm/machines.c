@@ -1,9 +1,9 @@
 #include "algorithms/svm/machines.h"
 
 #include "algorithms/svm/cautions.h"
+#include "algorithms/svm/roster.h"
 #include "algorithms/svm/standings.h"
 #include "mpi/messages.h"
-#include "mpi/table_gather.h"
 
 #define TOLERANCE 1e-3 /* LIBSVM's, which is meant for targets whose range is 1 or more */
 
@@ -24,12 +24,7 @@ typedef struct candidate {
 typedef struct trainer {
     shoal_arena *arena;
     shoal_solver solver;
-    const double *numbers, *weights; /* of all rows, or NULL */
-
-    /* The rows with weight, by class. Numbers are one class. */
-    int32_t *members;
-    int64_t *ends;
-
+    shoal_roster roster;
     int32_t *own_rows[2]; /* room for a problem's groups */
     double *residuals[2];
 
@@ -37,35 +32,21 @@ typedef struct trainer {
     int32_t machine, pair[2]; /* the one in training, and its classes */
 } trainer;
 
-static shoal_status open_trainer(trainer *self, const shoal_table *table, int64_t classes) {
+static shoal_status open_trainer(trainer *self, const shoal_table *table) {
     shoal_arena *arena = self->arena;
-    const int64_t rows = table->rows.global;
-    shoal_table all;
-    TRY(shoal_table_gather_targets(arena, table, &all));
-    const int32_t *labels = self->solver.labels = all.labels;
-    self->numbers = all.numbers;
-    self->weights = all.weights;
-    self->members = SHOAL_NEW(arena, int32_t, rows);
-    self->ends = SHOAL_NEW(arena, int64_t, classes + 2);
+    TRY(shoal_make_roster(arena, table, &self->roster));
+    self->solver.labels = self->roster.labels;
     for (int i = 0; i < 2; i++) {
         self->own_rows[i] = SHOAL_NEW(arena, int32_t, self->solver.own_rows);
         self->residuals[i] = SHOAL_NEW(arena, double, self->solver.own_rows + SHOAL_STRIP);
     }
-    TRY(shoal_agree(arena->world));
-    for (int64_t row = 0; row < rows; row++)
-        self->ends[(labels ? labels[row] : 0) + 1] += !self->weights || self->weights[row] > 0;
-    for (int64_t label = 1; label < classes; label++)
-        self->ends[label] += self->ends[label - 1];
-    for (int32_t row = 0; row < rows; row++)
-        if (!self->weights || self->weights[row] > 0)
-            self->members[self->ends[labels ? labels[row] : 0]++] = row;
-    return SHOAL_OK;
+    return shoal_agree(arena->world);
 }
 
 static shoal_point_list members_of(const trainer *self, int32_t label) {
-    const int64_t first = label ? self->ends[label - 1] : 0;
-    return (shoal_point_list){&self->solver.space->points, self->members + first,
-                              self->ends[label] - first};
+    const shoal_roster *roster = &self->roster;
+    return (shoal_point_list){&self->solver.space->points, roster->rows + roster->starts[label],
+                              shoal_class_size(roster, label)};
 }
 
 /* Starts a class's rows at 0, as the negative side or the positive, and deals them out. */
@@ -75,19 +56,20 @@ static void enter_class(trainer *self, int32_t label, int side, double cost,
     const shoal_point_list members = members_of(self, label);
     for (int64_t i = 0; i < members.count; i++) {
         const int32_t row = members.rows[i];
-        const double bound = cost * (self->weights ? self->weights[row] : 1);
-        self->solver.variables[row] = (shoal_variable){.least = self->numbers || !side ? -bound : 0,
-                                                       .most = self->numbers || side ? bound : 0};
+        const double bound = cost * (self->roster.weights ? self->roster.weights[row] : 1);
+        self->solver.variables[row] =
+            (shoal_variable){.least = self->roster.numbers || !side ? -bound : 0,
+                             .most = self->roster.numbers || side ? bound : 0};
     }
     int64_t count = 0;
     for (int64_t i = world->rank; i < members.count; i += world->size, count++) {
         self->own_rows[side][count] = members.rows[i];
         self->residuals[side][count] =
-            self->numbers ? self->numbers[members.rows[i]] : 2 * side - 1;
+            self->roster.numbers ? self->roster.numbers[members.rows[i]] : 2 * side - 1;
     }
     groups->group[side] = (shoal_row_group){{members.points, self->own_rows[side], count},
                                             self->residuals[side],
-                                            self->numbers ? -1 : label};
+                                            self->roster.numbers ? -1 : label};
     groups->rows += members.count;
 }
 
@@ -106,7 +88,7 @@ static void keep_terms(trainer *self, candidate *own, int32_t label, int32_t mac
 static shoal_status train_machine(trainer *self, candidate *own) {
     const int32_t machine = self->machine, *labels = self->pair;
     shoal_solver *solver = &self->solver;
-    const int sides = self->numbers ? 1 : 2;
+    const int sides = self->roster.numbers ? 1 : 2;
     shoal_row_groups groups = {0};
     for (int side = 0; side < sides; side++)
         enter_class(self, labels[side], side, own->settings->cost, &groups);
@@ -130,9 +112,10 @@ static shoal_status train_machine(trainer *self, candidate *own) {
 /* Sets the tolerance, and gives the size of the values that the machines should take. */
 static double suit_targets(trainer *self, const shoal_svm_settings *settings, int64_t rows) {
     self->solver.tolerance = TOLERANCE;
-    if (!self->numbers)
+    if (!self->roster.numbers)
         return 1;
-    const shoal_target_spread spread = shoal_spread_of_targets(self->numbers, self->weights, rows);
+    const shoal_target_spread spread =
+        shoal_spread_of_targets(self->roster.numbers, self->roster.weights, rows);
     if (spread.range < 1 && isnormal(TOLERANCE * spread.range))
         self->solver.tolerance *= spread.range;
     shoal_caution_on_units(self->solver.world, settings, spread);
@@ -208,7 +191,7 @@ shoal_status shoal_train_machines(shoal_fitting *fitting, void *const *settings,
             settings[i], .intercepts = SHOAL_NEW(fitting->arena, double, models->machines)};
     TRY(shoal_fill_space(scratch, fitting->table, &space));
     TRY(open_solver(solving, &space, settings[0], count, &self.solver));
-    TRY(open_trainer(&self, fitting->table, models->classes));
+    TRY(open_trainer(&self, fitting->table));
     for (candidate *own = candidates; own < candidates + count; own++)
         own->scale = suit_targets(&self, own->settings, fitting->table->rows.global);
     self.solver.work = (shoal_resumable){"machines", list_state, &self};

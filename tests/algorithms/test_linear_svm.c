@@ -68,8 +68,8 @@ static double objective_of(const shoal_affine *affine, test_data data, bool is_n
 
 static void it_agrees_with_the_kernel_solver(void **state) {
     (void)state;
-    for (int form = 0; form < 6; form++) {
-        const int64_t classes = (const int64_t[]){0, 2, 4}[form / 2];
+    for (int form = 0; form < 8; form++) {
+        const int64_t classes = (const int64_t[]){0, 2, 4, 9}[form / 2];
         const test_data data = make_data(200, form % 2 ? 90 : 11, classes, form % 2);
         const shoal_model model = train(data, "");
         const shoal_prediction own = predict(model, data);
@@ -89,8 +89,9 @@ static void it_agrees_with_the_kernel_solver(void **state) {
 
 static void ranks_change_no_bit(void **state) {
     (void)state;
-    const test_data tables[] = {make_data(700, 13, 3, false), make_data(300, 20, 0, true),
-                                make_data(300, 400, 3, true), make_data(3, 2, 2, false)};
+    const test_data tables[] = {make_data(700, 13, 3, false),  make_data(300, 20, 0, true),
+                                make_data(300, 400, 3, true),  make_data(3, 2, 2, false),
+                                make_data(400, 21, 20, false), make_data(300, 90, 9, true)};
     for (int i = 0; i < SHOAL_COUNT(tables); i++) {
         shoal_arena *alone = test_arena_alone();
         const shoal_affine *one = affine_of(train_table(alone, test_table(alone, tables[i]), ""));

@@ -126,6 +126,7 @@ static void svm_resumes(void **state) {
                                {"svm", "", 6, 3000, 3, .is_weighted = true},
                                {"svm", "kernel=polynomial", 7, 400, 60, 5, .density = 0.3},
                                {"svm", "kernel=linear", 30, 400, 6, 4, .is_weighted = true},
+                               {"svm", "kernel=linear", 1, 900, 3, 45, .is_weighted = true},
                                {"svm", "kernel=linear", 9, 400, 80, .density = 0.1}};
     check_jobs(jobs, SHOAL_COUNT(jobs));
 }

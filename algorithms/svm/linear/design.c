@@ -2,39 +2,73 @@
 
 #include "algorithms/kernels/linear/listed_rows.h"
 #include "algorithms/kernels/svm/hinge.h"
+#include "mpi/table_gather.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
+static shoal_design outline(shoal_world *world, const shoal_table *table, const double *origin) {
+    shoal_design x = {.world = world,
+                      .is_sparse = table->is_sparse,
+                      .origin = origin,
+                      .profile = table->profile,
+                      .columns = table->columns};
+    for (int64_t column = 0; column < x.columns; column++) {
+        const shoal_profile *profile = &table->profile[column];
+        x.largest = fmax(x.largest, fmax(-profile->least, profile->greatest));
+        x.variance += profile->variance / (double)x.columns;
+    }
+    return x;
+}
+
 shoal_status shoal_open_design(shoal_arena *arena, const shoal_table *table, const double *origin,
                                shoal_design *x) {
-    *x = (shoal_design){.world = arena->world,
-                        .is_sparse = table->is_sparse,
-                        .origin = origin,
-                        .profile = table->profile,
-                        .columns = table->columns,
-                        .block = table->rows.block,
-                        .blocks = shoal_pieces(table->rows.local, table->rows.block)};
+    *x = outline(arena->world, table, origin);
+    x->blocks = shoal_pieces(table->rows.local, table->rows.block);
+    x->most_listed = table->rows.local;
     TRY(shoal_table_hold(arena, table, &x->rows));
-    const int64_t own = table->rows.local;
-    x->cells = shoal_total(x->world,
-                           own ? shoal_row_start(&x->rows, own) - shoal_row_start(&x->rows, 0) : 0);
-    for (int64_t column = 0; column < x->columns; column++) {
-        const shoal_profile *profile = &table->profile[column];
-        x->largest = fmax(x->largest, fmax(-profile->least, profile->greatest));
-        x->variance += profile->variance / (double)x->columns;
-    }
     x->scalars = shoal_block_sum_new(arena, &table->rows, SHOAL_DESIGN_SCALARS, NULL);
-    if (table->is_sparse && x->columns > 4 * x->block)
+    if (table->is_sparse && x->columns > 4 * table->rows.block)
         x->whole = SHOAL_NEW(arena, int64_t, x->columns);
     else
         x->vectors = shoal_block_sum_new(arena, &table->rows, x->columns, NULL);
     return shoal_agree(x->world);
 }
 
+/* A world of one rank, and what belongs to it. */
+typedef struct solitude {
+    shoal_world world;
+    shoal_arena arena;
+} solitude;
+
+static void close_solitude(void *item) {
+    solitude *alone = item;
+    shoal_arena_clear(&alone->arena);
+    if (alone->arena.world)
+        shoal_world_close(&alone->world);
+}
+
+shoal_status shoal_open_lone_design(shoal_arena *arena, const shoal_table *table,
+                                    const double *origin, int64_t most_listed, shoal_design *x) {
+    shoal_world *world = arena->world;
+    solitude *alone = SHOAL_NEW_HANDLE(arena, solitude, close_solitude);
+    TRY(shoal_agree(world));
+    shoal_world_split(world, world->rank, 0, &alone->world);
+    alone->arena.world = &alone->world;
+    *x = outline(&alone->world, table, origin);
+    x->blocks = 1;
+    x->most_listed = most_listed;
+    const shoal_partition one_block = shoal_partition_of(1, 0, 1);
+    x->scalars = shoal_block_sum_new(&alone->arena, &one_block, SHOAL_DESIGN_SCALARS, NULL);
+    x->vectors = shoal_block_sum_new(&alone->arena, &one_block, x->columns, NULL);
+    if (shoal_has_failed(&alone->world))
+        shoal_fail(world, "%s", alone->world.failure);
+    return shoal_share_rows(arena, table, &x->rows);
+}
+
 shoal_valued_rows shoal_new_valued_rows(shoal_arena *arena, const shoal_design *x) {
-    const int64_t room = x->rows.count + SHOAL_HINGE_PADDING;
+    const int64_t room = x->most_listed + SHOAL_HINGE_PADDING;
     return (shoal_valued_rows){.rows = SHOAL_NEW(arena, int32_t, room),
                                .values = SHOAL_NEW(arena, double, room),
                                .starts = SHOAL_NEW(arena, int64_t, x->blocks + 1)};

@@ -21,8 +21,7 @@ typedef struct shoal_design {
     bool is_sparse;
     const double *origin; /* subtracted from dense rows */
     const shoal_profile *profile;
-    int64_t columns, block, blocks;
-    int64_t cells;   /* on all ranks */
+    int64_t columns, blocks, most_listed;
     double largest;  /* cell */
     double variance; /* the columns' mean */
     shoal_block_sum *scalars;
@@ -37,7 +36,13 @@ typedef struct shoal_design {
 SHOAL_CHECKED shoal_status shoal_open_design(shoal_arena *arena, const shoal_table *table,
                                              const double *origin, shoal_design *x);
 
-/* Local. Room for all the rows; notes a failure when memory runs out. */
+/* Collective. A design of all rows, which each node holds once, in a world of this rank alone. A
+ * list is one block, of up to `most_listed` rows in any order. */
+SHOAL_CHECKED shoal_status shoal_open_lone_design(shoal_arena *arena, const shoal_table *table,
+                                                  const double *origin, int64_t most_listed,
+                                                  shoal_design *x);
+
+/* Local. Room for the longest list; notes a failure when memory runs out. */
 shoal_valued_rows shoal_new_valued_rows(shoal_arena *arena, const shoal_design *x);
 
 /* Local. Sets the list's values to its rows' products with `vector`. */

@@ -7,7 +7,7 @@ enum { MOST_STEPS = 500, HASTY_STEPS = 10, FEW_STEPS = 4, MOST_PROBES = 60 };
 
 shoal_status shoal_open_lagrangian(shoal_arena *arena, const shoal_design *x,
                                    shoal_lagrangian *self) {
-    const int64_t room = x->rows.count + SHOAL_HINGE_PADDING;
+    const int64_t room = x->most_listed + SHOAL_HINGE_PADDING;
     *self = (shoal_lagrangian){.x = x,
                                .members = shoal_new_valued_rows(arena, x),
                                .hinge = {.bounds = SHOAL_NEW(arena, double, room),
@@ -18,7 +18,7 @@ shoal_status shoal_open_lagrangian(shoal_arena *arena, const shoal_design *x,
                                .summed_shares = SHOAL_NEW(arena, double, room),
                                .changed = shoal_new_valued_rows(arena, x),
                                .newton = shoal_new_newton(arena, x)};
-    return shoal_agree(x->world);
+    return shoal_agree(arena->world);
 }
 
 /* A line through the present point. Along it, the penalty's derivative is slope + step x

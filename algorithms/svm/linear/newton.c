@@ -7,7 +7,7 @@ enum { MOST_PRODUCTS = 500 };
 shoal_newton shoal_new_newton(shoal_arena *arena, const shoal_design *x) {
     return (shoal_newton){.x = x,
                           .free = shoal_new_valued_rows(arena, x),
-                          .stiffness = SHOAL_NEW(arena, double, x->rows.count),
+                          .stiffness = SHOAL_NEW(arena, double, x->most_listed),
                           .descent = SHOAL_NEW(arena, double, x->columns),
                           .direction = SHOAL_NEW(arena, double, x->columns),
                           .diagonal = SHOAL_NEW(arena, double, x->columns),
