@@ -60,6 +60,20 @@ foreach(source IN LISTS programs)
   endforeach()
 endforeach()
 
+# GCC is choosiest about what it fuses when it tunes for Zen, so als:avx2 compares rank counts with
+# products that were built that way.
+if(TARGET kernels_avx2)
+  add_library(zen_products OBJECT ../algorithms/kernels/linear/products.c)
+  target_compile_options(zen_products PRIVATE
+    $<TARGET_PROPERTY:kernels_avx2,COMPILE_OPTIONS> -mtune=znver2)
+  target_compile_definitions(zen_products PRIVATE $<TARGET_PROPERTY:kernels_avx2,COMPILE_DEFINITIONS>)
+  target_link_libraries(zen_products PRIVATE shoal_settings)
+  set_target_properties(zen_products PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  set_source_files_properties(../algorithms/kernels/linear/products.c PROPERTIES
+                              COMPILE_OPTIONS "${fuse_alike}")
+  target_link_libraries(test_algorithms_als PRIVATE zen_products)
+endif()
+
 # Always a target, so that clang-tidy knows how to compile its files.
 add_executable(planted_leak EXCLUDE_FROM_ALL leaks/planted.c leaks/around_mpi.c)
 target_link_libraries(planted_leak PRIVATE shoal_core)
