@@ -2,7 +2,9 @@
 
 #include "io/files/path.h"
 #include "io/hdf5/writer.h"
+#include "io/saved/json.h"
 #include "io/text/write.h"
+#include "mpi/startup.h"
 
 #include <string.h>
 
@@ -90,6 +92,8 @@ static shoal_status write_hdf5(const shoal_output *output, const shoal_results *
     TRY(shoal_open_slots(writer));
     fill(results, slots);
     TRY(shoal_write_so_far(writer));
+    if (results->next_piece) /* the work came after the run was described */
+        shoal_set_whole(results->run, "peak_memory", shoal_peak_memory(output->world));
     shoal_put_attributes(writer, "/run", results->run);
     return shoal_finish_writing(writer);
 }

@@ -46,6 +46,13 @@ done
 h5dump -d /id -s 140000 -c 1 pieces.h5 >"$out"
 has "$out" r140000
 
+# The peak includes the mapped rows, which only the pieces touch.
+ok on 1 generate blobs --rows 200000 --columns 100 -o wide.h5
+ok on 1 train pca wide.h5 --components 1 -o model.h5
+ok on 1 predict model.h5 wide.h5 -o pieces.h5
+holds "$(attribute pieces.h5 /run/peak_memory) > $(stat -c %s wide.h5)"
+rm wide.h5
+
 # Four of the seven ranks have no row to read or to write.
 printf 'x,y\n1,a\n2,a\n9,b\n' >three.csv
 ok on 7 import three.csv --target y -o three.h5
