@@ -231,6 +231,8 @@ static void amounts_in_one_unit_are_numbers(void **state) {
         {"n,a\n1,\"1 234,50 zł\"\n", "|1 1234.5 "},
         {"n\ta\n1\t£1,234.50\n2\t£3\n", "|1 1234.5 |2 3 "},
         {"n;a\n1;1.200 €\n2;950 €\n", "|1 1200 |2 950 "},
+        {"n;a\n1;1.200 kr.\n2;950 kr.\n", "|1 1200 |2 950 "},
+        {"n;a\n1;kr. 1.200\n2;kr. 950\n", "|1 1200 |2 950 "},
         {"n;a\n1;CHF 1'234.50\n", "|1 1234.5 "},
         {"n,a\n1,\"₹1,23,456\"\n", "|1 123456 "},
         {"n,a\n1,12.5%\n2,-1.1 %\n3,+100%\n", "|1 0.125 |2 -0.011 |3 1 "}};
@@ -246,6 +248,19 @@ static void amounts_in_one_unit_are_numbers(void **state) {
     CHECK_TEXT(read_as("a,y\n5%,$1.50\n", &later), "a |0.05 =1.5");
     CHECK_FAILS(attempt("a,y\n$5,1\n€5,1\n", &later),
                 "'$5' is not a number, or not in the same unit");
+}
+
+static void doubtful_marks_in_amounts_are_pointed_out(void **state) {
+    (void)state;
+    CHECK_TEXT(read_as("a,b\n\"$1,200\",£1.459\n$5,£1.50\n", PLAIN), "a b |1200 1.459 |5 1.5 ");
+    CHECK_TEXT(read_as("a;b\n1.200 €;5\n", PLAIN), "a b |1200 5 ");
+    CHECK(!test_was_warned("thousands"));
+    CHECK_TEXT(read_as("a,b\n1.200 €,1.5\n950 €,2\n", PLAIN), "a b |1.2 1.5 |950 2 ");
+    CHECK(test_was_warned("amounts such as 1.200, whose point is taken as a decimal"));
+    CHECK_TEXT(read_as("a;b\n$1,200;1\n$950;2\n", PLAIN), "a b |1.2 1 |950 2 ");
+    CHECK(test_was_warned("amounts such as 1,200, whose comma is taken as a decimal"));
+    CHECK_TEXT(read_as("a;b\n1.459 €;52.520\n", PLAIN), "a b |1459 52520 ");
+    CHECK(test_was_warned("taken to mark thousands"));
 }
 
 static void unclear_amounts_are_words(void **state) {
@@ -408,8 +423,9 @@ int main(void) {
         TEST(untidy_categories_are_pointed_out), TEST(options_and_training_fix_the_kinds),
         TEST(the_whole_file_decides_kinds_and_precision), TEST(dates_and_times_become_seconds),
         TEST(typeset_numbers_are_read_or_pointed_out), TEST(amounts_in_one_unit_are_numbers),
-        TEST(unclear_amounts_are_words), TEST(faults_name_their_first_place),
-        TEST(gzip_is_unpacked_and_checked), TEST(a_wrong_gzip_checksum_is_refused),
-        TEST(an_unpacked_copy_goes_once_the_table_is_held), TEST(long_files_are_unpacked_whole),
-        TEST(many_categories_are_sorted), TEST(penguins_are_read_as_they_are));
+        TEST(doubtful_marks_in_amounts_are_pointed_out), TEST(unclear_amounts_are_words),
+        TEST(faults_name_their_first_place), TEST(gzip_is_unpacked_and_checked),
+        TEST(a_wrong_gzip_checksum_is_refused), TEST(an_unpacked_copy_goes_once_the_table_is_held),
+        TEST(long_files_are_unpacked_whole), TEST(many_categories_are_sorted),
+        TEST(penguins_are_read_as_they_are));
 }

@@ -18,8 +18,16 @@ static bool may_be_grouped(shoal_cell cell, const char *mark) {
     return end - mark == 4 && mark > first && mark - first <= 3 && *first != '0';
 }
 
+/* The first one, other than the point of the currency kr.; or NULL. */
+static const char *find_mark(shoal_cell cell, char mark) {
+    for (const char *at = cell.start; at < cell.end; at++)
+        if (*at == mark && (at == cell.start || at[-1] != 'r'))
+            return at;
+    return NULL;
+}
+
 typedef struct mark_count {
-    int64_t all, certain, with_exponents, with_currency;
+    int64_t all, certain, with_exponents, with_currency, certain_with_currency;
 } mark_count;
 
 static mark_count numbers_with(const shoal_sample *sample, char mark) {
@@ -28,7 +36,7 @@ static mark_count numbers_with(const shoal_sample *sample, char mark) {
     for (const shoal_sample_row *row = sample->rows; row < sample->rows + sample->count; row++) {
         for (int64_t i = 0; i < row->count; i++) {
             const shoal_cell cell = shoal_trimmed(row->cells[i]);
-            const char *at = memchr(cell.start, mark, shoal_cell_length(cell));
+            const char *at = find_mark(cell, mark);
             double value;
             const shoal_meaning meaning = !at ? SHOAL_WORD
                                           : shoal_read_number(cell.start, cell.end, mark, &value)
@@ -39,8 +47,10 @@ static mark_count numbers_with(const shoal_sample *sample, char mark) {
             found.all++;
             found.with_exponents += memchr(at, 'e', (size_t)(cell.end - at)) ||
                                     memchr(at, 'E', (size_t)(cell.end - at));
-            found.certain += !may_be_grouped(cell, at);
+            const bool is_certain = !may_be_grouped(cell, at);
+            found.certain += is_certain;
             found.with_currency += meaning > SHOAL_PERCENTAGE;
+            found.certain_with_currency += meaning > SHOAL_PERCENTAGE && is_certain;
         }
     }
     return found;
@@ -70,10 +80,21 @@ shoal_spelling shoal_find_spelling(shoal_arena *arena, const shoal_text_file *fi
     const bool has_commas =
         commas.certain > points.certain ||
         (has_semicolons && ((commas.all > 0 && points.all == 0) || has_grouped_money));
+    const mark_count decimals = has_commas ? commas : points;
     if (has_semicolons && !has_commas && points.all > 0 && points.certain == 0 && commas.all == 0)
         shoal_warn(file->world,
                    "%s has semicolons and numbers such as 1.200, whose point is taken as a decimal "
                    "mark; if it marks thousands, save them without it",
+                   file->path);
+    else if (decimals.with_currency > 0 && decimals.certain_with_currency == 0)
+        shoal_warn(file->world,
+                   "%s has amounts such as %s, whose %s is taken as a decimal mark; if it marks "
+                   "thousands, save them without it",
+                   file->path, has_commas ? "1,200" : "1.200", has_commas ? "comma" : "point");
+    else if (has_commas && commas.all == 0 && points.all > points.with_currency)
+        shoal_warn(file->world,
+                   "%s has semicolons and numbers such as 1.200, whose point is taken to mark "
+                   "thousands; if it is a decimal mark, save them with a decimal comma",
                    file->path);
     return (shoal_spelling){
         .decimal_mark = has_commas ? ',' : '.',
