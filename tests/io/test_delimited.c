@@ -246,6 +246,9 @@ static void amounts_in_one_unit_are_numbers(void **state) {
     const shoal_table known = opened(test_file("known.csv", "a,y\n1,2.5\n"), WITH(.target = "y"));
     const shoal_input_request later = {.target = "y", .trained_on = &known};
     CHECK_TEXT(read_as("a,y\n5%,$1.50\n", &later), "a |0.05 =1.5");
+    CHECK_TEXT(read_as("a,y\n(2.5),1.5\n", &later), "a |-2.5 =1.5");
+    const char *ledger = shoal_format(test_arena, "a\n%s3\n", repeated("(2.5)\n", 300));
+    CHECK(strstr(read_as(ledger, PLAIN), "|-2.5 |3 "));
     CHECK_FAILS(attempt("a,y\n$5,1\n€5,1\n", &later),
                 "'$5' is not a number, or not in the same unit");
 }
@@ -274,6 +277,8 @@ static void unclear_amounts_are_words(void **state) {
             read_as(shoal_format(test_arena, "n,a\n1,%s\n2,%s\n", pairs[i][0], pairs[i][1]), PLAIN),
             shoal_format(test_arena, "n a |1 <%s> |2 <%s> ", pairs[i][0], pairs[i][1]));
     CHECK(test_was_warned("cells such as '$5'"));
+    CHECK_OK(attempt("n,a\n1,CHF 5\n2,EUR 6\n", PLAIN));
+    CHECK(test_was_warned("cells such as 'CHF 5'"));
     const char *late =
         shoal_format(test_arena, "a\n%s%s", repeated("$5\n", 300), repeated("€5\n", 300));
     CHECK(strstr(read_as(late, PLAIN), "|<$5> |<€5> "));

@@ -199,6 +199,8 @@ static void guess_from_sample(shoal_arena *arena, const shoal_layout *layout, sh
         }
     }
     shoal_revise_plan(plan, tallies, rows);
+    for (int64_t i = 0; i < plan->field_count; i++)
+        plan->fields[i].has_unclear_amounts = false; /* later rows may make them clear */
 }
 
 shoal_plan shoal_plan_fields(shoal_arena *arena, const char *path, const shoal_layout *layout,

@@ -24,14 +24,15 @@ static bool revise_dates(shoal_plan *plan, const shoal_tally *tallies) {
 }
 
 /* A currency may stand beside bare numbers, but 5 beside 5% could be either 5 or 0.05. Cells that
- * are all like (5) are more likely codes than debts. */
-static bool has_unclear_amounts(shoal_tally tally, int64_t rows) {
+ * are all like (5) are more likely codes than debts, unless they are known to be numbers. */
+static bool has_unclear_amounts(shoal_tally tally, int64_t rows, bool is_inferred) {
     const uint64_t named = tally.symbols & ~shoal_symbol_bit(SHOAL_BRACKETED);
     const bool has_bare_numbers =
         tally.of[SHOAL_AMOUNT] + tally.of[SHOAL_WORD] + tally.of[SHOAL_GAP] < rows;
     if (named & shoal_symbol_bit(SHOAL_PERCENTAGE))
         return has_bare_numbers || tally.symbols != shoal_symbol_bit(SHOAL_PERCENTAGE);
-    return named ? __builtin_popcountll(named) > 1 : tally.symbols && !has_bare_numbers;
+    return named ? __builtin_popcountll(named) > 1
+                 : is_inferred && tally.symbols && !has_bare_numbers;
 }
 
 bool shoal_revise_plan(shoal_plan *plan, const shoal_tally *tallies, int64_t rows) {
@@ -41,7 +42,7 @@ bool shoal_revise_plan(shoal_plan *plan, const shoal_tally *tallies, int64_t row
         shoal_text_field *field = &plan->fields[i];
         shoal_tally tally = tallies[i];
         if ((field->is_inferred || field->kind == SHOAL_NUMBER_FIELD) &&
-            has_unclear_amounts(tally, rows)) {
+            has_unclear_amounts(tally, rows, field->is_inferred)) {
             field->has_unclear_amounts = has_new_kind = true;
             tally.of[SHOAL_WORD] += tally.of[SHOAL_AMOUNT];
         }

@@ -32,7 +32,8 @@ static void warn_of_dressed_numbers(shoal_arena *arena, const shoal_reading *sel
             double value;
             const shoal_cell *cell = &layout->rows[row].cells[i];
             if (shoal_meaning_in(&self->plan, i, *cell, &value) == SHOAL_WORD) {
-                are_dressed = shoal_is_dressed_number(*cell);
+                are_dressed = shoal_is_dressed_number(*cell) ||
+                              shoal_meaning_of(*cell, &self->plan.spelling, &value) >= SHOAL_AMOUNT;
                 example = example ? example : cell;
             }
         }
