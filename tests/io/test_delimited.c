@@ -239,6 +239,8 @@ static void amounts_in_one_unit_are_numbers(void **state) {
     (void)state;
     for (int64_t i = 0; i < SHOAL_COUNT(cases); i++)
         CHECK_TEXT(read_as(cases[i][0], PLAIN), shoal_format(test_arena, "n a %s", cases[i][1]));
+    CHECK_TEXT(read_as("n,25%,50%\nx,1,2\ny,3,4\n", PLAIN), "n 25% 50% |<x> 1 2 |<y> 3 4 ");
+    CHECK_TEXT(read_as("25%,a\n50%,b\n", PLAIN), "1 2 |0.25 <a> |0.5 <b> ");
     CHECK_TEXT(read_as("$5,a\n$6,b\n", PLAIN), "1 2 |5 <a> |6 <b> ");
     CHECK_TEXT(read_as("a,b,c\n$5,$6,$7\n",
                        WITH(.categorical = LIST("a"), .keep = LIST("b"), .target = "c")),

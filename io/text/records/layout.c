@@ -9,12 +9,29 @@
 
 enum { MOST_STARS = 10 }; /* a row that counts further is of items, not ratings */
 
-static shoal_meaning meaning_at(const shoal_layout *layout, int64_t row, int64_t column) {
+static shoal_meaning exact_meaning_at(const shoal_layout *layout, int64_t row, int64_t column) {
     double value;
     if (row >= layout->row_count || column >= layout->rows[row].count)
         return SHOAL_GAP;
-    const shoal_meaning meaning =
-        shoal_meaning_of(layout->rows[row].cells[column], &layout->spelling, &value);
+    return shoal_meaning_of(layout->rows[row].cells[column], &layout->spelling, &value);
+}
+
+static bool has_bare_numbers_below(const shoal_layout *layout, int64_t column) {
+    bool has_numbers = false;
+    for (int64_t row = 1; row < layout->row_count; row++) {
+        const shoal_meaning meaning = exact_meaning_at(layout, row, column);
+        if (meaning >= SHOAL_AMOUNT)
+            return false;
+        has_numbers |= meaning == SHOAL_NUMBER;
+    }
+    return has_numbers;
+}
+
+/* A gap, a word or a number. 25% above bare numbers is a name. */
+static shoal_meaning meaning_at(const shoal_layout *layout, int64_t row, int64_t column) {
+    const shoal_meaning meaning = exact_meaning_at(layout, row, column);
+    if (row == 0 && meaning == SHOAL_PERCENTAGE && has_bare_numbers_below(layout, column))
+        return SHOAL_WORD;
     return meaning > SHOAL_NUMBER ? SHOAL_NUMBER : meaning;
 }
 
