@@ -120,8 +120,7 @@ static shoal_status read_rows(shoal_arena *arena, shoal_reading *self,
         table->is_unnamed && !request->is_ratings ? self->plan.field_count : 0;
     table->conventions.dates = date_orders[self->plan.spelling.dates];
     shoal_tell_how_it_was_read(self, batches->tallies, table);
-    table->conventions.percentages =
-        shoal_list_percentages(arena, self, batches->tallies, request->trained_on);
+    table->conventions.percentages = shoal_list_percentages(arena, self, batches->tallies, request);
     shoal_warn_of_columns(self, table);
     if (!is_streamed)
         shoal_release(arena, work);

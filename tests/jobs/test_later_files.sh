@@ -93,3 +93,7 @@ tr -d % <percent.csv >plain.csv
 ok on 1 train linear plain.csv --target y -o plain.h5
 ok on 1 evaluate plain.h5 percent.csv
 has "$err" "'rate' has % signs, but had none in training"
+ok on 2 train linear percent.csv plain.csv --target y -o both.h5
+has "$err" "'rate' had % signs in the first file, but has none here"
+ok on 1 train linear percent.csv percent.csv --target y -o both.h5
+! grep -q signs "$err" || fail "files with the same percentages drew a warning"

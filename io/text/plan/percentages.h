@@ -5,6 +5,7 @@
 #include "io/text/plan/summary.h"
 
 /* Local. The names of those fields, each between line breaks; NULL if there is none. It warns of
- * any that differ from `trained_on`, which may be NULL. The tallies are those of all ranks. */
+ * any that differ from training, or else from the first of several files. The tallies are those of
+ * all ranks. */
 const char *shoal_list_percentages(shoal_arena *arena, const shoal_reading *self,
-                                   const shoal_tally *tallies, const shoal_table *trained_on);
+                                   const shoal_tally *tallies, const shoal_input_request *request);
