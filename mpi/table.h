@@ -44,8 +44,7 @@ typedef struct shoal_kept_column {
 typedef struct shoal_conventions {
     const char *missing, *dates, *first_index;
     int64_t width; /* of a file with no names, before any column was left out; otherwise 0 */
-    const char
-        *percentages; /* the columns with % signs, as io/text/plan/percentages.h lists them */
+    const char *percentages; /* the names of the columns that had % signs, a line each */
 } shoal_conventions;
 
 /* A column's finite values over all ranks, unweighted. With none, all four measures are 0. */
