@@ -22,7 +22,10 @@ static void close_piecework(void *item) {
         shoal_world_close(&self->alone);
 }
 
-static int64_t model_bytes(const shoal_model *model) {
+/* Factors are only looked up, and need no preparing. */
+static int64_t prepared_bytes(const shoal_model *model) {
+    if (model->algorithm->form == SHOAL_FACTORS)
+        return 0;
     int64_t bytes = 0;
     for (const shoal_field *field = model->algorithm->fields; field->name; field++) {
         const shoal_array array = shoal_field_array(field, model->learned);
@@ -37,7 +40,7 @@ static int64_t rows_of_a_piece(const shoal_piecework *self, const shoal_predicti
     const int64_t classes =
         prediction->probability ? self->model->schema.target.categories.count : 0;
     const int64_t row_bytes = (1 + classes + prediction->components) * (int64_t)sizeof(double);
-    const int64_t bytes = shoal_max(LEAST_PIECE_BYTES, model_bytes(self->model));
+    const int64_t bytes = shoal_max(LEAST_PIECE_BYTES, prepared_bytes(self->model));
     return shoal_round_up(shoal_pieces(bytes, row_bytes), self->encoded.rows.block);
 }
 

@@ -80,8 +80,10 @@ static int64_t add_small(shoal_key_index *index, const int64_t *keys, int64_t co
     int64_t done = 0, added = 0;
     for (; done < count && (uint64_t)keys[done] < end; done++) {
         const uint64_t key = (uint64_t)keys[done], bit = UINT64_C(1) << key % WORD_BITS;
-        added += !(bits[key / WORD_BITS] & bit);
+        if (bits[key / WORD_BITS] & bit) /* as most are, and a store would hold up the next */
+            continue;
         bits[key / WORD_BITS] |= bit;
+        added++;
     }
     index->small_count += added;
     return done;

@@ -79,7 +79,7 @@ static const char *usual_score(const void *settings) {
 const shoal_algorithm shoal_als = {
     .name = "als",
     .summary = "a recommender: low-rank factors of ratings, by alternating least squares",
-    .traits = SHOAL_LEARNS_RATINGS | SHOAL_REGRESSES,
+    .traits = SHOAL_LEARNS_RATINGS | SHOAL_REGRESSES | SHOAL_PREDICTS_ALONE,
     .form = SHOAL_FACTORS,
     .search = {.grid = "rank=8,16,32", .score = usual_score},
     .options = options,

@@ -31,6 +31,19 @@ static shoal_status label_unsigned(shoal_arena *arena, const shoal_parcel *keys,
     return SHOAL_OK;
 }
 
+/* Keys that fit are read once, to where their codes will be. HDF5 is slow to widen them. */
+static void read_keys(const shoal_dataset *dataset, shoal_type type, int64_t first, int64_t count,
+                      bool is_first_pass, int32_t *codes, int64_t *keys) {
+    if (H5Tget_size(dataset->type) + (type == SHOAL_UINT64) > sizeof *codes) {
+        shoal_read_rows(dataset, type, first, count, keys);
+        return;
+    }
+    if (is_first_pass)
+        shoal_read_rows(dataset, SHOAL_INT32, first, count, codes);
+    for (int64_t row = 0; row < count; row++)
+        keys[row] = codes[row];
+}
+
 static shoal_status code_integers(const shoal_dataset *dataset, const shoal_partition *rows,
                                   shoal_labels *labels, int32_t *codes) {
     shoal_arena *arena = dataset->reader->arena;
@@ -41,15 +54,16 @@ static shoal_status code_integers(const shoal_dataset *dataset, const shoal_part
     TRY(shoal_agree(arena->world));
     for (int64_t first = 0; first < rows->local; first += ROWS_AT_ONCE) {
         const int64_t count = shoal_min(ROWS_AT_ONCE, rows->local - first);
-        shoal_read_rows(dataset, type, rows->first + first, count, keys);
+        shoal_reach_row(arena->world, first);
+        read_keys(dataset, type, rows->first + first, count, true, codes + first, keys);
         shoal_key_index_add(index, keys, count);
     }
     shoal_parcel sorted;
     TRY(shoal_key_index_unite(index, &sorted));
     for (int64_t first = 0; first < rows->local; first += ROWS_AT_ONCE) {
         const int64_t count = shoal_min(ROWS_AT_ONCE, rows->local - first);
-        shoal_read_rows(dataset, type, rows->first + first, count, keys);
         shoal_reach_row(arena->world, first);
+        read_keys(dataset, type, rows->first + first, count, false, codes + first, keys);
         shoal_key_index_find(index, keys, count, codes + first);
     }
     if (type == SHOAL_UINT64 && sorted.count && *(const int64_t *)sorted.items < 0)

@@ -168,6 +168,19 @@ static void ids_stay_distinct_and_as_given(void **state) {
     CHECK_FAILS(shoal_open_input(test_arena, path, &plain, &table), "holds ratings");
 }
 
+static void narrow_ids_keep_their_sign_and_size(void **state) {
+    (void)state;
+    const char *const expected[][2] = {
+        {"4294967295", "-2147483648"}, {"1", "7"}, {"2147483648", "2147483647"}, {"1", "-1"}};
+    const double users[] = {0x1p32 - 1, 1, 0x1p31, 1}, items[] = {-0x1p31, 7, 0x1p31 - 1, -1};
+    const char *path = test_path("narrow.h5");
+    test_store(path, (test_stored_array){"/user", 1, {4}, users, .in_file = H5T_STD_U32LE});
+    test_store(path, (test_stored_array){"/item", 1, {4}, items, .in_file = H5T_STD_I32BE});
+    test_store(path, (test_stored_array){"/rating", 1, {4}, .values = counting_from(0)});
+    const shoal_table table = opened(test_arena, path, (shoal_input_request){.is_ratings = true});
+    check_ids(&table, expected);
+}
+
 /* Stands for a rank's share of over 2 GiB, and for ranks with no rows. */
 static void small_pieces_and_empty_ranks_write_every_value(void **state) {
     (void)state;
@@ -235,5 +248,6 @@ int main(void) {
     return RUN_TESTS(TEST(every_type_and_layout_is_read_exactly), TEST(paths_name_other_arrays),
                      TEST(text_comes_back_as_it_was_written), TEST(ids_stay_distinct_and_as_given),
                      TEST(small_pieces_and_empty_ranks_write_every_value),
-                     TEST(a_wrong_array_is_named), TEST(a_file_cut_short_is_refused));
+                     TEST(narrow_ids_keep_their_sign_and_size), TEST(a_wrong_array_is_named),
+                     TEST(a_file_cut_short_is_refused));
 }

@@ -23,6 +23,14 @@ check "$shipped/spambase.csv" kmeans --target type --scale log1p --clusters 4 --
 check spam.h5 pca --components 3
 check ratings.h5 als --rank 4 --iterations 3
 
+# same_as_text ALGORITHM ARRAY OPTIONS... compares pieces.h5 with whole.csv.
+same_as_text() {
+    ok on 1 import whole.csv "${@:3}" -o whole.h5
+    h5dump -d "$2" -b LE -o pieces.bin pieces.h5 >"$out"
+    h5dump -d /X -b LE -o whole.bin whole.h5 >"$out"
+    cmp pieces.bin whole.bin || fail "$1 predicts otherwise in pieces"
+}
+
 # These go to HDF5 in several pieces, as they are made, and are held whole for text.
 awk 'BEGIN {
     print "id,a,b,c,y"
@@ -38,10 +46,7 @@ for algorithm in linear logistic bayes tree pca; do
     pca) array=/embedding dropped=id ;;
     *) array=/probability dropped=id,prediction ;;
     esac
-    ok on 1 import whole.csv --drop $dropped -o whole.h5
-    h5dump -d $array -b LE -o pieces.bin pieces.h5 >"$out"
-    h5dump -d /X -b LE -o whole.bin whole.h5 >"$out"
-    cmp pieces.bin whole.bin || fail "$algorithm predicts otherwise in pieces"
+    same_as_text $algorithm $array --drop $dropped
 done
 h5dump -d /id -s 140000 -c 1 pieces.h5 >"$out"
 has "$out" r140000
@@ -52,6 +57,11 @@ ok on 1 train pca wide.h5 --components 1 -o model.h5
 ok on 1 predict model.h5 wide.h5 -o pieces.h5
 holds "$(attribute pieces.h5 /run/peak_memory) > $(stat -c %s wide.h5)"
 rm wide.h5
+ok on 1 generate ratings --rows 300001 -o many.h5
+ok on 1 train als many.h5 --iterations 2 -o model.h5
+ok on 2 predict model.h5 many.h5 -o pieces.h5
+ok on 1 predict model.h5 many.h5 -o whole.csv
+same_as_text als /prediction
 
 # Four of the seven ranks have no row to read or to write.
 printf 'x,y\n1,a\n2,a\n9,b\n' >three.csv

@@ -2,11 +2,9 @@
 
 #include "algorithms/kernels/vector.h"
 
-#include <math.h>
-
 enum {
-    BATCH = 256,
-    AHEAD = 24,
+    BATCH = 1024,
+    AHEAD = 64,
     MOST_FETCHED = 128, /* factors; the CPU follows a longer row by itself */
 };
 
@@ -18,10 +16,7 @@ KERNEL_INLINE double dot(const float *a, const float *b, int64_t count) {
     double sum = 0;
     for (; at < count; at++)
         sum += (double)a[at] * (double)b[at];
-    UNROLLED
-    for (int lane = 0; lane < DOUBLE_LANES; lane++)
-        sum += sums[lane];
-    return sum;
+    return sum + sum_of_doubles(sums);
 }
 
 KERNEL_INLINE void fetch(const shoal_pair_model *model, int side, int64_t id) {
@@ -47,17 +42,28 @@ KERNEL_INLINE void score_batch(shoal_pair_model model, const int32_t *ids, int64
     }
 }
 
-static void score(const shoal_pair_model *model, const shoal_rows *pairs, double *scores) {
-    const shoal_rows own = *pairs;
+KERNEL_INLINE void score_at_rank(shoal_pair_model model, int64_t rank, shoal_rows pairs,
+                                 double *scores) {
     int32_t ids[2 * (BATCH + AHEAD)] = {0};
-    for (int64_t first = 0; first < own.count; first += BATCH) {
-        const int64_t left = own.count - first;
+    model.rank = rank;
+    for (int64_t first = 0; first < pairs.count; first += BATCH) {
+        const int64_t left = pairs.count - first;
         for (int64_t at = 0; at < 2 * shoal_min(BATCH + AHEAD, left); at++) {
-            const double id = shoal_value_at(&own, 2 * first + at);
-            ids[at] = isnan(id) ? -1 : (int32_t)id;
+            const double id = shoal_value_at(&pairs, 2 * first + at);
+            ids[at] = (int32_t)(id >= 0 ? id : -1);
         }
-        score_batch(*model, ids, shoal_min(BATCH, left), scores + first);
+        score_batch(model, ids, shoal_min(BATCH, left), scores + first);
     }
+}
+
+/* The loops over a short vector cost as much as their work, unless its length is a constant. */
+static void score(const shoal_pair_model *model, const shoal_rows *pairs, double *scores) {
+    if (model->rank == 16)
+        score_at_rank(*model, 16, *pairs, scores);
+    else if (model->rank == 32)
+        score_at_rank(*model, 32, *pairs, scores);
+    else
+        score_at_rank(*model, model->rank, *pairs, scores);
 }
 
 SHOAL_DEFINE_KERNELS(pair_scores) = {score};
