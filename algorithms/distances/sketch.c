@@ -77,6 +77,27 @@ static void set_basis(const shoal_sketcher *self, const float *images, double *v
     }
 }
 
+/* The first directions part far rows, so it is the later ones that must outweigh what is lost.
+ * Otherwise this keeps only a few. `leeway` allows for directions that will still improve. */
+static void judge_directions(shoal_sketcher *self, const shoal_rows *points, double leeway) {
+    double lost = 0, later = 0;
+    shoal_random random = shoal_random_stream(0, SHOAL_FOR_ALGORITHM, 1);
+    for (int64_t row = 0; row < SHOAL_TILE_ROWS; row++)
+        load_row(self, points, shoal_random_below(&random, points->count), row);
+    project(self);
+    for (int64_t row = 0; row < SHOAL_TILE_ROWS; row++) {
+        lost += (double)(self->lengths[row] * self->lengths[row]);
+        for (int64_t i = 0; i < self->directions; i++) {
+            const double part = (double)self->projected[row * self->directions + i];
+            lost -= part * part;
+            later += i < SHOAL_BOX_AXES / 2 ? 0 : part * part;
+        }
+    }
+    self->least_remainder = sqrt(fmax(lost, 0) / SHOAL_TILE_ROWS) / 2;
+    self->codes_projection = lost < leeway * later;
+    self->directions = self->codes_projection ? MANY_DIRECTIONS : FEW_DIRECTIONS;
+}
+
 /* Subspace iteration on a sample. */
 static void find_directions(shoal_world *world, shoal_sketcher *self, const shoal_rows *points) {
     SHOAL_SCRATCH(scratch, world);
@@ -93,30 +114,13 @@ static void find_directions(shoal_world *world, shoal_sketcher *self, const shoa
         memset(images, 0, (size_t)size * sizeof *images);
         for (int64_t tile = 0; tile < SAMPLED_TILES; tile++) {
             load_sample(self, points, tile);
-            for (int64_t at = 0; at < size; at += products->width * stride)
+            for (int64_t at = 0; at < self->directions * stride; at += products->width * stride)
                 products->add_images(&self->tile, self->basis + at, self->along, images + at);
         }
         set_basis(self, images, vectors);
+        if (self->directions == MANY_DIRECTIONS)
+            judge_directions(self, points, POWER_STEPS - step);
     }
-}
-
-/* The first directions part far rows, so it is the later ones that must outweigh what is lost. */
-static bool keeps_enough(shoal_sketcher *self, const shoal_rows *points) {
-    double lost = 0, later = 0;
-    shoal_random random = shoal_random_stream(0, SHOAL_FOR_ALGORITHM, 1);
-    for (int64_t row = 0; row < SHOAL_TILE_ROWS; row++)
-        load_row(self, points, shoal_random_below(&random, points->count), row);
-    project(self);
-    for (int64_t row = 0; row < SHOAL_TILE_ROWS; row++) {
-        lost += (double)(self->lengths[row] * self->lengths[row]);
-        for (int64_t i = 0; i < self->directions; i++) {
-            const double part = (double)self->projected[row * self->directions + i];
-            lost -= part * part;
-            later += i < SHOAL_BOX_AXES / 2 ? 0 : part * part;
-        }
-    }
-    self->least_remainder = sqrt(fmax(lost, 0) / SHOAL_TILE_ROWS) / 2;
-    return lost < later;
 }
 
 shoal_sketcher shoal_new_sketcher(shoal_arena *arena, const shoal_rows *points, bool projects) {
@@ -133,10 +137,6 @@ shoal_sketcher shoal_new_sketcher(shoal_arena *arena, const shoal_rows *points, 
     self.basis = SHOAL_NEW(arena, float, directions *self.tile.stride);
     if (projects && !shoal_has_failed(arena->world))
         find_directions(arena->world, &self, points);
-    if (directions == MANY_DIRECTIONS && !shoal_has_failed(arena->world)) {
-        self.codes_projection = keeps_enough(&self, points);
-        self.directions = self.codes_projection ? directions : FEW_DIRECTIONS;
-    }
     self.coded_columns = self.codes_projection ? directions : columns;
     /* A float32 product of n terms with a unit vector is within n 2^-24 of the row's length. */
     self.error = (sqrt((double)self.directions) * (double)(columns + 8) * 1.1 + 8) * 0x1p-24;
