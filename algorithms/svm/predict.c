@@ -6,6 +6,7 @@
 
 typedef struct predictor {
     const shoal_svm_panel *panel;
+    shoal_rows block; /* the latest of the table */
     shoal_queries queries;
     shoal_point_list listed; /* the queries */
     int64_t *terms_done;     /* by model */
@@ -60,13 +61,29 @@ static int64_t add_terms(const shoal_svm_model *model, int64_t term, float *cons
     return term;
 }
 
-/* Sets every machine's values for up to SHOAL_STRIP rows. */
-static void evaluate(predictor *self, const shoal_rows *rows) {
+/* Places the queries from row `first`, and gives their number. Those that are copied fill a strip
+ * even from short blocks. */
+static int64_t place_queries(predictor *self, const shoal_table *table, int64_t first) {
+    const bool are_copied = self->queries.narrow || self->queries.wide;
+    int64_t count = 0;
+    do {
+        const int64_t at = (first + count) % table->rows.block;
+        if (at == 0)
+            self->block = shoal_table_block(table, first + count);
+        const shoal_rows rows = shoal_rows_slice(
+            &self->block, at, shoal_min(SHOAL_STRIP - count, self->block.count - at));
+        shoal_place_queries(self->panel->space, &rows, count, &self->queries);
+        count += rows.count;
+    } while (are_copied && count < SHOAL_STRIP && first + count < table->rows.local);
+    return count;
+}
+
+/* Sets every machine's values for the queries. */
+static void evaluate(predictor *self, int64_t count) {
     const shoal_svm_panel *panel = self->panel;
     const shoal_space *space = panel->space;
     const int64_t each = panel->models->machines * SHOAL_STRIP;
-    shoal_place_queries(space, rows, &self->queries);
-    const shoal_point_list queries = shoal_part_of_list(&self->listed, 0, rows->count);
+    const shoal_point_list queries = shoal_part_of_list(&self->listed, 0, count);
     const shoal_strip strip = shoal_pack_strip(space, &queries, 0);
     for (int64_t model = 0; model < panel->count; model++) {
         self->terms_done[model] = 0;
@@ -156,26 +173,22 @@ shoal_status shoal_predict_by_panel(shoal_arena *arena, const shoal_svm_panel *p
                                     const shoal_table *table, shoal_prediction *predictions) {
     SHOAL_SCRATCH(scratch, arena->world);
     const int64_t classes = panel->models->classes, each = panel->models->machines * SHOAL_STRIP;
-    predictor self = {panel, shoal_new_queries(scratch, panel->space),
+    predictor self = {panel, .queries = shoal_new_queries(scratch, panel->space),
                       .terms_done = SHOAL_NEW(scratch, int64_t, panel->count),
                       .values = SHOAL_NEW(scratch, double, panel->count *each)};
     self.listed = shoal_list_first_points(scratch, &self.queries.points, SHOAL_STRIP);
     for (int64_t model = 0; model < panel->count; model++)
         make_room(arena, table, classes, &predictions[model]);
     TRY(shoal_agree(arena->world));
-    for (int64_t first = 0; first < table->rows.local; first += table->rows.block) {
-        const shoal_rows block = shoal_table_block(table, first);
-        for (int64_t at = 0; at < block.count; at += SHOAL_STRIP) {
-            const shoal_rows rows =
-                shoal_rows_slice(&block, at, shoal_min(SHOAL_STRIP, block.count - at));
-            evaluate(&self, &rows);
-            for (int64_t model = 0; model < panel->count; model++)
-                for (int64_t i = 0; i < rows.count; i++)
-                    if (!decide(classes, self.values + model * each + i, SHOAL_STRIP,
-                                first + at + i, &predictions[model]))
-                        shoal_fail(arena->world, "the kernel overflowed on row %" PRId64,
-                                   table->rows.first + first + at + i + 1);
-        }
+    for (int64_t first = 0, count = 0; first < table->rows.local; first += count) {
+        count = place_queries(&self, table, first);
+        evaluate(&self, count);
+        for (int64_t model = 0; model < panel->count; model++)
+            for (int64_t i = 0; i < count; i++)
+                if (!decide(classes, self.values + model * each + i, SHOAL_STRIP, first + i,
+                            &predictions[model]))
+                    shoal_fail(arena->world, "the kernel overflowed on row %" PRId64,
+                               table->rows.first + first + i + 1);
     }
     return shoal_agree(arena->world);
 }

@@ -107,21 +107,23 @@ shoal_queries shoal_new_queries(shoal_arena *arena, const shoal_space *space) {
 }
 
 static shoal_rows place_dense(const shoal_space *space, const shoal_rows *rows, bool is_narrow,
-                              void *room) {
-    shoal_rows placed = dense_shape(is_narrow, rows->count, rows->columns);
+                              int64_t before, char *room) {
+    shoal_rows placed = dense_shape(is_narrow, before + rows->count, rows->columns);
     placed.values = room;
-    copy_dense(space, rows, &placed, room);
+    copy_dense(space, rows, &placed, room + (size_t)before * shoal_dense_row_bytes(&placed));
     return placed;
 }
 
-void shoal_place_queries(const shoal_space *space, const shoal_rows *rows, shoal_queries *queries) {
+void shoal_place_queries(const shoal_space *space, const shoal_rows *rows, int64_t before,
+                         shoal_queries *queries) {
     shoal_svm_points *points = &queries->points;
     points->rows = *rows;
     if (queries->wide)
-        points->rows = points->precise = place_dense(space, rows, false, queries->wide);
+        points->rows = points->precise = place_dense(space, rows, false, before, queries->wide);
     if (queries->narrow)
-        points->rows = place_dense(space, rows, true, queries->narrow);
-    SHOAL_KERNELS(similarities)->measure(&points->rows, points->squares);
+        points->rows = place_dense(space, rows, true, before, queries->narrow);
+    const shoal_rows added = shoal_rows_slice(&points->rows, before, rows->count);
+    SHOAL_KERNELS(similarities)->measure(&added, points->squares + before);
 }
 
 shoal_point_list shoal_list_first_points(shoal_arena *arena, const shoal_svm_points *points,

@@ -25,9 +25,11 @@ typedef struct shoal_queries {
     void *narrow, *wide; /* room for the copies that are needed */
 } shoal_queries;
 
-/* Local. The first notes a failure when memory runs out. */
+/* Local. The first notes a failure when memory runs out. Queries that are copied may be added
+ * after `before` others. */
 shoal_queries shoal_new_queries(shoal_arena *arena, const shoal_space *space);
-void shoal_place_queries(const shoal_space *space, const shoal_rows *rows, shoal_queries *queries);
+void shoal_place_queries(const shoal_space *space, const shoal_rows *rows, int64_t before,
+                         shoal_queries *queries);
 
 /* Local. Rows 0, 1, 2 and so on. Notes a failure when memory runs out. */
 shoal_point_list shoal_list_first_points(shoal_arena *arena, const shoal_svm_points *points,
