@@ -4,7 +4,10 @@
 #include "algorithms/columns/encode.h"
 #include "mpi/stop.h"
 
-enum { LEAST_PIECE_BYTES = 1 << 19 }; /* worth a write, and few enough to stay cached */
+enum {
+    LEAST_PIECE_BYTES = 1 << 19, /* worth a write, and few enough to stay cached */
+    RESULTS_PER_MODEL = 4,
+};
 
 struct shoal_piecework {
     shoal_world *world;
@@ -22,10 +25,7 @@ static void close_piecework(void *item) {
         shoal_world_close(&self->alone);
 }
 
-/* Factors are only looked up, and need no preparing. */
-static int64_t prepared_bytes(const shoal_model *model) {
-    if (model->algorithm->form == SHOAL_FACTORS)
-        return 0;
+static int64_t model_bytes(const shoal_model *model) {
     int64_t bytes = 0;
     for (const shoal_field *field = model->algorithm->fields; field->name; field++) {
         const shoal_array array = shoal_field_array(field, model->learned);
@@ -34,14 +34,31 @@ static int64_t prepared_bytes(const shoal_model *model) {
     return bytes;
 }
 
-/* Each call of `predict` prepares the model anew, which is paid for by results of the model's size.
- */
-static int64_t rows_of_a_piece(const shoal_piecework *self, const shoal_prediction *prediction) {
-    const int64_t classes =
-        prediction->probability ? self->model->schema.target.categories.count : 0;
-    const int64_t row_bytes = (1 + classes + prediction->components) * (int64_t)sizeof(double);
-    const int64_t bytes = shoal_max(LEAST_PIECE_BYTES, prepared_bytes(self->model));
-    return shoal_round_up(shoal_pieces(bytes, row_bytes), self->encoded.rows.block);
+/* Each call of `predict` prepares the model anew, which results of several times its size pay for.
+ * Factors are only looked up. A projection has a number for each column and result. */
+static int64_t rows_of_a_piece(const shoal_model *model, const shoal_table *table) {
+    const shoal_form form = model->algorithm->form;
+    const int64_t prepared = form == SHOAL_FACTORS ? 0 : model_bytes(model);
+    const int64_t row_bytes =
+        form == SHOAL_COMPONENTS
+            ? prepared / table->columns
+            : (1 + model->schema.target.categories.count) * (int64_t)sizeof(double);
+    const int64_t bytes = shoal_max(LEAST_PIECE_BYTES, RESULTS_PER_MODEL * prepared);
+    return shoal_round_up(shoal_pieces(bytes, row_bytes), table->rows.block);
+}
+
+static int64_t next_count(const shoal_piecework *self) {
+    return shoal_min(self->piece_rows, self->encoded.rows.local - self->done);
+}
+
+static void predict_next(shoal_piecework *self, shoal_prediction *prediction) {
+    const shoal_table rows = shoal_table_slice(&self->encoded, self->done, next_count(self));
+    shoal_arena_clear(&self->piece);
+    *prediction = (shoal_prediction){0};
+    const shoal_status status = shoal_predict_encoded(&self->piece, self->model, &rows, prediction);
+    if (status != SHOAL_OK && !shoal_should_give_up(self->world))
+        (status == SHOAL_MISUSED ? shoal_misuse : shoal_fail)(self->world, "%s",
+                                                              self->alone.failure);
 }
 
 shoal_status shoal_start_piecework(shoal_arena *arena, const shoal_model *model,
@@ -52,23 +69,17 @@ shoal_status shoal_start_piecework(shoal_arena *arena, const shoal_model *model,
     *self = (shoal_piecework){.world = arena->world, .piece.world = &self->alone, .model = model};
     shoal_world_open_alone(&self->alone);
     TRY(shoal_encode(arena, &model->schema, table, &self->encoded));
-    const shoal_table no_rows = shoal_table_slice(&self->encoded, 0, 0);
-    *prediction = (shoal_prediction){0};
-    TRY(shoal_predict_encoded(arena, model, &no_rows, prediction));
-    self->piece_rows = rows_of_a_piece(self, prediction);
-    return SHOAL_OK;
+    self->piece_rows = rows_of_a_piece(model, &self->encoded);
+    predict_next(self, prediction);
+    return shoal_agree(arena->world);
 }
 
-int64_t shoal_predict_piece(shoal_piecework *self, shoal_prediction *prediction) {
-    const int64_t count = shoal_min(self->piece_rows, self->encoded.rows.local - self->done);
-    shoal_arena_clear(&self->piece);
+int64_t shoal_take_piece(shoal_piecework *self, shoal_prediction *prediction) {
+    const int64_t count = next_count(self);
     if (count == 0 || shoal_should_give_up(self->world))
         return 0;
-    const shoal_table rows = shoal_table_slice(&self->encoded, self->done, count);
+    if (self->done > 0)
+        predict_next(self, prediction);
     self->done += count;
-    *prediction = (shoal_prediction){0};
-    const shoal_status status = shoal_predict_encoded(&self->piece, self->model, &rows, prediction);
-    if (status != SHOAL_OK && !shoal_should_give_up(self->world))
-        shoal_fail(self->world, "%s", self->alone.failure);
     return shoal_has_failed(self->world) ? 0 : count;
 }

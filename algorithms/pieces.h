@@ -7,13 +7,13 @@
 
 typedef struct shoal_piecework shoal_piecework;
 
-/* Collective. For an algorithm with SHOAL_PREDICTS_ALONE. `prediction` has no rows yet, but shows
- * which arrays there will be. The model and the table must outlive the work. */
+/* Collective. For an algorithm with SHOAL_PREDICTS_ALONE. `prediction` gets the first piece, which
+ * shows what arrays there are. The model and the table must outlive the work. */
 SHOAL_CHECKED shoal_status shoal_start_piecework(shoal_arena *arena, const shoal_model *model,
                                                  const shoal_table *table,
                                                  shoal_prediction *prediction,
                                                  shoal_piecework **work);
 
-/* Local. Predicts this rank's next rows, which last until the next call, and gives their number:
- * 0 at the end, and with a noted failure. */
-int64_t shoal_predict_piece(shoal_piecework *work, shoal_prediction *prediction);
+/* Local. Gives the number of rows in this rank's next piece: 0 at the end, and with a noted
+ * failure. The first is in `prediction` already, and each later one replaces the one before. */
+int64_t shoal_take_piece(shoal_piecework *work, shoal_prediction *prediction);

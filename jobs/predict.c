@@ -138,6 +138,7 @@ static shoal_status write_training_places(shoal_job *job) {
 typedef struct feed {
     shoal_piecework *work;
     const shoal_model *model;
+    shoal_prediction *prediction;
     shoal_result *items;
     json_t *seconds; /* of predicting, in /run */
 } feed;
@@ -145,10 +146,9 @@ typedef struct feed {
 static int64_t next_piece(void *context) {
     const feed *self = context;
     const double started = shoal_now();
-    shoal_prediction prediction;
-    const int64_t rows = shoal_predict_piece(self->work, &prediction);
+    const int64_t rows = shoal_take_piece(self->work, self->prediction);
     if (rows)
-        list_results(self->model, &prediction, self->items);
+        list_results(self->model, self->prediction, self->items);
     json_real_set(self->seconds, json_real_value(self->seconds) + shoal_now() - started);
     return rows;
 }
@@ -157,8 +157,8 @@ static shoal_status run(shoal_job *job) {
     settings *chosen = job->settings;
     shoal_model model;
     shoal_table table;
-    feed pieces = {.model = &model};
     shoal_prediction prediction = {0};
+    feed pieces = {.model = &model, .prediction = &prediction};
     shoal_explanation explanation = {0};
     const bool explains = chosen->explain;
     if (!explains && chosen->attribution != SHOAL_AUTO_ATTRIBUTION)

@@ -13,8 +13,8 @@ typedef struct scorer {
     const shoal_bayes_model *model;
     double *base; /* by class: the score of a row that has only gaps and then zeros */
     shoal_class_terms plain;
-    double *level_logs; /* levels x classes */
-    double *slopes;     /* columns past the plain ones x classes */
+    double *level_logs;       /* levels x classes */
+    shoal_count_terms counts; /* of the columns past the plain ones */
     int64_t tile_rows;
     double *tile;
 } scorer;
@@ -39,7 +39,7 @@ static void set_terms(const scorer *self, int64_t label, int64_t column) {
     const int64_t at = label * self->plain.stride + column;
     const bool is_plain = column < model->plain;
     double *beyond =
-        is_plain ? NULL : &self->slopes[(column - model->plain) * model->classes + label];
+        is_plain ? NULL : &self->counts.slopes[(column - model->plain) * model->classes + label];
     if (model->kinds[column] == SHOAL_GAUSSIAN) {
         const double variance = model->variance[label * model->plain + column];
         self->plain.centre[at] = mean;
@@ -59,21 +59,24 @@ static shoal_status new_scorer(shoal_arena *arena, const shoal_bayes_model *mode
     const int64_t tile_rows = shoal_pieces(TILE_VALUES, shoal_max(1, stride));
     const int64_t cells = classes * stride;
     double *terms = SHOAL_NEW(arena, double, 5 * cells);
-    *self = (scorer){.model = model,
-                     .base = SHOAL_NEW(arena, double, classes),
-                     .level_logs = SHOAL_NEW(arena, double, model->levels *classes),
-                     .slopes = SHOAL_NEW(arena, double, (model->columns - model->plain) * classes),
-                     .tile_rows = tile_rows,
-                     .tile = SHOAL_NEW(arena, double, tile_rows *stride)};
+    *self = (scorer){
+        .model = model,
+        .base = SHOAL_NEW(arena, double, classes),
+        .level_logs = SHOAL_NEW(arena, double, model->levels *classes),
+        .counts = {classes, model->plain, model->kinds, SHOAL_BERNOULLI,
+                   SHOAL_NEW(arena, double,
+                             (model->columns - model->plain) * classes + 2 * SHOAL_BAYES_PADDING)},
+        .tile_rows = tile_rows,
+        .tile = SHOAL_NEW(arena, double, tile_rows *stride)};
     TRY(shoal_agree(arena->world));
     self->plain = (shoal_class_terms){
         classes,           stride,           terms, terms + cells, terms + 2 * cells,
         terms + 3 * cells, terms + 4 * cells};
-    for (int64_t label = 0; label < classes; label++) {
+    for (int64_t label = 0; label < classes; label++)
         self->base[label] = log(model->prior[label]);
-        for (int64_t column = 0; column < model->columns; column++)
+    for (int64_t column = 0; column < model->columns; column++)
+        for (int64_t label = 0; label < classes; label++)
             set_terms(self, label, column);
-    }
     for (int64_t at = 0; at < model->levels * classes; at++)
         self->level_logs[at] = model->level_chances[at] > 0 ? log(model->level_chances[at]) : 0;
     return SHOAL_OK;
@@ -94,30 +97,17 @@ static void add_levels(const scorer *self, int64_t rows, double *restrict scores
     }
 }
 
-static void add_beyond_plain(const scorer *self, const shoal_rows *rows, int64_t row,
-                             double *restrict scores) {
-    const shoal_bayes_model model = *self->model;
-    const int64_t start = shoal_row_start(rows, row), end = shoal_row_start(rows, row + 1);
-    for (int64_t at = rows->starts ? start : start + model.plain; at < end; at++) {
-        const int64_t column = rows->starts ? rows->indices[at] : at - start;
-        const double x = shoal_value_at(rows, at);
-        if (column < model.plain || !(x > 0))
-            continue;
-        const double amount = model.kinds[column] == SHOAL_BERNOULLI ? 1 : x;
-        const double *slopes = self->slopes + (column - model.plain) * model.classes;
-        for (int64_t label = 0; label < model.classes; label++)
-            scores[label] += amount * slopes[label];
-    }
-}
-
 static void predict_tile(const scorer *self, const shoal_rows *rows, double *scores,
                          int32_t *labels) {
     const int64_t classes = self->model->classes;
-    shoal_copy_plain_columns(rows, self->model->plain, self->tile, self->plain.stride);
-    SHOAL_KERNELS(bayes)->score(self->tile, rows->count, &self->plain, scores);
-    add_levels(self, rows->count, scores);
+    if (self->model->plain > 0) {
+        shoal_copy_plain_columns(rows, self->model->plain, self->tile, self->plain.stride);
+        SHOAL_KERNELS(bayes)->score(self->tile, rows->count, &self->plain, scores);
+        add_levels(self, rows->count, scores);
+    }
+    if (self->model->plain < rows->columns)
+        SHOAL_KERNELS(bayes)->score_counts(rows, &self->counts, scores);
     for (int64_t row = 0; row < rows->count; row++, scores += classes) {
-        add_beyond_plain(self, rows, row, scores);
         for (int64_t label = 0; label < classes; label++) { /* a wild value may overflow them all */
             const double score = scores[label] + self->base[label];
             scores[label] = isfinite(score) ? score : -DBL_MAX;

@@ -2,7 +2,7 @@
 
 #include "algorithms/kernels/row_parts.h"
 
-enum { BYTES_AHEAD = 4096 };
+enum { BYTES_AHEAD = 4096, VALUES_AHEAD = 32 };
 
 KERNEL_INLINE longs add_vector(doubles x, double weight, const shoal_class_sums *sums, int64_t at) {
     const doubles zero = {0};
@@ -76,6 +76,45 @@ static void score(const double *rows, int64_t count, const shoal_class_terms *te
         }
 }
 
+/* Scores `vectors` of classes from `label`. Lanes past the last class take the next column's
+ * slopes, and are dropped. */
+KERNEL_INLINE void score_some_counts(shoal_rows rows, shoal_count_terms terms, int64_t label,
+                                     int64_t vectors, double *scores) {
+    const int64_t last = shoal_row_start(&rows, rows.count) - 1;
+    for (int64_t row = 0; row < rows.count; row++, scores += terms.classes) {
+        const int64_t start = shoal_row_start(&rows, row), end = shoal_row_start(&rows, row + 1);
+        doubles sums[2] = {0};
+        for (int64_t at = rows.starts ? start : start + terms.first; at < end; at++) {
+            const int64_t column = rows.starts ? rows.indices[at] : at - start;
+            const int64_t later =
+                rows.starts ? rows.indices[shoal_min(at + VALUES_AHEAD, last)] : column;
+            const double x = shoal_value_at(&rows, at);
+            if (column < terms.first || !(x > 0))
+                continue;
+            const double amount = terms.kinds[column] == terms.counts_once ? 1 : x;
+            const double *slopes = terms.slopes + (column - terms.first) * terms.classes + label;
+            UNROLLED
+            for (int64_t v = 0; v < vectors; v++) {
+                __builtin_prefetch(slopes + (later - column) * terms.classes + v * DOUBLE_LANES);
+                sums[v] += amount * load_doubles(slopes + v * DOUBLE_LANES);
+            }
+        }
+        double lanes[2 * DOUBLE_LANES];
+        store_doubles(lanes, sums[0]);
+        store_doubles(lanes + DOUBLE_LANES, sums[1]);
+        for (int64_t lane = 0; lane < shoal_min(2 * DOUBLE_LANES, terms.classes - label); lane++)
+            scores[label + lane] += lanes[lane];
+    }
+}
+
+static void score_counts(const shoal_rows *rows, const shoal_count_terms *terms, double *scores) {
+    for (int64_t label = 0; label < terms->classes; label += 2 * DOUBLE_LANES)
+        if (label + DOUBLE_LANES < terms->classes)
+            score_some_counts(*rows, *terms, label, 2, scores);
+        else
+            score_some_counts(*rows, *terms, label, 1, scores);
+}
+
 KERNEL_INLINE shoal_stored_survey survey_as(shoal_type type, shoal_rows rows) {
     const double rounder = 0x1p52; /* adding it rounds a small number to a whole one */
     int64_t has_other = 0, has_large = 0, has_odd = 0;
@@ -94,4 +133,5 @@ static shoal_stored_survey survey(const shoal_rows *rows) {
                                        : survey_as(SHOAL_FLOAT64, *rows);
 }
 
-SHOAL_DEFINE_KERNELS(bayes) = {.survey = survey, .add = add, .score = score};
+SHOAL_DEFINE_KERNELS(bayes) = {
+    .survey = survey, .add = add, .score = score, .score_counts = score_counts};

@@ -20,6 +20,15 @@ typedef struct shoal_class_terms {
     double *constant, *slope, *step, *centre, *scale;
 } shoal_class_terms;
 
+/* From column `first` on, a value x > 0 adds its column's slopes times x, or times 1 where the
+ * column's kind is `counts_once`. */
+typedef struct shoal_count_terms {
+    int64_t classes, first;
+    const uint8_t *kinds;
+    uint8_t counts_once;
+    double *slopes; /* those columns x classes, and then 2 x SHOAL_BAYES_PADDING more */
+} shoal_count_terms;
+
 /* What is true of all the stored values of some sparse rows. */
 typedef struct shoal_stored_survey {
     bool are_ones, are_fractions; /* from 0 to 1 */
@@ -34,6 +43,8 @@ typedef struct shoal_bayes_kernels {
     /* Adds to `scores`, which is rows x classes, for `count` rows that lie `stride` apart. */
     void (*score)(const double *rows, int64_t count, const shoal_class_terms *terms,
                   double *scores);
+    /* The same for dense or sparse rows as they are. */
+    void (*score_counts)(const shoal_rows *rows, const shoal_count_terms *terms, double *scores);
 } shoal_bayes_kernels;
 
 SHOAL_DECLARE_KERNELS(bayes);

@@ -5,7 +5,7 @@
 enum {
     ROWS = 4,
     BYTES_AHEAD = 4096,
-    VALUES_AHEAD = 16,
+    VALUES_AHEAD = 48,
     PANEL = SHOAL_AFFINE_PANEL,
     VECTORS = PANEL / DOUBLE_LANES,
     STRIP = SHOAL_AFFINE_STRIP / VECTORS,
@@ -144,21 +144,28 @@ KERNEL_INLINE void score_dense_panels(shoal_type type, shoal_rows rows, shoal_af
     }
 }
 
-KERNEL_INLINE void score_sparse_panel(shoal_type type, shoal_rows rows, shoal_affine_panels panels,
-                                      int64_t output, double *out) {
+/* Scores `count` panels from `output`, which share the reading of each value. */
+KERNEL_INLINE void score_sparse_panels(shoal_type type, shoal_rows rows, shoal_affine_panels panels,
+                                       int64_t output, int64_t count, double *out) {
     const double *slopes = panels.slopes + output * panels.padded_columns;
-    const int64_t last = rows.starts[rows.count] - 1;
+    const int64_t last = rows.starts[rows.count] - 1, apart = PANEL * panels.padded_columns;
     for (int64_t row = 0; row < rows.count; row++) {
-        doubles sums[VECTORS] = {0};
+        doubles sums[2][VECTORS] = {0};
         for (int64_t at = rows.starts[row]; at < rows.starts[row + 1]; at++) {
-            __builtin_prefetch(slopes +
-                               (int64_t)rows.indices[shoal_min(at + VALUES_AHEAD, last)] * PANEL);
+            const int64_t later = rows.indices[shoal_min(at + VALUES_AHEAD, last)];
             const double *own = slopes + (int64_t)rows.indices[at] * PANEL;
             UNROLLED
-            for (int v = 0; v < VECTORS; v++)
-                sums[v] += load_one(rows.values, type, at) * load_doubles(own + v * DOUBLE_LANES);
+            for (int64_t i = 0; i < count; i++) {
+                __builtin_prefetch(slopes + i * apart + later * PANEL);
+                UNROLLED
+                for (int v = 0; v < VECTORS; v++)
+                    sums[i][v] += load_one(rows.values, type, at) *
+                                  load_doubles(own + i * apart + v * DOUBLE_LANES);
+            }
         }
-        put_panel(&panels, output, sums, out + row * panels.outputs);
+        UNROLLED
+        for (int64_t i = 0; i < count; i++)
+            put_panel(&panels, output + i * PANEL, sums[i], out + row * panels.outputs);
     }
 }
 
@@ -166,8 +173,11 @@ KERNEL_INLINE void score_panels_as(shoal_type type, const shoal_rows *rows,
                                    const shoal_affine_panels *panels, double *out) {
     if (!rows->starts)
         score_dense_panels(type, *rows, *panels, out);
-    for (int64_t output = 0; rows->starts && output < panels->outputs; output += PANEL)
-        score_sparse_panel(type, *rows, *panels, output, out);
+    for (int64_t output = 0; rows->starts && output < panels->outputs; output += 2 * PANEL)
+        if (output + PANEL < panels->outputs)
+            score_sparse_panels(type, *rows, *panels, output, 2, out);
+        else
+            score_sparse_panels(type, *rows, *panels, output, 1, out);
 }
 
 static void score_panels(const shoal_rows *rows, const shoal_affine_panels *panels, double *out) {
