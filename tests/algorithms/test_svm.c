@@ -94,7 +94,6 @@ static void the_optimality_conditions_hold(void **state) {
     const shape shapes[] = {
         {2500, 2, 2, .options = "gamma=1", .cost = 1},
         {400, 70, 4, .is_weighted = true, .options = "", .cost = 10},
-        {90, 2100, 2, .options = "", .cost = 1}, /* in three stretches */
         {700, 3, 0, .is_weighted = true, .options = "gamma=1", .cost = 3, .epsilon = 0.05},
         {300, 3, 0, .options = "kernel=polynomial degree=2 offset=1", .cost = 1},
         {300, 5, 3, .options = "kernel=polynomial gamma=0.5", .cost = 1},

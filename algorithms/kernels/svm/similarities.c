@@ -6,7 +6,6 @@ enum {
     TILE_ROWS = 6,
     TILE_VECTORS = VECTOR_REGISTERS / 8,
     TILE_LANES = TILE_VECTORS * FLOAT_LANES,
-    CACHED_COLUMNS = 1024, /* of a strip */
     SPARSE_VECTORS = SHOAL_SPARSE_LANES / DOUBLE_LANES,
 };
 
@@ -89,17 +88,9 @@ KERNEL_INLINE floats finish(bool is_rbf, int64_t degree, floats arguments) {
     return power;
 }
 
-/* Adds the columns from `left` up to `right`, for listed rows from `first` and the strip's from
- * `lane`. */
-KERNEL_INLINE void sum_tile(bool subtracts, const shoal_point_list *list, int64_t first,
-                            const shoal_strip *strip, int64_t lane, int64_t left, int64_t right,
-                            floats sums[TILE_ROWS][TILE_VECTORS]) {
-    const float *packed = (const float *)strip->room + lane * list->points->rows.columns;
-    const float *rows[TILE_ROWS];
-    UNROLLED
-    for (int row = 0; row < TILE_ROWS; row++)
-        rows[row] = floats_at(list, first + row);
-    for (int64_t column = left; column < right; column++) {
+KERNEL_INLINE void sum_tile(bool subtracts, const float *const rows[TILE_ROWS], const float *packed,
+                            int64_t columns, floats sums[TILE_ROWS][TILE_VECTORS]) {
+    for (int64_t column = 0; column < columns; column++) {
         UNROLLED
         for (int row = 0; row < TILE_ROWS; row++) {
             const floats own = repeat_float(rows[row][column]);
@@ -110,41 +101,6 @@ KERNEL_INLINE void sum_tile(bool subtracts, const shoal_point_list *list, int64_
             }
         }
     }
-}
-
-KERNEL_INLINE void load_tile(const shoal_point_list *list, float *const *lines, int64_t first,
-                             int64_t at, floats sums[TILE_ROWS][TILE_VECTORS]) {
-    UNROLLED
-    for (int row = 0; row < TILE_ROWS; row++) {
-        UNROLLED
-        for (int64_t part = 0; part < TILE_VECTORS; part++)
-            sums[row][part] = load_floats(lines[shoal_min(first + row, list->count - 1)] + at +
-                                          part * FLOAT_LANES);
-    }
-}
-
-/* A wide strip would not stay in the cache, so the rows meet a stretch of it at a time. This leaves
- * in `lines` the sums over all but the last stretch, and gives that one's first column. */
-KERNEL_INLINE int64_t sum_stretches(bool subtracts, shoal_point_list list, const shoal_strip *strip,
-                                    float *const *lines, int64_t at) {
-    int64_t left = 0;
-    for (; left + CACHED_COLUMNS < list.points->columns; left += CACHED_COLUMNS)
-        for (int64_t first = 0; first < list.count; first += TILE_ROWS)
-            for (int64_t lane = 0; lane < SHOAL_STRIP; lane += TILE_LANES) {
-                floats sums[TILE_ROWS][TILE_VECTORS] = {0};
-                if (left)
-                    load_tile(&list, lines, first, at + lane, sums);
-                sum_tile(subtracts, &list, first, strip, lane, left, left + CACHED_COLUMNS, sums);
-                UNROLLED
-                for (int row = 0; row < TILE_ROWS; row++) {
-                    UNROLLED
-                    for (int64_t part = 0; part < TILE_VECTORS; part++)
-                        store_floats(lines[shoal_min(first + row, list.count - 1)] + at + lane +
-                                         part * FLOAT_LANES,
-                                     sums[row][part]);
-                }
-            }
-    return left;
 }
 
 KERNEL_INLINE void compare_dense(bool is_rbf, bool subtracts, const shoal_similarity *similarity,
@@ -159,13 +115,14 @@ KERNEL_INLINE void compare_dense(bool is_rbf, bool subtracts, const shoal_simila
         addends[lane] =
             (float)(is_rbf ? -gamma * strip->list.points->squares[row_at(&strip->list, lane)]
                            : similarity->offset);
-    const int64_t left = sum_stretches(subtracts, list, strip, lines, at);
     for (int64_t first = 0; first < list.count; first += TILE_ROWS) {
+        const float *rows[TILE_ROWS];
+        for (int row = 0; row < TILE_ROWS; row++)
+            rows[row] = floats_at(&list, first + row);
         for (int64_t lane = 0; lane < SHOAL_STRIP; lane += TILE_LANES) {
             floats sums[TILE_ROWS][TILE_VECTORS] = {0};
-            if (left)
-                load_tile(&list, lines, first, at + lane, sums);
-            sum_tile(subtracts, &list, first, strip, lane, left, list.points->columns, sums);
+            sum_tile(subtracts, rows, (const float *)strip->room + lane * list.points->rows.columns,
+                     list.points->columns, sums);
             UNROLLED
             for (int row = 0; row < TILE_ROWS; row++) {
                 const int64_t place = shoal_min(first + row, list.count - 1);
