@@ -41,7 +41,7 @@ static int64_t rows_of_a_piece(const shoal_model *model, const shoal_table *tabl
     const int64_t prepared = form == SHOAL_FACTORS ? 0 : model_bytes(model);
     const int64_t row_bytes =
         form == SHOAL_COMPONENTS
-            ? prepared / table->columns
+            ? shoal_max(1, prepared / table->columns)
             : (1 + model->schema.target.categories.count) * (int64_t)sizeof(double);
     const int64_t bytes = shoal_max(LEAST_PIECE_BYTES, RESULTS_PER_MODEL * prepared);
     return shoal_round_up(shoal_pieces(bytes, row_bytes), table->rows.block);

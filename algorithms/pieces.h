@@ -16,4 +16,4 @@ SHOAL_CHECKED shoal_status shoal_start_piecework(shoal_arena *arena, const shoal
 
 /* Local. Gives the number of rows in this rank's next piece: 0 at the end, and with a noted
  * failure. The first is in `prediction` already, and each later one replaces the one before. */
-int64_t shoal_take_piece(shoal_piecework *work, shoal_prediction *prediction);
+int64_t shoal_take_piece(shoal_piecework *self, shoal_prediction *prediction);

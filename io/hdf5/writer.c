@@ -68,9 +68,9 @@ static hid_t access_to_lay_out(shoal_arena *arena) {
 shoal_status shoal_start_writing(shoal_arena *arena, const shoal_output *output, const char *format,
                                  const char *algorithm, shoal_writer **writer) {
     shoal_writer *self = *writer = SHOAL_NEW_HANDLE(arena, shoal_writer, close_file);
-    if (self)
-        *self =
-            (shoal_writer){arena, .open.world = arena->world, .output = output, .descriptor = -1};
+    if (!self)
+        return shoal_agree(arena->world);
+    *self = (shoal_writer){arena, .open.world = arena->world, .output = output, .descriptor = -1};
     TRY(shoal_agree(arena->world));
     TRY(shoal_begin_output(output));
     if (lays_out(self)) {
