@@ -33,7 +33,7 @@ static bool do_bytes_suffice(const shoal_leaves *self, const shoal_rows *points,
     return confused <= (int64_t)PROBES * MOST_CONFUSED;
 }
 
-static shoal_panels new_panels(shoal_arena *arena, int64_t points, int64_t pairs) {
+shoal_panels shoal_new_sifted_panels(shoal_arena *arena, int64_t points, int64_t pairs) {
     const int64_t room = shoal_round_up(points, SHOAL_SIFTED_POINTS);
     return (shoal_panels){.codes.pairs = pairs,
                           .pairs = SHOAL_NEW(arena, int32_t, room * pairs),
@@ -52,7 +52,7 @@ static void fill_panels(shoal_arena *arena, const shoal_sketcher *sketcher,
                       points->columns >= LEAST_BYTE_COLUMNS && self->count > 1 &&
                       do_bytes_suffice(self, points, codes, bytes);
     const int64_t pairs = self->has_bytes ? spare.pairs : codes->pairs;
-    self->panels = new_panels(arena, points->count, pairs);
+    self->panels = shoal_new_sifted_panels(arena, points->count, pairs);
     for (int64_t place = 0; !shoal_has_failed(arena->world) && place < points->count; place++) {
         const shoal_code *code = shoal_code_at(codes, self->point_at[place]);
         if (self->has_bytes) {
@@ -110,7 +110,7 @@ static void keep_in_order(shoal_arena *arena, shoal_sketcher *sketcher, const sh
                           shoal_leaves *self) {
     SHOAL_SCRATCH(scratch, arena->world);
     const shoal_codes codes = shoal_new_codes(scratch, SHOAL_TILE_ROWS, sketcher->coded_columns);
-    self->panels = new_panels(arena, points->count, codes.pairs);
+    self->panels = shoal_new_sifted_panels(arena, points->count, codes.pairs);
     for (int64_t first = 0; !shoal_has_failed(arena->world) && first < points->count;
          first += SHOAL_TILE_ROWS) {
         const shoal_rows rest = shoal_rows_slice(points, first, points->count - first);

@@ -17,6 +17,9 @@ typedef struct shoal_leaves {
 /* Local. Room for what kernels/distances/sift.h shortens codes of so many pairs to. */
 shoal_codes shoal_new_byte_codes(shoal_arena *arena, int64_t rows, int64_t pairs);
 
+/* Local. Panels as that file reads them, without `codes`. */
+shoal_panels shoal_new_sifted_panels(shoal_arena *arena, int64_t points, int64_t pairs);
+
 /* Local; notes a failure when memory runs out. */
 shoal_leaves shoal_new_leaves(shoal_arena *arena, shoal_sketcher *sketcher,
                               const shoal_rows *points);

@@ -1,8 +1,22 @@
 #include "algorithms/distances/neighbors.h"
 
-#include "algorithms/kernels/distances/pairs.h"
+enum {
+    MOST_SCANNED_QUERIES = 8,
+    LEAST_PROJECTED_QUERIES = 512,
+    LEAST_PROJECTED_POINTS = 2048,
+    LEAST_PROJECTED_WIDE_PAIRS = 1 << 23,
+    MOST_PROJECTED_COLUMNS = 1 << 15,
+    MOST_CODED_COLUMNS = 1 << 20,
+};
 
-enum { MOST_SCANNED_QUERIES = 8, MOST_CODED_COLUMNS = 1 << 20 };
+bool shoal_is_worth_projecting(const shoal_neighbor_task *task) {
+    if (task->points.columns >= SHOAL_VERY_WIDE &&
+        task->queries < LEAST_PROJECTED_WIDE_PAIRS / task->points.count)
+        return false;
+    return task->queries >= LEAST_PROJECTED_QUERIES &&
+           task->points.count >= LEAST_PROJECTED_POINTS &&
+           task->points.columns <= MOST_PROJECTED_COLUMNS;
+}
 
 double shoal_sparse_square(const shoal_rows *a, int64_t a_row, const shoal_rows *b, int64_t b_row) {
     const int64_t a_end = a->starts[a_row + 1], b_end = b->starts[b_row + 1];
@@ -26,15 +40,11 @@ static void *keep_task(shoal_arena *arena, const shoal_neighbor_task *task) {
 
 static void scan(void *index, const shoal_rows *queries, shoal_neighbor *lists) {
     const shoal_neighbor_task *task = index;
-    const shoal_pairs_kernels *pairs = SHOAL_KERNELS(pairs);
     for (int64_t point = 0; point < task->points.count; point++)
         for (int64_t query = 0; query < queries->count; query++) {
             shoal_neighbor *list = lists + query * task->k;
-            const double square =
-                pairs->square_within(queries, query, &task->points, point, list->square);
-            shoal_offer_neighbor(
-                list, task->k,
-                (shoal_neighbor){shoal_settled_square(task, square), task->first_row + point});
+            shoal_offer_neighbor(list, task->k,
+                                 shoal_measure_neighbor(task, queries, query, point, list->square));
         }
 }
 
@@ -46,5 +56,7 @@ const shoal_neighbor_method *shoal_neighbor_method_for(const shoal_neighbor_task
         return &shoal_postings_method;
     if (task->queries <= MOST_SCANNED_QUERIES || task->points.columns > MOST_CODED_COLUMNS)
         return &scanning_method;
+    if (task->points.columns >= SHOAL_VERY_WIDE && !shoal_is_worth_projecting(task))
+        return &shoal_stretches_method;
     return &shoal_sifting_method;
 }

@@ -6,11 +6,11 @@
  * order with nothing fused. */
 #pragma once
 
-#include "mpi/table.h"
+#include "algorithms/kernels/distances/pairs.h"
 
 #include <math.h>
 
-enum { SHOAL_FEW_COLUMNS = 16 };
+enum { SHOAL_FEW_COLUMNS = 16, SHOAL_VERY_WIDE = 2048 };
 
 typedef struct shoal_neighbor {
     double square; /* of the distance */
@@ -63,6 +63,18 @@ static inline double shoal_settled_square(const shoal_neighbor_task *task, doubl
     return task->is_angular && fabs(square - 2) < SHOAL_RIGHT_ANGLE_SLACK ? 2 : square;
 }
 
+/* A dense point as a query's neighbour. Its square may be given as infinite if above `most`. */
+static inline shoal_neighbor shoal_measure_neighbor(const shoal_neighbor_task *task,
+                                                    const shoal_rows *queries, int64_t query,
+                                                    int64_t point, double most) {
+    const double square =
+        SHOAL_KERNELS(pairs)->square_within(queries, query, &task->points, point, most);
+    return (shoal_neighbor){shoal_settled_square(task, square), task->first_row + point};
+}
+
+/* Whether the sifting method projects the points, which costs more than it saves on small tasks. */
+bool shoal_is_worth_projecting(const shoal_neighbor_task *task);
+
 /* The squared distance between two sparse rows. */
 double shoal_sparse_square(const shoal_rows *a, int64_t a_row, const shoal_rows *b, int64_t b_row);
 
@@ -75,8 +87,9 @@ typedef struct shoal_neighbor_method {
     void (*search)(void *index, const shoal_rows *queries, shoal_neighbor *lists);
 } shoal_neighbor_method;
 
-extern const shoal_neighbor_method shoal_sifting_method;  /* dense */
-extern const shoal_neighbor_method shoal_postings_method; /* sparse points and queries */
+extern const shoal_neighbor_method shoal_sifting_method;   /* dense */
+extern const shoal_neighbor_method shoal_stretches_method; /* dense and very wide */
+extern const shoal_neighbor_method shoal_postings_method;  /* sparse points and queries */
 
 /* The fastest for the task. */
 const shoal_neighbor_method *shoal_neighbor_method_for(const shoal_neighbor_task *task);

@@ -3,22 +3,21 @@
  * Then each leaf, while it is in the cache, meets all the queries that can reach it. */
 #include "algorithms/distances/leaves.h"
 #include "algorithms/distances/neighbors.h"
-#include "algorithms/kernels/distances/pairs.h"
 
 enum {
     MOST_QUERIES = 8192,
-    /* Below these, projecting costs more than it saves. */
-    LEAST_PROJECTED_QUERIES = 512,
-    LEAST_PROJECTED_POINTS = 2048,
-    MOST_PROJECTED_COLUMNS = 1 << 15,
+    SCORES_PER_RECHECK = 16, /* what the stretches method scores in the time of an exact distance */
 };
 
 typedef struct sifter {
+    shoal_arena *arena;
     shoal_neighbor_task task;
     const shoal_sift_kernels *kernels;
     shoal_sketcher sketcher;
     shoal_leaves leaves;
-    int64_t room; /* for queries */
+    int64_t room;                /* for queries */
+    int64_t searched, rechecked; /* queries and pairs so far */
+    void *stretches;             /* the index that has taken over, or NULL */
 
     shoal_rows queries;
     shoal_neighbor *lists;
@@ -36,12 +35,14 @@ static void *create(shoal_arena *arena, const shoal_neighbor_task *task) {
     sifter *self = SHOAL_NEW(arena, sifter, 1);
     if (!self)
         return NULL;
+    self->arena = arena;
     self->task = *task;
     self->kernels = SHOAL_KERNELS(sift);
-    self->sketcher = shoal_new_sketcher(arena, &task->points,
-                                        task->queries >= LEAST_PROJECTED_QUERIES &&
-                                            task->points.count >= LEAST_PROJECTED_POINTS &&
-                                            task->points.columns <= MOST_PROJECTED_COLUMNS);
+    self->sketcher = shoal_new_sketcher(arena, &task->points, shoal_is_worth_projecting(task));
+    if (task->points.columns >= SHOAL_VERY_WIDE && !self->sketcher.codes_projection) {
+        self->stretches = shoal_stretches_method.create(arena, task);
+        return self;
+    }
     self->leaves = shoal_new_leaves(arena, &self->sketcher, &task->points);
     const int64_t room = self->room =
         shoal_min(MOST_QUERIES, shoal_round_up(task->queries + 1, SHOAL_PANEL));
@@ -96,18 +97,16 @@ static void sketch_queries(sifter *self) {
         self->radius[query] = -1;
 }
 
-static void recheck(const sifter *self, int64_t leaf, int64_t count) {
-    const shoal_pairs_kernels *pairs = SHOAL_KERNELS(pairs);
+static void recheck(sifter *self, int64_t leaf, int64_t count) {
     const shoal_neighbor_task *task = &self->task;
     for (const shoal_candidate *next = self->found; next < self->found + count; next++) {
         const int32_t point = self->leaves.point_at[next->place];
         if (point < 0 || next->score > self->limits[next->query])
             continue;
+        self->rechecked++;
         shoal_neighbor *list = self->lists + next->query * task->k;
-        const double square =
-            pairs->square_within(&self->queries, next->query, &task->points, point, list->square);
-        const shoal_neighbor offered = {shoal_settled_square(task, square),
-                                        task->first_row + point};
+        const shoal_neighbor offered =
+            shoal_measure_neighbor(task, &self->queries, next->query, point, list->square);
         if (shoal_is_nearer(offered, *list)) {
             shoal_offer_neighbor(list, task->k, offered);
             if (++self->changes[next->query] > task->k / 8) {
@@ -153,8 +152,7 @@ static void visit_homes(sifter *self) {
     }
 }
 
-static void search(void *index, const shoal_rows *queries, shoal_neighbor *lists) {
-    sifter *self = index;
+static void sift_queries(sifter *self, const shoal_rows *queries, shoal_neighbor *lists) {
     for (int64_t first = 0; first < queries->count; first += self->room) {
         self->queries =
             shoal_rows_slice(queries, first, shoal_min(self->room, queries->count - first));
@@ -167,6 +165,27 @@ static void search(void *index, const shoal_rows *queries, shoal_neighbor *lists
                                                self->homes, self->leaves.boxes, leaf,
                                                self->listed));
     }
+}
+
+/* Only a search shows whether the sketches of very wide rows rule out enough. */
+static bool are_stretches_faster(const sifter *self) {
+    const shoal_neighbor_task *task = &self->task;
+    return task->points.columns >= SHOAL_VERY_WIDE &&
+           self->rechecked >
+               self->searched * (task->points.count / SCORES_PER_RECHECK + 2 * task->k);
+}
+
+static void search(void *index, const shoal_rows *queries, shoal_neighbor *lists) {
+    sifter *self = index;
+    if (!self->stretches && are_stretches_faster(self))
+        self->stretches = shoal_stretches_method.create(self->arena, &self->task);
+    if (shoal_has_failed(self->arena->world))
+        return;
+    if (self->stretches)
+        shoal_stretches_method.search(self->stretches, queries, lists);
+    else
+        sift_queries(self, queries, lists);
+    self->searched += queries->count;
 }
 
 const shoal_neighbor_method shoal_sifting_method = {create, search};

@@ -16,7 +16,7 @@ enum {
     POWER_STEPS = 3,
 };
 
-static const double *typical_row(shoal_arena *arena, const shoal_rows *points) {
+const double *shoal_typical_row(shoal_arena *arena, const shoal_rows *points) {
     SHOAL_SCRATCH(scratch, arena->world);
     const int64_t count = shoal_min(points->count, TYPICAL_ROWS), columns = points->columns;
     double *some = SHOAL_NEW(scratch, double, count *columns);
@@ -33,8 +33,14 @@ static void load_row(shoal_sketcher *self, const shoal_rows *rows, int64_t row, 
     const shoal_rows one = shoal_rows_slice(rows, row, 1);
     float *centred = (float *)self->tile.values + place * self->tile.stride;
     SHOAL_KERNELS(rows)->narrow(&one, self->origin, centred, self->tile.stride);
-    self->lengths[place] =
-        SHOAL_KERNELS(sift)->confine(centred, shoal_round_up(rows->columns, SHOAL_PANEL));
+    const int64_t width = shoal_round_up(rows->columns, SHOAL_PANEL);
+    double square = 0;
+    for (int64_t at = 0; at < width; at += SHOAL_STRETCH) {
+        const double length = (double)SHOAL_KERNELS(sift)->confine(
+            centred + at, shoal_min(SHOAL_STRETCH, width - at));
+        square += length * length;
+    }
+    self->lengths[place] = (float)sqrt(square);
 }
 
 static void load_sample(shoal_sketcher *self, const shoal_rows *points, int64_t tile) {
@@ -46,11 +52,20 @@ static void load_sample(shoal_sketcher *self, const shoal_rows *points, int64_t 
 
 static void project(const shoal_sketcher *self) {
     const shoal_products_kernels *products = SHOAL_KERNELS(products);
-    for (int64_t first = 0; first < self->directions; first += products->width) {
-        products->project(&self->tile, self->basis + first * self->tile.stride, self->along);
-        for (int64_t row = 0; row < self->tile.count; row++)
-            memcpy(self->projected + row * self->directions + first,
-                   self->along + row * products->width, (size_t)products->width * sizeof(float));
+    const int64_t width = products->width;
+    memset(self->projected, 0, (size_t)(self->tile.count * self->directions) * sizeof(float));
+    for (int64_t at = 0; at < self->tile.columns; at += SHOAL_STRETCH) {
+        shoal_tile stretch = self->tile;
+        stretch.values = (float *)stretch.values + at;
+        stretch.columns = shoal_min(SHOAL_STRETCH, stretch.columns - at);
+        for (int64_t first = 0; first < self->directions; first += width) {
+            products->project(&stretch, self->basis + first * stretch.stride + at * width,
+                              self->along);
+            for (int64_t row = 0; row < stretch.count; row++)
+                for (int64_t i = 0; i < width; i++)
+                    self->projected[row * self->directions + first + i] +=
+                        self->along[row * width + i];
+        }
     }
 }
 
@@ -128,7 +143,7 @@ shoal_sketcher shoal_new_sketcher(shoal_arena *arena, const shoal_rows *points, 
     const int64_t directions = !projects                           ? 0
                                : columns < LEAST_SHORTENED_COLUMNS ? FEW_DIRECTIONS
                                                                    : MANY_DIRECTIONS;
-    shoal_sketcher self = {.origin = typical_row(arena, points),
+    shoal_sketcher self = {.origin = shoal_typical_row(arena, points),
                            .directions = directions,
                            .tile = shoal_tile_new(arena, columns, SHOAL_FLOAT32),
                            .along =
@@ -138,8 +153,10 @@ shoal_sketcher shoal_new_sketcher(shoal_arena *arena, const shoal_rows *points, 
     if (projects && !shoal_has_failed(arena->world))
         find_directions(arena->world, &self, points);
     self.coded_columns = self.codes_projection ? directions : columns;
-    /* A float32 product of n terms with a unit vector is within n 2^-24 of the row's length. */
-    self.error = (sqrt((double)self.directions) * (double)(columns + 8) * 1.1 + 8) * 0x1p-24;
+    /* A float32 product with a unit vector, in which a term is rounded n times, is within n 2^-24
+     * of the row's length. */
+    const int64_t roundings = shoal_min(columns, SHOAL_STRETCH) + columns / SHOAL_STRETCH + 8;
+    self.error = (sqrt((double)self.directions) * (double)roundings * 1.1 + 8) * 0x1p-24;
     return self;
 }
 

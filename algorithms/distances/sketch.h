@@ -10,6 +10,9 @@
 #include "algorithms/kernels/distances/sift.h"
 #include "algorithms/kernels/linear/products.h"
 
+/* Sums over a wide row go a stretch of so many columns at a time, which bounds their rounding. */
+enum { SHOAL_STRETCH = 512 };
+
 typedef struct shoal_sketcher {
     const double *origin;
     int64_t directions;     /* 0 if it does not project */
@@ -26,7 +29,10 @@ typedef struct shoal_sketcher {
     float lengths[SHOAL_TILE_ROWS];
 } shoal_sketcher;
 
-/* Notes a failure when memory runs out. */
+/* The median of a few points, column by column. This and the next note a failure when memory runs
+ * out. */
+const double *shoal_typical_row(shoal_arena *arena, const shoal_rows *points);
+
 shoal_sketcher shoal_new_sketcher(shoal_arena *arena, const shoal_rows *points, bool projects);
 
 /* Sketches up to SHOAL_TILE_ROWS rows from `first`, into those places of `codes`. Gives how many.

@@ -1,4 +1,5 @@
 /* Every method of finding neighbours, against a brute force in long double. */
+#include "algorithms/distances/codes.h"
 #include "algorithms/neighbors/ring.h"
 #include "mpi/random.h"
 #include "tests/support/training.h"
@@ -126,6 +127,41 @@ static void projected_clouds_come_out_right(void **state) {
     check_plan((plan){FLAT, 2100, 520, 230, 5, .is_float32 = true}, alone);
 }
 
+/* Alone, a rank has two blocks of points and two of queries. The last stretch is not full. */
+static void very_wide_clouds_come_out_right(void **state) {
+    (void)state;
+    for (cloud kind = 0; kind < CLOUDS; kind++)
+        check_plan(
+            (plan){kind, 70, 26, 2100 + kind, 1 + 5 * kind, kind % 2, .is_cosine = kind % 3 == 0},
+            test_arena);
+    check_plan((plan){NORMAL, 270, 100, 2049, 4, .is_float32 = true}, test_arena_alone());
+}
+
+static void check_sifting(cloud kind) {
+    shoal_arena *alone = test_arena_alone();
+    const plan how = {kind, 2048, 3, SHOAL_VERY_WIDE + 9, 3, .is_float32 = true};
+    const test_data points = make(how, how.points, 1), queries = make(how, how.queries, 2);
+    shoal_neighbor_task task = {.k = how.k, .queries = 1 << 20};
+    CHECK_OK(shoal_table_hold(alone, table_of(alone, points), &task.points));
+    CHECK(shoal_neighbor_method_for(&task) == &shoal_sifting_method);
+    void *index = shoal_sifting_method.create(alone, &task);
+    for (int64_t i = 0; i < how.queries; i++) {
+        const double *query = queries.values + i * how.columns;
+        const shoal_rows row = shoal_rows_of_doubles(query, 1, how.columns);
+        shoal_neighbor list[] = {SHOAL_NO_NEIGHBOR, SHOAL_NO_NEIGHBOR, SHOAL_NO_NEIGHBOR};
+        shoal_sifting_method.search(index, &row, list);
+        shoal_sort_neighbors(list, how.k);
+        CHECK(faults_in(how, points.values, query, list) == 0);
+    }
+}
+
+/* The stretches take over after one query, and from the start. */
+static void very_wide_clouds_may_be_projected(void **state) {
+    (void)state;
+    check_sifting(FLAT);
+    check_sifting(NORMAL);
+}
+
 /* Without the blanks, most sparse clouds are searched as dense ones. */
 static void sparse_rows_and_cosines_come_out_right(void **state) {
     (void)state;
@@ -157,6 +193,7 @@ static void queries_may_fill_several_batches(void **state) {
 
 int main(void) {
     return RUN_TESTS(TEST(small_clouds_come_out_right), TEST(projected_clouds_come_out_right),
+                     TEST(very_wide_clouds_come_out_right), TEST(very_wide_clouds_may_be_projected),
                      TEST(sparse_rows_and_cosines_come_out_right),
                      TEST(many_sparse_points_come_out_right),
                      TEST(queries_may_fill_several_batches));
