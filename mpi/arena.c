@@ -1,9 +1,11 @@
 #include "mpi/arena.h"
 
 #include "mpi/memory.h"
+#include "mpi/memory_limit.h"
 #include "mpi/spill.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,12 +73,24 @@ static shoal_holding heap(size_t bytes) {
     return (shoal_holding){.memory = memset(memory, 0, bytes), .bytes = bytes};
 }
 
+/* A library may crash if its own malloc fails, as MPICH does, so the last of a ulimit is theirs. */
+static bool leaves_a_reserve(size_t bytes) {
+    enum { CHECKING_STEP = 1 << 20, RESERVE = 8 << 20 };
+    static size_t unchecked;
+    unchecked += bytes;
+    if (unchecked < CHECKING_STEP)
+        return true;
+    unchecked = 0;
+    return !shoal_has_ulimit() || shoal_can_map(bytes + RESERVE);
+}
+
 /* Up to `most_claimed` of the bytes are sure to be touched. */
 static void *allocate(shoal_arena *arena, int64_t count, size_t size, int64_t most_claimed) {
     ptrdiff_t bytes = 0;
     void *memory = NULL;
     if (count >= 0 && !__builtin_mul_overflow(count, size, &bytes) &&
-        shoal_may_claim(arena->world, shoal_min(bytes, most_claimed)))
+        shoal_may_claim(arena->world, shoal_min(bytes, most_claimed)) &&
+        leaves_a_reserve((size_t)bytes))
         memory =
             hold(arena, bytes >= SHOAL_HUGE_PAGE ? huge_pages((size_t)bytes, PROT_READ | PROT_WRITE)
                                                  : heap((size_t)bytes));
@@ -86,7 +100,7 @@ static void *allocate(shoal_arena *arena, int64_t count, size_t size, int64_t mo
         return memory;
     }
     shoal_fail(arena->world, "out of memory: rank %d needs %.0f MiB more", arena->world->rank,
-               (double)count * (double)size / (1 << 20));
+               ceil((double)count * (double)size / (1 << 20)));
     return NULL;
 }
 

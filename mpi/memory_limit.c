@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 /* The number after `key` on the first line that has one, or -1. */
@@ -132,6 +133,20 @@ int64_t shoal_addresses_left(void) {
         return INT64_MAX;
     const int64_t mapped = number_in("/proc/self", "status", "VmSize:") * 1024;
     return shoal_max(0, (int64_t)limit.rlim_cur - mapped);
+}
+
+static bool is_limited(unsigned resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+bool shoal_has_ulimit(void) {
+    return is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
+}
+
+bool shoal_can_map(size_t bytes) {
+    void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
 }
 
 int64_t shoal_private_resident(void) {

@@ -1,6 +1,8 @@
 /* What Linux, Slurm and the user say about memory, in bytes. All calls are local. */
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct shoal_memory_limit {
@@ -18,6 +20,10 @@ int64_t shoal_control_groups_left(const char *membership, const char *root);
 
 /* What `ulimit -v` still lets this process map. */
 int64_t shoal_addresses_left(void);
+
+/* Whether `ulimit -v` or `-d` is set, and whether so many more bytes can be had now. */
+bool shoal_has_ulimit(void);
+bool shoal_can_map(size_t bytes);
 
 /* The pages that this process has touched, and that no file backs. */
 int64_t shoal_private_resident(void);

@@ -2,12 +2,12 @@
 
 #include "mpi/collectives.h"
 #include "mpi/isa.h"
+#include "mpi/memory_limit.h"
 
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 /* Present only where the BLAS is OpenBLAS, which has read its variables before main starts. */
@@ -55,25 +55,16 @@ static void use_one_thread(void) {
         openblas_set_num_threads(1);
 }
 
-static bool is_limited(unsigned resource) {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-}
-
 /* OpenBLAS maps its buffer at first use and keeps it. If a ulimit refuses it then, it tries again
  * for ever. */
 static void claim_blas_buffer(shoal_world *world) {
-    if (!blas_memory_alloc || !(is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)))
+    if (!blas_memory_alloc || !shoal_has_ulimit())
         return;
-    const size_t bytes = (size_t)OPENBLAS_BUFFER_MIB << 20;
-    void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (trial == MAP_FAILED) {
+    if (shoal_can_map((size_t)OPENBLAS_BUFFER_MIB << 20))
+        blas_memory_free(blas_memory_alloc(0));
+    else
         shoal_fail(world, "out of memory: the ulimit on rank %d leaves no %d MiB for OpenBLAS",
                    world->rank, OPENBLAS_BUFFER_MIB);
-        return;
-    }
-    munmap(trial, bytes);
-    blas_memory_free(blas_memory_alloc(0));
 }
 
 /* Another MPI's launcher starts separate one-rank programs, which would all write one output. */
