@@ -73,15 +73,14 @@ static shoal_holding heap(size_t bytes) {
     return (shoal_holding){.memory = memset(memory, 0, bytes), .bytes = bytes};
 }
 
-/* A library may crash if its own malloc fails, as MPICH does, so the last of a ulimit is theirs. */
 static bool leaves_a_reserve(size_t bytes) {
-    enum { CHECKING_STEP = 1 << 20, RESERVE = 8 << 20 };
+    enum { CHECKING_STEP = 1 << 20, MOST_PADDING = 2 * SHOAL_HUGE_PAGE };
     static size_t unchecked;
     unchecked += bytes;
     if (unchecked < CHECKING_STEP)
         return true;
     unchecked = 0;
-    return !shoal_has_ulimit() || shoal_can_map(bytes + RESERVE);
+    return !shoal_has_ulimit() || shoal_can_map(bytes + MOST_PADDING + SHOAL_ULIMIT_RESERVE);
 }
 
 /* Up to `most_claimed` of the bytes are sure to be touched. */

@@ -126,3 +126,10 @@ int64_t shoal_memory_left(shoal_world *world) {
 int64_t shoal_memory_to_spare(shoal_world *world) {
     return shoal_memory_left(world) / 4 / world->node_size;
 }
+
+bool shoal_can_spare(const shoal_world *world, int64_t bytes) {
+    const usage use = own_usage(2 * bytes);
+    const int ranks = world->node_size;
+    return ranks * use.untouched <= shoal_node_limit(ranks * (use.resident + use.shared)).left &&
+           (!shoal_has_ulimit() || shoal_can_map((size_t)(2 * bytes)));
+}

@@ -11,6 +11,10 @@ int64_t shoal_memory_left(shoal_world *world);
 /* Collective. The bytes that each rank may spend on speed alone: its part of a quarter of those. */
 int64_t shoal_memory_to_spare(shoal_world *world);
 
+/* Local, and notes no failure. Whether this rank may spend so much on speed alone: half of what is
+ * left would remain, if each rank of its node held as much as this one and did the same. */
+bool shoal_can_spare(const shoal_world *world, int64_t bytes);
+
 /* Collective. Fails, with the estimate, unless there is room for this much more on each rank, and
  * once on each node. For work that would run long before it allocates; give lower bounds. */
 SHOAL_CHECKED shoal_status shoal_require_memory(shoal_world *world, int64_t per_rank,

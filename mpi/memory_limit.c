@@ -132,7 +132,7 @@ int64_t shoal_addresses_left(void) {
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur > INT64_MAX / 2)
         return INT64_MAX;
     const int64_t mapped = number_in("/proc/self", "status", "VmSize:") * 1024;
-    return shoal_max(0, (int64_t)limit.rlim_cur - mapped);
+    return shoal_max(0, (int64_t)limit.rlim_cur - mapped - SHOAL_ULIMIT_RESERVE);
 }
 
 static bool is_limited(unsigned resource) {

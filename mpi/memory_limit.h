@@ -18,7 +18,10 @@ shoal_memory_limit shoal_node_limit(int64_t in_use);
  * mounted under `root`. INT64_MAX where they set no limit. */
 int64_t shoal_control_groups_left(const char *membership, const char *root);
 
-/* What `ulimit -v` still lets this process map. */
+/* A library may crash if its own malloc fails, as MPICH does, so the last of a ulimit is theirs. */
+enum { SHOAL_ULIMIT_RESERVE = 8 << 20 };
+
+/* What `ulimit -v` still lets this process map, less that reserve. */
 int64_t shoal_addresses_left(void);
 
 /* Whether `ulimit -v` or `-d` is set, and whether so many more bytes can be had now. */

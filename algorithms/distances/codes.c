@@ -17,20 +17,25 @@ double shoal_middle_value(double *values, int64_t count) {
     return values[count / 2];
 }
 
-shoal_coder shoal_new_coder(shoal_arena *arena, const double *typical, int64_t count,
-                            int64_t columns) {
-    const shoal_coder coder = {
-        .columns = columns,
-        .origin = SHOAL_NEW(arena, double, columns),
-        .centred = SHOAL_NEW(arena, float, shoal_round_up(columns, SHOAL_PANEL) * BATCH_ROWS)};
+double *shoal_median_row(shoal_arena *arena, const double *typical, int64_t count,
+                         int64_t columns) {
+    double *median = SHOAL_NEW(arena, double, columns);
     const int64_t used = shoal_min(count, MOST_TYPICAL_ROWS);
-    for (int64_t column = 0; coder.origin && column < columns; column++) {
+    for (int64_t column = 0; median && column < columns; column++) {
         double values[MOST_TYPICAL_ROWS];
         for (int64_t i = 0; i < used; i++)
             values[i] = typical[i * count / used * columns + column];
-        coder.origin[column] = shoal_middle_value(values, used);
+        median[column] = shoal_middle_value(values, used);
     }
-    return coder;
+    return median;
+}
+
+shoal_coder shoal_new_coder(shoal_arena *arena, const double *typical, int64_t count,
+                            int64_t columns) {
+    return (shoal_coder){
+        .columns = columns,
+        .origin = shoal_median_row(arena, typical, count, columns),
+        .centred = SHOAL_NEW(arena, float, shoal_round_up(columns, SHOAL_PANEL) * BATCH_ROWS)};
 }
 
 static shoal_codes new_codes(shoal_arena *arena, int64_t rows, int64_t columns, int64_t multiple) {

@@ -15,7 +15,10 @@ typedef struct shoal_coder {
     float *centred; /* scratch */
 } shoal_coder;
 
-/* The origin is the median of some of the `count` typical rows, so outliers do not pull it. */
+/* The median of some of the `count` typical rows, column by column, which outliers do not pull. */
+double *shoal_median_row(shoal_arena *arena, const double *typical, int64_t count, int64_t columns);
+
+/* Its origin is that median. */
 shoal_coder shoal_new_coder(shoal_arena *arena, const double *typical, int64_t count,
                             int64_t columns);
 

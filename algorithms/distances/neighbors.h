@@ -75,11 +75,14 @@ static inline shoal_neighbor shoal_measure_neighbor(const shoal_neighbor_task *t
 /* Whether the sifting method projects the points, which costs more than it saves on small tasks. */
 bool shoal_is_worth_projecting(const shoal_neighbor_task *task);
 
+/* About the size of the stretches method's index. */
+int64_t shoal_stretches_bytes(const shoal_neighbor_task *task);
+
 /* The squared distance between two sparse rows. */
 double shoal_sparse_square(const shoal_rows *a, int64_t a_row, const shoal_rows *b, int64_t b_row);
 
 typedef struct shoal_neighbor_method {
-    /* Notes a failure when memory runs out. */
+    /* Notes a failure when memory runs out. A search may add to the arena, where there is room. */
     void *(*create)(shoal_arena *arena, const shoal_neighbor_task *task);
 
     /* Merges into `lists`, which is queries x k. The queries are any number of rows of either

@@ -3,6 +3,7 @@
  * Then each leaf, while it is in the cache, meets all the queries that can reach it. */
 #include "algorithms/distances/leaves.h"
 #include "algorithms/distances/neighbors.h"
+#include "mpi/memory.h"
 
 enum {
     MOST_QUERIES = 8192,
@@ -177,7 +178,8 @@ static bool are_stretches_faster(const sifter *self) {
 
 static void search(void *index, const shoal_rows *queries, shoal_neighbor *lists) {
     sifter *self = index;
-    if (!self->stretches && are_stretches_faster(self))
+    if (!self->stretches && are_stretches_faster(self) &&
+        shoal_can_spare(self->arena->world, shoal_stretches_bytes(&self->task)))
         self->stretches = shoal_stretches_method.create(self->arena, &self->task);
     if (shoal_has_failed(self->arena->world))
         return;

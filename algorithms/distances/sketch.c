@@ -26,7 +26,7 @@ const double *shoal_typical_row(shoal_arena *arena, const shoal_rows *points) {
         const shoal_rows row = shoal_rows_slice(points, i * points->count / count, 1);
         SHOAL_KERNELS(rows)->widen(&row, NULL, some + i * columns, columns);
     }
-    return shoal_new_coder(arena, some, count, columns).origin;
+    return shoal_median_row(arena, some, count, columns);
 }
 
 static void load_row(shoal_sketcher *self, const shoal_rows *rows, int64_t row, int64_t place) {

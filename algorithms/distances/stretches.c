@@ -42,6 +42,12 @@ static int64_t encode(const stretcher *self, const shoal_rows *rows, int64_t fir
     return count;
 }
 
+int64_t shoal_stretches_bytes(const shoal_neighbor_task *task) {
+    const int64_t code =
+        shoal_round_up(task->points.columns, SHOAL_STRETCH) * (int64_t)sizeof(int16_t);
+    return (task->points.count + BLOCK_QUERIES) * (code + BLOCK_QUERIES * (int64_t)sizeof(double));
+}
+
 static void *create(shoal_arena *arena, const shoal_neighbor_task *task) {
     stretcher *self = SHOAL_NEW(arena, stretcher, 1);
     if (!self)

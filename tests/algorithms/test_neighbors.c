@@ -1,8 +1,11 @@
 /* Every method of finding neighbours, against a brute force in long double. */
-#include "algorithms/distances/codes.h"
+#include "algorithms/distances/sketch.h"
 #include "algorithms/neighbors/ring.h"
 #include "mpi/random.h"
 #include "tests/support/training.h"
+
+#include <cblas.h>
+#include <stdlib.h>
 
 typedef enum cloud { NORMAL, FLAT, FAR, CLUMPS, GRID, OUTLIERS, TINY, MOSTLY_ZERO, CLOUDS } cloud;
 
@@ -137,14 +140,17 @@ static void very_wide_clouds_come_out_right(void **state) {
     check_plan((plan){NORMAL, 270, 100, 2049, 4, .is_float32 = true}, test_arena_alone());
 }
 
-static void check_sifting(cloud kind) {
+/* Gives whether the search added to its index. */
+static bool check_sifting(cloud kind, const char *memory) {
     shoal_arena *alone = test_arena_alone();
-    const plan how = {kind, 2048, 3, SHOAL_VERY_WIDE + 9, 3, .is_float32 = true};
+    const plan how = {kind, 2048, 8, SHOAL_VERY_WIDE + 9, 3, .is_float32 = true};
     const test_data points = make(how, how.points, 1), queries = make(how, how.queries, 2);
     shoal_neighbor_task task = {.k = how.k, .queries = 1 << 20};
     CHECK_OK(shoal_table_hold(alone, table_of(alone, points), &task.points));
     CHECK(shoal_neighbor_method_for(&task) == &shoal_sifting_method);
     void *index = shoal_sifting_method.create(alone, &task);
+    const void *newest = alone->newest;
+    setenv("SHOAL_MEMORY", memory, 1);
     for (int64_t i = 0; i < how.queries; i++) {
         const double *query = queries.values + i * how.columns;
         const shoal_rows row = shoal_rows_of_doubles(query, 1, how.columns);
@@ -153,13 +159,41 @@ static void check_sifting(cloud kind) {
         shoal_sort_neighbors(list, how.k);
         CHECK(faults_in(how, points.values, query, list) == 0);
     }
+    unsetenv("SHOAL_MEMORY");
+    CHECK_OK(shoal_agree(alone->world));
+    return alone->newest != newest;
 }
 
-/* The stretches take over after one query, and from the start. */
+/* The stretches take over after one query if there is room, and from the start. */
 static void very_wide_clouds_may_be_projected(void **state) {
     (void)state;
-    check_sifting(FLAT);
-    check_sifting(NORMAL);
+    CHECK(check_sifting(FLAT, "1T"));
+    CHECK(!check_sifting(FLAT, "1K"));
+    CHECK(!check_sifting(NORMAL, "1T"));
+}
+
+/* Rows that lie in a space of few directions keep their lengths, whichever columns they use. */
+static void very_wide_rows_are_projected_whole(void **state) {
+    (void)state;
+    enum { ROWS = 300, COLUMNS = 3 * SHOAL_STRETCH + 9, PERIOD = 61 };
+    const double *few = make((plan){NORMAL, .columns = PERIOD}, ROWS, 1).values;
+    double *values = SHOAL_NEW(test_arena, double, (int64_t)ROWS *COLUMNS);
+    for (int at = 0; at < ROWS * COLUMNS; at++)
+        values[at] = few[at / COLUMNS * PERIOD + at % COLUMNS % PERIOD];
+    const shoal_rows rows = shoal_rows_of_doubles(values, ROWS, COLUMNS);
+    shoal_sketcher sketcher = shoal_new_sketcher(test_arena, &rows, true);
+    CHECK(sketcher.codes_projection);
+    const shoal_codes codes = shoal_new_codes(test_arena, ROWS, sketcher.coded_columns);
+    const int64_t count = shoal_sketch(&sketcher, &rows, 0, &codes);
+    CHECK(count > 0);
+    for (int64_t row = 0; row < count; row++) {
+        const double length =
+            sqrt(true_square((plan){.columns = COLUMNS}, values + row * COLUMNS, sketcher.origin));
+        const float *along = sketcher.projected + row * sketcher.directions;
+        const double kept = sqrt(cblas_dsdot((int)sketcher.directions - 1, along, 1, along, 1));
+        CHECK(fabs((double)sketcher.lengths[row] - length) <= 1e-5 * length);
+        CHECK(kept <= length * (1 + sketcher.error) && kept > 0.999 * length);
+    }
 }
 
 /* Without the blanks, most sparse clouds are searched as dense ones. */
@@ -192,9 +226,9 @@ static void queries_may_fill_several_batches(void **state) {
 }
 
 int main(void) {
-    return RUN_TESTS(TEST(small_clouds_come_out_right), TEST(projected_clouds_come_out_right),
-                     TEST(very_wide_clouds_come_out_right), TEST(very_wide_clouds_may_be_projected),
-                     TEST(sparse_rows_and_cosines_come_out_right),
-                     TEST(many_sparse_points_come_out_right),
-                     TEST(queries_may_fill_several_batches));
+    return RUN_TESTS(
+        TEST(small_clouds_come_out_right), TEST(projected_clouds_come_out_right),
+        TEST(very_wide_clouds_come_out_right), TEST(very_wide_clouds_may_be_projected),
+        TEST(very_wide_rows_are_projected_whole), TEST(sparse_rows_and_cosines_come_out_right),
+        TEST(many_sparse_points_come_out_right), TEST(queries_may_fill_several_batches));
 }
