@@ -14,6 +14,11 @@ find_package(MPI COMPONENTS C)
 shoal_need("MPI" libopenmpi-dev MPI_C_FOUND)
 
 set(HDF5_PREFER_PARALLEL ON)
+# HDF5's compiler wrapper splits a path at its spaces. CMake then searches, but not Debian's folders.
+if(CMAKE_BINARY_DIR MATCHES " ")
+  list(APPEND CMAKE_SYSTEM_INCLUDE_PATH /usr/include/hdf5/openmpi)
+  list(APPEND CMAKE_SYSTEM_LIBRARY_PATH /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/hdf5/openmpi)
+endif()
 find_package(HDF5 COMPONENTS C)
 if(HDF5_FOUND)
   shoal_need("parallel HDF5; the one in ${HDF5_INCLUDE_DIRS} is serial"
@@ -22,11 +27,15 @@ else()
   shoal_need("parallel HDF5" libhdf5-openmpi-dev HDF5_FOUND)
 endif()
 
+if(DEFINED ENV{BLA_VENDOR}) # remembered, because a build may configure again without it
+  set(BLA_VENDOR "$ENV{BLA_VENDOR}" CACHE STRING "Which BLAS to take" FORCE)
+endif()
 find_package(LAPACK)
 find_path(CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas)
 shoal_need("CBLAS and LAPACK" libopenblas-dev LAPACK_FOUND CBLAS_INCLUDE_DIR)
 # Other packages bring Debian's reference BLAS with them, and it would be taken in silence.
-if(LAPACK_FOUND AND NOT BLA_VENDOR STREQUAL "Generic")
+# The list is empty where the compiler links BLAS itself, as Cray's does.
+if(LAPACK_FOUND AND BLAS_LIBRARIES AND NOT BLA_VENDOR STREQUAL "Generic")
   list(GET BLAS_LIBRARIES 0 blas_file)
   file(REAL_PATH "${blas_file}" blas_file)
   if(blas_file MATCHES "/blas/libblas\\.")
