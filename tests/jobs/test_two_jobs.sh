@@ -36,7 +36,8 @@ same "$(cksum blobs.h5)" "$earlier"
 ok on 1 "${small[@]}" -o blobs.h5
 same "$(ls -A)" "$files"
 
-export LD_PRELOAD=$NO_LOCKS
+cp "$NO_LOCKS" "$work/no_locks.so" # the loader splits a path at its spaces
+export LD_PRELOAD=$work/no_locks.so
 flock --nonblock blobs.h5 true 2>/dev/null && fail "locks are not refused"
 freeze_a_writer
 kill_the_writer
