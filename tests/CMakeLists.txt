@@ -85,12 +85,14 @@ if(SHOAL_SANITIZE)
   set_tests_properties(mpi/planted_leak:2 PROPERTIES PASS_REGULAR_EXPRESSION "Direct leak.*arena.c")
 endif()
 
-add_library(no_locks MODULE preload/no_locks.c)
-target_compile_definitions(no_locks PRIVATE _GNU_SOURCE)
-target_link_libraries(no_locks PRIVATE ${CMAKE_DL_LIBS})
+foreach(preload no_locks term_at_lock)
+  add_library(${preload} MODULE preload/${preload}.c)
+  target_compile_definitions(${preload} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${preload} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()
 set(script_environment
     SHOAL=$<TARGET_FILE:shoal> MPIEXEC=${MPIEXEC_EXECUTABLE} NO_LOCKS=$<TARGET_FILE:no_locks>
-    BUILD=${PROJECT_BINARY_DIR})
+    TERM_AT_LOCK=$<TARGET_FILE:term_at_lock> BUILD=${PROJECT_BINARY_DIR})
 
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.sh)
 foreach(script IN LISTS scripts)

@@ -27,9 +27,15 @@ typedef struct planned {
     struct planned *volatile earlier;
 } planned;
 
-static planned *volatile latest; /* for the signal handler */
+/* For the signal handler. It waits while a lock is being made, which it would not know of yet. */
+static planned *volatile latest;
+static volatile sig_atomic_t is_locking, waiting_signal;
 
 static void remove_and_end(int number) {
+    if (is_locking) {
+        waiting_signal = number;
+        return;
+    }
     for (planned *each = latest; each; each = each->earlier) {
         unlink(each->output.temporary); /* on every rank: a launcher may kill some outright */
         shoal_unlock_output(&each->lock);
@@ -39,16 +45,19 @@ static void remove_and_end(int number) {
 
 /* Ctrl-C or the end of a job's time must not leave half a file. A signal that is ignored or handled
  * already stays so. */
-static void remove_on_signals(planned *self) {
+static void catch_endings(void) {
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
     const struct sigaction removal = {.sa_handler = remove_and_end, .sa_flags = (int)SA_RESETHAND};
-    self->earlier = latest;
-    latest = self;
     for (int64_t i = 0; i < SHOAL_COUNT(endings); i++) {
         struct sigaction old;
         if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
             sigaction(endings[i], &removal, NULL);
     }
+}
+
+static void remove_on_signals(planned *self) {
+    self->earlier = latest;
+    latest = self;
 }
 
 static void abandon(void *item) {
@@ -94,7 +103,19 @@ static void follow_links(shoal_arena *arena, shoal_output *output) {
     snprintf(output->final, PATH_MAX, "%s", path);
 }
 
-static void claim_names(shoal_arena *arena, shoal_output *output, shoal_output_lock *lock) {
+static void take_lock(shoal_arena *arena, planned *self, uint32_t tag) {
+    is_locking = true;
+    const char *obstacle = shoal_lock_output(arena, self->output.final, tag, &self->lock);
+    remove_on_signals(self);
+    is_locking = false;
+    if (waiting_signal)
+        remove_and_end(waiting_signal);
+    if (obstacle)
+        shoal_fail_to_write(&self->output, obstacle);
+}
+
+static void claim_names(shoal_arena *arena, planned *self) {
+    shoal_output *output = &self->output;
     follow_links(arena, output);
     uint32_t tag = 0;
     if (getentropy(&tag, sizeof tag) != 0)
@@ -106,10 +127,8 @@ static void claim_names(shoal_arena *arena, shoal_output *output, shoal_output_l
     else if (snprintf(output->temporary, PATH_MAX, SHOAL_TEMPORARY_NAME, output->final, tag) >=
              PATH_MAX)
         shoal_fail_to_write(output, strerror(ENAMETOOLONG));
-    const char *obstacle =
-        shoal_has_failed(output->world) ? NULL : shoal_lock_output(arena, output->final, tag, lock);
-    if (obstacle)
-        shoal_fail_to_write(output, obstacle);
+    if (!shoal_has_failed(output->world))
+        take_lock(arena, self, tag);
 }
 
 shoal_status shoal_plan_output(shoal_arena *arena, const char *path, const shoal_list *inputs,
@@ -120,13 +139,15 @@ shoal_status shoal_plan_output(shoal_arena *arena, const char *path, const shoal
     shoal_output *self = &plan->output;
     self->world = world;
     self->path = path;
+    catch_endings();
     if (world->rank == 0) {
         check_what_it_replaces(arena, self, inputs);
-        claim_names(arena, self, &plan->lock);
+        claim_names(arena, plan);
     }
     TRY(shoal_agree(world));
     shoal_broadcast(world, self->temporary, sizeof self->temporary, 0);
-    remove_on_signals(plan);
+    if (world->rank > 0)
+        remove_on_signals(plan);
     TRY(shoal_begin_output(self)); /* a trial */
     if (access(self->temporary, W_OK) != 0)
         shoal_fail(world, "cannot write %s: rank %d does not see the same folder as rank 0", path,

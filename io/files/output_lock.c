@@ -98,8 +98,8 @@ void shoal_clear_up_after_killed(shoal_arena *arena, const char *output) {
 void shoal_unlock_output(shoal_output_lock *lock) {
     if (!lock->is_held)
         return;
-    lock->is_held = false;
     if (has_name(lock->file, lock->path))
         unlink(lock->path);
+    lock->is_held = false; /* only now, or a signal's handler would leave the file */
     close(lock->file);
 }

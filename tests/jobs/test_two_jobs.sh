@@ -36,7 +36,11 @@ same "$(cksum blobs.h5)" "$earlier"
 ok on 1 "${small[@]}" -o blobs.h5
 same "$(ls -A)" "$files"
 
-cp "$NO_LOCKS" "$work/no_locks.so" # the loader splits a path at its spaces
+cp "$TERM_AT_LOCK" "$work/term.so" # the loader splits a path at its spaces
+gives 143 env LD_PRELOAD="$work/term.so" LOCK=blobs.h5.shoal-lock "$SHOAL" "${small[@]}" -o blobs.h5
+same "$(ls -A)" "$files"
+
+cp "$NO_LOCKS" "$work/no_locks.so"
 export LD_PRELOAD=$work/no_locks.so
 flock --nonblock blobs.h5 true 2>/dev/null && fail "locks are not refused"
 freeze_a_writer
