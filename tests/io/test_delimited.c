@@ -63,6 +63,34 @@ static void a_header_is_told_from_data(void **state) {
     CHECK_TEXT(read_as("x\n1\n2\n", PLAIN), "x |1 |2 ");
 }
 
+static void amounts_above_bare_numbers_need_a_word_on_the_header(void **state) {
+    const char *bands = "$5,$10\n1,2\n3,4\n";
+    (void)state;
+    CHECK_FAILS(attempt(bands, PLAIN), "give --header yes");
+    CHECK_FAILS(attempt("town,(1),(2)\nOslo,1,2\n", PLAIN), "give --header yes");
+    CHECK_TEXT(read_as(bands, WITH(.header = SHOAL_HAS_HEADER)), "$5 $10 |1 2 |3 4 ");
+    CHECK_TEXT(read_as(bands, WITH(.header = SHOAL_NO_HEADER)), "1 2 |5 10 |1 2 |3 4 ");
+    CHECK_TEXT(read_as(bands, WITH(.target = "$10")), "$5 |1 =2|3 =4");
+    const shoal_table known = opened(test_file("bands.csv", bands), WITH(.target = "$10"));
+    CHECK_TEXT(read_as("$5\n7\n", WITH(.trained_on = &known)), "$5 |7 ");
+    CHECK_TEXT(read_as("$5,7\n1,2\n", PLAIN), "1 2 |5 7 |1 2 ");
+    CHECK_TEXT(read_as("$5,a\n1,a\n", PLAIN), "1 2 |5 <a> |1 <a> ");
+}
+
+static void a_lone_column_keeps_its_decimal_commas(void **state) {
+    (void)state;
+    CHECK_TEXT(read_as("price\n5,20 €\n1.006,10 €\n", PLAIN), "price |5.2 |1006.1 ");
+    CHECK_TEXT(read_as("share\n12,5%\n", PLAIN), "share |0.125 ");
+    CHECK_TEXT(read_as("x\n7\nNA\n8\n-5,25\n", PLAIN), "x |7 |_ |8 |-5.25 ");
+    CHECK_TEXT(read_as("x\n\"1,234\"\n7\n", PLAIN), "x |1234 |7 ");
+    CHECK_FAILS(attempt("x\n1,234\n7\n", PLAIN), "give --separator");
+    CHECK_FAILS(attempt("x\n5,2\n6,1\n", PLAIN), "give --separator");
+    CHECK_TEXT(read_as("x\n5,2\n6,1\n", WITH(.separator = ";")), "x |5.2 |6.1 ");
+    CHECK_TEXT(read_as("x\n5,2\n6,1\n", WITH(.separator = ",")), "1 2 |5 2 |6 1 ");
+    CHECK_TEXT(read_as("# edges\n5,2\n6,1\n", PLAIN), "1 2 |5 2 |6 1 ");
+    CHECK_TEXT(read_as("Survey\n5.5,2\n6,1\n", PLAIN), "1 2 |5.5 2 |6 1 ");
+}
+
 static void quotes_hold_anything_and_strays_are_text(void **state) {
     (void)state;
     CHECK_TEXT(read_as("a,b\n1,\"ha \n\"\"ha\"\", \nha\"\n3,5\" pipe\n4,\"so\" far\n", PLAIN),
@@ -425,6 +453,8 @@ static void penguins_are_read_as_they_are(void **state) {
 int main(void) {
     return RUN_TESTS(
         TEST(every_dialect_gives_the_clean_table), TEST(a_header_is_told_from_data),
+        TEST(amounts_above_bare_numbers_need_a_word_on_the_header),
+        TEST(a_lone_column_keeps_its_decimal_commas),
         TEST(quotes_hold_anything_and_strays_are_text), TEST(ratings_keep_their_ids),
         TEST(a_matrix_is_ratings_by_position), TEST(row_ids_are_pointed_out),
         TEST(untidy_categories_are_pointed_out), TEST(options_and_training_fix_the_kinds),

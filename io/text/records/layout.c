@@ -137,10 +137,20 @@ static bool is_known_category(shoal_world *world, const shoal_table *known, cons
            shoal_find_composed(world, &known->column[column].categories, text) >= 0;
 }
 
+/* $5 or (1) above bare numbers may be a name, or a ledger's first row. */
+static bool has_only_leading_amounts(const shoal_layout *layout) {
+    int64_t amounts = 0;
+    for (int64_t column = 0; column < layout->rows[0].count; column++)
+        amounts += meaning_at(layout, 0, column) == SHOAL_NUMBER &&
+                   exact_meaning_at(layout, 0, column) >= SHOAL_AMOUNT &&
+                   has_bare_numbers_below(layout, column);
+    return amounts > 0 && amounts == cells_meaning(layout, 0, SHOAL_NUMBER);
+}
+
 /* A word that was asked for by name, or that heads numbers, shows a header. Failing that, a number
  * or a word that is also a value shows data. Text alone is taken to have a header, unless
- * a model learned its words from a file with none. */
-static bool starts_with_header(shoal_world *world, const shoal_layout *layout,
+ * a model learned its words from a file with none. Notes a failure if amounts leave it open. */
+static bool starts_with_header(const shoal_text_file *file, const shoal_layout *layout,
                                const char *const *texts, const shoal_input_request *request) {
     if (request->header != SHOAL_INFER_HEADER)
         return request->header == SHOAL_HAS_HEADER;
@@ -153,22 +163,29 @@ static bool starts_with_header(shoal_world *world, const shoal_layout *layout,
         return false;
     const bool has_number = cells_meaning(layout, 0, SHOAL_NUMBER) > 0;
     const shoal_table *known = request->trained_on;
-    bool is_like_data = has_number || (shoal_has_words(known) && known->is_unnamed);
+    bool has_value = shoal_has_words(known) && known->is_unnamed;
     for (int64_t column = 0; column < count; column++) {
         if (is_called(texts[column], request->target) && !request->may_lack_target &&
             strtoll(texts[column], NULL, 10) > count)
             return true; /* a name such as 2024, which is no position */
-        if (meaning_at(layout, 0, column) != SHOAL_WORD)
-            continue;
-        if (is_expected_name(request, texts[column], column))
+        const bool is_word = meaning_at(layout, 0, column) == SHOAL_WORD;
+        if ((is_word || exact_meaning_at(layout, 0, column) >= SHOAL_AMOUNT) &&
+            is_expected_name(request, texts[column], column))
             return true;
+        if (!is_word)
+            continue;
         if (recurs_below(layout, column) ||
-            is_known_category(world, request->trained_on, texts[column], column))
-            is_like_data = true;
+            is_known_category(file->world, known, texts[column], column))
+            has_value = true;
         else if (has_numbers_below(layout, column, !has_number))
             return true;
     }
-    return !is_like_data || has_default_names(layout, texts);
+    if (!has_value && !known && has_only_leading_amounts(layout))
+        shoal_fail(file->world,
+                   "%s has amounts in its first row and bare numbers below; give --header yes if "
+                   "that row holds names, or --header no",
+                   file->path);
+    return !(has_number || has_value) || has_default_names(layout, texts);
 }
 
 /* R's write.table gives no name to its column of row names, which it quotes or numbers. */
@@ -221,7 +238,7 @@ shoal_layout shoal_find_layout(shoal_arena *arena, const shoal_text_file *file,
         drop_first_row(&layout);
     layout.columns = layout.rows[0].count;
     const char **texts = texts_of(arena, layout.rows);
-    if (!texts || !starts_with_header(file->world, &layout, texts, request))
+    if (!texts || !starts_with_header(file, &layout, texts, request))
         return layout;
     layout.names = texts;
     drop_first_row(&layout);

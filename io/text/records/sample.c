@@ -1,5 +1,6 @@
 #include "io/text/records/sample.h"
 
+#include "io/text/cells/number.h"
 #include "mpi/types.h"
 
 #include <string.h>
@@ -140,6 +141,52 @@ static const char *best_separator(const shoal_text_file *file, shoal_dialect dia
     return best;
 }
 
+static int64_t digits_after(const char *mark, shoal_cell cell) {
+    const char *end = mark + 1;
+    while (end < cell.end && shoal_is_digit(*end))
+        end++;
+    return end - mark - 1;
+}
+
+/* Where semicolons separate, a lone column is saved as a name above unquoted cells such as 5,20.
+ * That is also a title above pairs, unless a cell has a currency, a percent sign or no comma.
+ * Notes a failure if nothing tells them apart, or if every comma may set thousands apart. */
+static bool is_column_of_decimal_commas(const shoal_text_file *file, const shoal_sample *lines) {
+    const shoal_spelling spelling = {.decimal_mark = ',', .groups_digits = true};
+    bool has_comma = false, has_decimals = false, is_unlike_pairs = false;
+    for (int64_t row = 0; row < lines->count; row++) {
+        if (lines->rows[row].count != 1)
+            return false;
+        const shoal_cell cell = lines->rows[row].cells[0];
+        double value;
+        const shoal_meaning meaning = shoal_meaning_of(cell, &spelling, &value);
+        if (row == 0 ? meaning != SHOAL_WORD || *cell.start == '#' : meaning == SHOAL_WORD)
+            return false;
+        const char *comma =
+            cell.start[-1] == '"' ? NULL : memchr(cell.start, ',', shoal_cell_length(cell));
+        has_comma |= comma != NULL;
+        has_decimals |= comma && digits_after(comma, cell) != 3;
+        is_unlike_pairs |= meaning >= SHOAL_AMOUNT || (meaning == SHOAL_NUMBER && !comma);
+    }
+    if (has_comma && !(has_decimals && is_unlike_pairs))
+        shoal_fail(file->world,
+                   "%s has one name above numbers with commas; give --separator ';' if those are "
+                   "decimal marks, or --separator , if they part two columns",
+                   file->path);
+    return has_comma;
+}
+
+static shoal_sample inferred_sample(shoal_arena *arena, const shoal_text_file *file,
+                                    shoal_dialect dialect) {
+    dialect.separator = best_separator(file, dialect);
+    const shoal_sample sample = sample_as(arena, file, dialect);
+    if (*dialect.separator != ',' || sample.count == 0 || sample.rows[0].count != 1)
+        return sample;
+    dialect.separator = ";";
+    const shoal_sample lines = sample_as(arena, file, dialect);
+    return is_column_of_decimal_commas(file, &lines) ? lines : sample;
+}
+
 static const char *given_separator(shoal_world *world, const char *separator) {
     if (!strcmp(separator, "tab") || !strcmp(separator, "\\t"))
         return "\t";
@@ -163,9 +210,9 @@ static void check_row(const shoal_text_file *file, const shoal_sample_row *row) 
 shoal_sample shoal_take_sample(shoal_arena *arena, const shoal_text_file *file,
                                const char *separator) {
     shoal_dialect dialect = {.line_end = line_end_of(file), .quotes_span_lines = true};
-    dialect.separator =
-        separator ? given_separator(file->world, separator) : best_separator(file, dialect);
-    const shoal_sample sample = sample_as(arena, file, dialect);
+    dialect.separator = separator ? given_separator(file->world, separator) : NULL;
+    const shoal_sample sample =
+        separator ? sample_as(arena, file, dialect) : inferred_sample(arena, file, dialect);
     for (int64_t row = 0; row < sample.count; row++)
         check_row(file, &sample.rows[row]);
     if (sample.count == 0)
