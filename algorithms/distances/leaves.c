@@ -48,7 +48,7 @@ static void fill_panels(shoal_arena *arena, const shoal_sketcher *sketcher,
     if (shoal_has_failed(arena->world))
         return;
     shoal_code *bytes = shoal_code_at(&spare, 0);
-    self->has_bytes = kernels->takes_bytes() && !sketcher->codes_projection &&
+    self->has_bytes = kernels->largest_byte() == INT8_MAX && !sketcher->codes_projection &&
                       points->columns >= LEAST_BYTE_COLUMNS && self->count > 1 &&
                       do_bytes_suffice(self, points, codes, bytes);
     const int64_t pairs = self->has_bytes ? spare.pairs : codes->pairs;

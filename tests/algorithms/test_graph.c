@@ -1,4 +1,7 @@
+#include "algorithms/distances/leaves.h"
 #include "algorithms/embedding/graph/graph.h"
+#include "algorithms/kernels/distances/sift.h"
+#include "algorithms/kernels/embedding/probing.h"
 #include "mpi/random.h"
 #include "tests/support/training.h"
 
@@ -164,9 +167,49 @@ static void a_query_finds_its_equal_whatever_comes_with_it(void **state) {
     }
 }
 
+/* A search would hide a product that saturates, by turning to finer codes. Rows of 1 and -1 have
+ * the largest bytes, and lose nothing to rounding. */
+static void the_largest_bytes_are_multiplied_exactly(void **state) {
+    (void)state;
+    enum { POINTS = SHOAL_SIFTED_POINTS, QUERIES = SHOAL_SIFTED_QUERIES, WIDTH = 2 * SHOAL_PANEL };
+    const shoal_sift_kernels *kernels = SHOAL_KERNELS(sift);
+    if (!kernels->largest_byte())
+        return;
+    float rows[POINTS][WIDTH], limits[QUERIES];
+    shoal_random random = shoal_random_stream(1, SHOAL_FOR_ALGORITHM, 0);
+    for (int at = 0; at < POINTS * WIDTH; at++)
+        rows[at / WIDTH][at % WIDTH] = shoal_random_32(&random) % 2 ? 1 : -1;
+    const shoal_codes codes = shoal_new_byte_codes(test_arena, POINTS, WIDTH / 2);
+    shoal_panels panels = shoal_new_sifted_panels(test_arena, POINTS, codes.pairs);
+    SHOAL_KERNELS(probing)->encode_bytes(*rows, POINTS, WIDTH, kernels->largest_byte(), &codes);
+    for (int point = 0; point < POINTS; point++)
+        shoal_place_code(shoal_code_at(&codes, point), point, &panels);
+    for (int at = 0; at < POINTS * codes.pairs; at++)
+        panels.pairs[at] ^= SHOAL_RAISED_BYTES;
+
+    uint16_t listed[QUERIES];
+    for (int query = 0; query < QUERIES; query++) {
+        listed[query] = (uint16_t)query;
+        limits[query] = INFINITY;
+    }
+    shoal_candidate found[QUERIES * POINTS];
+    const shoal_row_list queries = {codes, listed, QUERIES};
+    CHECK_EQUAL(kernels->sift(&queries, limits, &panels, true, 0, POINTS, found),
+                SHOAL_COUNT(found));
+    int64_t wrong = 0;
+    for (int i = 0; i < SHOAL_COUNT(found); i++) {
+        float square = 0;
+        for (int at = 0; at < WIDTH; at++)
+            square += rows[found[i].query][at] == rows[found[i].place][at] ? 0 : 4;
+        wrong += !(fabsf(found[i].score + WIDTH - square) < 1e-3F);
+    }
+    CHECK_EQUAL(wrong, 0);
+}
+
 int main(void) {
     return RUN_TESTS(
         TEST(lists_match_brute_force), TEST(offsets_magnitudes_and_an_outlier_do_no_harm),
         TEST(equal_rows_make_no_hubs_or_chains), TEST(any_ranks_and_nodes_give_the_same_bits),
-        TEST(a_query_finds_its_equal_whatever_comes_with_it));
+        TEST(a_query_finds_its_equal_whatever_comes_with_it),
+        TEST(the_largest_bytes_are_multiplied_exactly));
 }

@@ -42,11 +42,11 @@ typedef struct searcher {
     shoal_candidate found[TILE * STRETCH];
 } searcher;
 
-static shoal_status create(shoal_arena *arena, const shoal_graph_task *task, bool has_bytes,
+static shoal_status create(shoal_arena *arena, const shoal_graph_task *task, int32_t largest_byte,
                            void **index) {
     searcher *self = *index = SHOAL_NEW(arena, searcher, 1);
     TRY(shoal_agree(arena->world));
-    TRY(shoal_new_cells(arena, task, has_bytes, &self->cells));
+    TRY(shoal_new_cells(arena, task, largest_byte, &self->cells));
     self->world = arena->world;
     self->task = *task;
     self->wanted = task->k + task->k / 32 + 2;
@@ -59,14 +59,14 @@ static shoal_status create(shoal_arena *arena, const shoal_graph_task *task, boo
 }
 
 static shoal_status create_coarse(shoal_arena *arena, const shoal_graph_task *task, void **index) {
-    int32_t has_bytes =
-        SHOAL_KERNELS(sift)->takes_bytes() && task->points.columns <= MOST_BYTE_COLUMNS;
-    SHOAL_ALLREDUCE(arena->world, &has_bytes, 1, SHOAL_LEAST);
-    return create(arena, task, has_bytes, index);
+    int32_t largest_byte =
+        task->points.columns <= MOST_BYTE_COLUMNS ? SHOAL_KERNELS(sift)->largest_byte() : 0;
+    SHOAL_ALLREDUCE(arena->world, &largest_byte, 1, SHOAL_LEAST);
+    return create(arena, task, largest_byte, index);
 }
 
 static shoal_status create_fine(shoal_arena *arena, const shoal_graph_task *task, void **index) {
-    return create(arena, task, false, index);
+    return create(arena, task, 0, index);
 }
 
 /* Ties with the bar stay out. A bar within rounding of 0 cannot be bettered, so thousands of equal
@@ -84,8 +84,8 @@ static void meet(searcher *self, const uint16_t *visitors, shoal_row_list open, 
     const shoal_sift_kernels *kernels = SHOAL_KERNELS(sift);
     for (int64_t at = 0; at < open.count; at += TILE) {
         const shoal_row_list tile = {open.codes, open.rows + at, shoal_min(TILE, open.count - at)};
-        const int64_t found = kernels->sift(&tile, self->limits, &cells->panels, cells->has_bytes,
-                                            first, count, self->found);
+        const int64_t found = kernels->sift(&tile, self->limits, &cells->panels,
+                                            cells->largest_byte > 0, first, count, self->found);
         for (const shoal_candidate *next = self->found; next < self->found + found; next++) {
             const int32_t code = next->query;
             shoal_add_candidate(self->lists + visitors[code], next->score + self->lengths[code],

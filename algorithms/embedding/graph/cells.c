@@ -53,8 +53,10 @@ void shoal_encode_gaps(const shoal_cells *cells, const uint16_t *spots, int64_t 
         for (int64_t i = 0; i < some; i++)
             kernels->subtract(cells->spots + spots[first + i] * stride,
                               cells->centres + cell * stride, stride, cells->gaps + i * stride);
-        (cells->has_bytes ? kernels->encode_bytes : SHOAL_KERNELS(tiles)->encode)(cells->gaps, some,
-                                                                                  stride, &codes);
+        if (cells->largest_byte)
+            kernels->encode_bytes(cells->gaps, some, stride, cells->largest_byte, &codes);
+        else
+            SHOAL_KERNELS(tiles)->encode(cells->gaps, some, stride, &codes);
     }
 }
 
@@ -119,7 +121,7 @@ static void allocate(shoal_arena *arena, shoal_cells *self) {
     self->gaps = SHOAL_NEW(arena, float, TILE *stride);
     self->spot_codes = shoal_new_codes(arena, SHOAL_CELL_BATCH, columns);
     self->gap_codes = shoal_new_codes(arena, SHOAL_CELL_BATCH, stride);
-    self->gap_codes.pairs = shoal_pieces(columns, self->has_bytes ? 4 : 2);
+    self->gap_codes.pairs = shoal_pieces(columns, self->largest_byte ? 4 : 2);
     self->listed = SHOAL_NEW(arena, uint16_t, self->padded + SHOAL_PANEL);
     self->homes = SHOAL_NEW_SHARED(arena, int32_t, points);
 }
@@ -201,7 +203,7 @@ static void encode_cell(shoal_cells *self, int64_t cell) {
         shoal_encode_gaps(self, spots, some, cell);
         for (int64_t i = 0; i < some; i++) {
             shoal_code *code = shoal_code_at(&self->gap_codes, i);
-            for (int64_t pair = 0; self->has_bytes && pair < self->gap_codes.pairs; pair++)
+            for (int64_t pair = 0; self->largest_byte && pair < self->gap_codes.pairs; pair++)
                 code->pairs[pair] ^= SHOAL_RAISED_BYTES;
             shoal_place_code(code, first + i, &self->panels);
         }
@@ -243,9 +245,9 @@ static shoal_status fill_cells(shoal_arena *arena, shoal_cells *self) {
     return SHOAL_OK;
 }
 
-shoal_status shoal_new_cells(shoal_arena *arena, const shoal_graph_task *task, bool has_bytes,
+shoal_status shoal_new_cells(shoal_arena *arena, const shoal_graph_task *task, int32_t largest_byte,
                              shoal_cells *cells) {
-    *cells = (shoal_cells){.has_bytes = has_bytes};
+    *cells = (shoal_cells){.largest_byte = largest_byte};
     TRY(share_points(arena, task, &cells->points));
     choose_frame(arena, cells);
     allocate(arena, cells);

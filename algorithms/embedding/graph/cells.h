@@ -20,7 +20,7 @@ typedef struct shoal_cells {
     shoal_panels centre_panels;
     int32_t *homes; /* by point: its cell */
 
-    bool has_bytes;
+    int32_t largest_byte;    /* in the codes of the panels, or 0 if they have 16 bits */
     int64_t *starts, *sizes; /* by cell: its places in the panels */
     int32_t *point_at;       /* by place */
     shoal_panels panels;
@@ -33,7 +33,7 @@ typedef struct shoal_cells {
 
 /* Collective. */
 SHOAL_CHECKED shoal_status shoal_new_cells(shoal_arena *arena, const shoal_graph_task *task,
-                                           bool has_bytes, shoal_cells *cells);
+                                           int32_t largest_byte, shoal_cells *cells);
 
 /* The rest is local. */
 

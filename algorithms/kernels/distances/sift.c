@@ -81,6 +81,15 @@ static bool has_vnni(void) {
 #endif
 }
 
+/* Without VNNI, two products of a raised byte and a signed one must add up within 16 bits. */
+static int32_t largest_byte(void) {
+#if defined(X86) && SHOAL_VECTOR_BYTES > 16
+    return has_vnni() ? INT8_MAX : INT8_MAX / 2;
+#else
+    return 0;
+#endif
+}
+
 static float shorten(const shoal_code *code, int64_t pairs, shoal_code *bytes) {
     typedef int16_t __attribute__((may_alias)) half;
     const half *restrict from = (const half *)code->pairs;
@@ -104,7 +113,7 @@ static float shorten(const shoal_code *code, int64_t pairs, shoal_code *bytes) {
     return (sqrtf((float)lost) + 1) * code->step;
 }
 
-typedef enum multiplier { PLAIN, VNNI_PAIRS, VNNI_BYTES } multiplier;
+typedef enum multiplier { PLAIN_PAIRS, PLAIN_BYTES, VNNI_PAIRS, VNNI_BYTES } multiplier;
 
 /* As assembly, VNNI needs no compiler flag that would let it into the code for CPUs that lack it.
  */
@@ -115,7 +124,12 @@ KERNEL_INLINE ints add_products(ints sum, ints query, ints points, multiplier ho
     if (how == VNNI_BYTES)
         __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(points), "v"(query));
 #endif
-    return how == PLAIN ? sum + multiply_pairs(query, points) : sum;
+#if defined(X86) && SHOAL_VECTOR_BYTES > 16
+    if (how == PLAIN_BYTES)
+        sum += multiply_pairs((ints)X86(maddubs_epi16)((x86_ints)points, (x86_ints)query),
+                              0x10001 + (ints){0});
+#endif
+    return how == PLAIN_PAIRS ? sum + multiply_pairs(query, points) : sum;
 }
 
 KERNEL_INLINE void score_tile(const shoal_code *const *codes, const shoal_panels *panels,
@@ -124,12 +138,13 @@ KERNEL_INLINE void score_tile(const shoal_code *const *codes, const shoal_panels
     const int64_t pairs = panels->codes.pairs;
     const int32_t *points =
         panels->pairs + first / SHOAL_PANEL * pairs * SHOAL_PANEL + first % SHOAL_PANEL;
+    const bool are_bytes = how == PLAIN_BYTES || how == VNNI_BYTES;
     ints products[TILE_QUERIES][TILE_VECTORS];
     UNROLLED
     for (int i = 0; i < TILE_QUERIES; i++) {
         UNROLLED
         for (int part = 0; part < TILE_VECTORS; part++)
-            products[i][part] = (ints){0} - (how == VNNI_BYTES ? 128 * codes[i]->pairs[pairs] : 0);
+            products[i][part] = (ints){0} - (are_bytes ? 128 * codes[i]->pairs[pairs] : 0);
     }
     int64_t pair = 0;
     do {
@@ -207,7 +222,8 @@ KERNEL_INLINE int64_t sift_with(shoal_row_list queries, const float *limits, sho
 static int64_t sift(const shoal_row_list *queries, const float *limits, const shoal_panels *panels,
                     bool are_bytes, int64_t first, int64_t count, shoal_candidate *found) {
     if (!has_vnni())
-        return sift_with(*queries, limits, *panels, first, count, PLAIN, found);
+        return are_bytes ? sift_with(*queries, limits, *panels, first, count, PLAIN_BYTES, found)
+                         : sift_with(*queries, limits, *panels, first, count, PLAIN_PAIRS, found);
     if (are_bytes)
         return sift_with(*queries, limits, *panels, first, count, VNNI_BYTES, found);
     return sift_with(*queries, limits, *panels, first, count, VNNI_PAIRS, found);
@@ -238,14 +254,14 @@ static void score(const shoal_codes *queries, int64_t count, const shoal_panels 
     if (has_vnni())
         score_with(*queries, count, *panels, points, VNNI_PAIRS, scores);
     else
-        score_with(*queries, count, *panels, points, PLAIN, scores);
+        score_with(*queries, count, *panels, points, PLAIN_PAIRS, scores);
 }
 
 SHOAL_DEFINE_KERNELS(sift) = {.confine = confine,
                               .find_homes = find_homes,
                               .list_visitors = list_visitors,
                               .reach = reach,
-                              .takes_bytes = has_vnni,
+                              .largest_byte = largest_byte,
                               .shorten = shorten,
                               .sift = sift,
                               .score = score};

@@ -30,7 +30,7 @@ static inline float shoal_score_limit(const shoal_code *query, float reach) {
     return reach * reach * (1 + 0x1p-17F) - query->squared_length * (1 - 0x1p-17F);
 }
 
-/* VNNI takes one factor unsigned, so the bytes in panels are raised by 128, by this XOR. */
+/* One factor is taken unsigned, so the bytes in panels are raised by 128, by this XOR. */
 #define SHOAL_RAISED_BYTES ((int32_t)0x80808080U)
 
 typedef struct shoal_sift_kernels {
@@ -51,8 +51,9 @@ typedef struct shoal_sift_kernels {
     /* How far from the query's code that of a point within `radius` can be. */
     float (*reach)(int64_t pairs, const shoal_code *query, float radius);
 
-    /* Whether this CPU multiplies byte codes, which is twice as fast. */
-    bool (*takes_bytes)(void);
+    /* The greatest magnitude in a byte code that this CPU multiplies exactly, and faster than a
+     * 16-bit one: 127 with VNNI, 63 with AVX2, and otherwise 0. */
+    int32_t (*largest_byte)(void);
 
     /* Rounds a code to one with four signed bytes in each of its `pairs`, and their sum in one
      * more. Gives a bound on the distance between the two. */

@@ -41,14 +41,14 @@ static void subtract(const float *a, const float *b, int64_t count, float *gaps)
         store_floats(gaps + at, load_floats(a + at) - load_floats(b + at));
 }
 
-static void encode_bytes(const float *rows, int64_t count, int64_t stride,
+static void encode_bytes(const float *rows, int64_t count, int64_t stride, int32_t largest_byte,
                          const shoal_codes *codes) {
     const float rounder = 0x1.8p23F; /* adding it leaves a whole number in the lowest bits */
     for (int64_t row = 0; row < count; row++) {
         floats largest = repeat_float(0x1p-60F);
         for (int64_t at = row * stride; at < (row + 1) * stride; at += FLOAT_LANES)
             largest = greater_floats(largest, (floats)((ints)load_floats(rows + at) & INT32_MAX));
-        shoal_code_at(codes, row)->step = greatest_of_floats(largest) * (1.0F / INT8_MAX);
+        shoal_code_at(codes, row)->step = greatest_of_floats(largest) * (1 / (float)largest_byte);
     }
     for (int64_t row = 0; row < count; row++, rows += stride) {
         shoal_code *code = shoal_code_at(codes, row);

@@ -23,7 +23,7 @@ typedef struct shoal_probing_kernels {
     void (*subtract)(const float *a, const float *b, int64_t count, float *gaps);
 
     /* As `encode` of tiles.h, but gives the byte codes of sift.h. */
-    void (*encode_bytes)(const float *rows, int64_t count, int64_t stride,
+    void (*encode_bytes)(const float *rows, int64_t count, int64_t stride, int32_t largest_byte,
                          const shoal_codes *codes);
 
     /* For `count` points from `first`, both multiples of 64: lengths - 2 (products + terms). */
